@@ -1,0 +1,66 @@
+"""Errors that are the user's to fix, and so reach them as a message and not as a traceback."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+
+class InputError(Exception):
+    """Bad input. The message names the file and the cause."""
+
+
+def nearest(name: str, valid: Iterable[str]) -> str:
+    """A sentence that suggests the valid name closest to `name`, or nothing when there are no names."""
+    closest = difflib.get_close_matches(name.lower(), list(valid), n=1, cutoff=0)
+    return f"Did you mean '{closest[0]}'?" if closest else ""
+
+
+def read_toml(path: Path, shape: type[T]) -> T:
+    try:
+        data = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it again with the UTF-8 encoding.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    return convert(data, shape, path)
+
+
+def convert(data: Any, shape: type[T], path: Path) -> T:
+    try:
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {_explain(str(error), shape)}") from None
+
+
+def _explain(message: str, shape: Any) -> str:
+    problem, _, place = message.partition(" - at ")
+    place = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", place.strip("`$."))
+    where = f" in {place}" if place else ""
+    if unknown := re.search(r"unknown field `(.*)`", problem):
+        return f"unknown setting '{unknown[1]}'{where}. {nearest(unknown[1], _names(shape)[0])}"
+    if invalid := re.search(r"Invalid enum value '(.*)'", problem):
+        return f"'{invalid[1]}' is not a valid value{where}. {nearest(invalid[1], _names(shape)[1])}"
+    return f"{problem}{where}"
+
+
+def _names(shape: Any) -> tuple[list[str], list[str]]:
+    """Every setting name, and every enumerated value, anywhere in `shape`."""
+    settings: list[str] = []
+    values: list[str] = []
+    pending = [msgspec.json.schema(shape)]
+    while pending:
+        node = pending.pop()
+        settings += node.get("properties", ())
+        values += map(str, node.get("enum", ()))
+        for child in node.values():
+            pending += [entry for entry in (child if isinstance(child, list) else [child]) if isinstance(entry, dict)]
+    return settings, values

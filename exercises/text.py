@@ -1,0 +1,63 @@
+"""What every item has: an id, a topic and its text in each language."""
+
+from typing import ClassVar
+
+import msgspec
+
+from gabarito.templates import LANGUAGES
+
+
+class Text(msgspec.Struct, forbid_unknown_fields=True):
+    """An item in one language: Markdown templates, filled with the variant's values."""
+
+    title: str
+    statement: str
+    solution: str = ""
+    parts: dict[str, str] = {}  # the question that each answer field asks
+    words: dict[str, str] = {}  # plain-text names of options and features; templates see them as `words`
+    mistakes: dict[str, str] = {}  # students read these before keys are released, so they give no key away
+    groups: dict[str, str] = {}  # a task's groups of cases
+    rubric: list[str] = []  # an essay's criteria, which students see: what is assessed, not the answer
+
+
+class Entry(msgspec.Struct, forbid_unknown_fields=True):
+    """An item's table in its TOML file."""
+
+    topic: str = ""  # the file's name by default
+    code: str = ""  # a task's model solution
+    en: Text | None = None
+    pt_br: Text | None = msgspec.field(default=None, name="pt-BR")
+
+    def __post_init__(self) -> None:
+        if not (self.en or self.pt_br):
+            raise ValueError("an item needs its text under `en` or `pt-BR`")
+
+
+class Item:
+    kind: ClassVar[str]
+    entry: Entry  # attached by the catalogue
+    private = False  # kept in a course's folder, not shipped
+
+    def __init__(self, id: str) -> None:
+        self.id = id
+
+    @property
+    def topic(self) -> str:
+        return self.entry.topic
+
+    def text(self, language: str) -> Text:
+        """The text in `language`, or in the only language that the author wrote."""
+        wanted = self.entry.en if language == "en" else self.entry.pt_br
+        text = wanted or self.entry.en or self.entry.pt_br
+        assert text is not None
+        return text
+
+    def names_of(self, word: str) -> list[str]:
+        """What an option or a feature is called, in each language."""
+        return [self.text(language).words.get(word, word) for language in LANGUAGES]
+
+
+class Essay(Item):
+    """A question marked by a person. It is text alone: a table with a `rubric` and no function."""
+
+    kind = "essay"

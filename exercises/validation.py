@@ -1,0 +1,186 @@
+"""Stresses an item over many seeds, and reports what would misgrade or confuse a student."""
+
+import builtins
+import copy
+import inspect
+import keyword
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gabarito.exercises.exercise import UNITS, Exercise, Variant
+from gabarito.exercises.expected import example_of
+from gabarito.exercises.parts import Numeric, Prediction, is_finite
+from gabarito.exercises.randomness import stream
+from gabarito.exercises.standalone.values import brief, close, plain
+from gabarito.exercises.task import Case, Function, Raised, Task
+from gabarito.exercises.text import Item
+from gabarito.exercises.visible import probed
+from gabarito.templates import LANGUAGES
+from gabarito.templates.html import to_html
+
+_TYPESET_SEEDS = 5  # typesetting is slow, and its faults do not depend on the numbers
+_RESERVED = {*dir(builtins), *keyword.kwlist, "np", "pd", "plt", "check"}
+
+
+@dataclass
+class Findings:
+    id: str
+    seeds: int
+    problems: list[str] = field(default_factory=list)
+    distinct: int | None = None  # variants
+    commonest: float | None = None  # the share of variants in which the commonest answer earns full marks
+    copied: float | None = None  # how often a classmate's answers earn full marks
+
+
+def seed_number(index: int) -> bytes:
+    return f"validate {index}".encode()
+
+
+def stress(item: Item, seeds: int) -> Findings:
+    findings = Findings(item.id, seeds)
+    if isinstance(item, Exercise):
+        problems = _exercise_problems(item, findings)
+    else:
+        problems = _task_problems(item, findings) if isinstance(item, Task) else _essay_problems(item)
+    counts: Counter[str] = Counter()
+    try:
+        for problem in problems:
+            counts[problem] += 1
+    except Exception as error:  # an author's bug is a finding
+        counts[f"{type(error).__name__}: {error}"] += 1
+    findings.problems = [problem if times == 1 else f"{problem} ({times} times)" for problem, times in counts.items()]
+    return findings
+
+
+def _essay_problems(item: Item) -> Iterator[str]:
+    for language in LANGUAGES:
+        text = item.text(language)
+        to_html("\n\n".join([text.statement, text.solution, *text.rubric]))
+        if not text.rubric:
+            yield f"no rubric in {language}"
+
+
+def _exercise_problems(item: Exercise, findings: Findings) -> Iterator[str]:
+    variants = [item.variant(seed_number(index)) for index in range(findings.seeds)]
+    in_bits = [item.variant(seed_number(index), "bits") for index in range(min(findings.seeds, 20))]
+    for index, variant in [*enumerate(variants), *enumerate(in_bits)]:
+        yield from _variant_problems(variant, typeset=index < _TYPESET_SEEDS)
+        if list(variant.parts) != list(variants[0].parts):
+            yield "variants have different answer fields"
+    for unit in UNITS:
+        first, again = (item.variant(seed_number(0), unit) for _ in range(2))
+        if first.statement("en") != again.statement("en") or first.key("en") != again.key("en"):
+            yield "the same seed gives different variants: draw from `rng` alone"
+
+    def scores(typed: dict[str, str], variant: Variant) -> bool:
+        return all(mark.credited for mark in variant.mark(typed))
+
+    keys = [variant.key("en") for variant in variants]
+    findings.distinct = len({(v.statement("en"), *(v.question(name, "en") for name in v.parts)) for v in variants})
+    common = Counter(tuple(key.items()) for key in keys).most_common(2)
+    findings.commonest = max(sum(scores(dict(key), v) for v in variants) for key, _ in common) / len(variants)
+    if pairs := [(index - step, index) for step in (1, 2, 3) for index in range(step, len(variants))]:
+        findings.copied = sum(scores(keys[source], variants[target]) for source, target in pairs) / len(pairs)
+
+
+def _variant_problems(variant: Variant, typeset: bool) -> Iterator[str]:
+    item = variant.item
+    mistakes = {mistake for part in variant.parts.values() for mistake in part.mistakes}
+    for language in LANGUAGES:
+        text = item.text(language)
+        yield from (f"mistake {name} has no text in {language}" for name in mistakes - text.mistakes.keys())
+        if len(variant.parts) > 1:
+            yield from (f"part {name} has no text in {language}" for name in variant.parts.keys() - text.parts.keys())
+        if not text.solution:
+            yield f"no worked solution in {language}"
+        pieces = [variant.statement(language), variant.solution(language)]
+        pieces += [variant.question(name, language) for name in variant.parts]
+        pieces += [variant.mistake_text(name, language) for name in mistakes & text.mistakes.keys()]
+        if typeset:
+            to_html("\n\n".join(pieces))
+        marks = variant.mark(variant.key(language))
+        yield from (f"the key of {mark.name} is {mark.verdict}" for mark in marks if mark.verdict != "correct")
+    if variant.share(variant.mark({})):
+        yield "a blank earns credit"
+    key = variant.key("en")
+    values = {name: part.value_of(part.key) for name, part in variant.parts.items()}
+    for position, (name, part) in enumerate(variant.parts.items()):
+        if name in _RESERVED or name != name.lower():
+            yield f"the field name {name} is not lower case, or would shadow a name that notebooks use"
+        if isinstance(part, Numeric) and part.by_hand:
+            if not np.allclose(part.by_hand(lambda value: value), values[name]):
+                yield f"by_hand of {name} does not give its key"
+            if not np.isfinite(part.tolerance):
+                yield f"the tolerance of {name} is not finite"
+        if part.follows:
+            needed = list(inspect.signature(part.follows).parameters)
+            if not set(needed) <= set(list(variant.parts)[:position]):
+                yield f"follows of {name} names something other than an earlier part"
+            elif (followed := part.follows(*(values[earlier] for earlier in needed))) is not None and not part.matches(
+                part.value_of(followed), part.key
+            ):
+                yield f"follows of {name} does not give its key from the earlier keys"
+        for mistake, wrong in part.mistakes.items():
+            if isinstance(part, Prediction) or not is_finite(part.value_of(wrong)):
+                yield f"mistake {mistake} of {name} is not a wrong answer that could be typed"
+            elif variant.mark({**key, name: part.typed(wrong, item, "en")})[position].credited:
+                yield f"mistake {mistake} of {name} earns credit"
+
+
+def model_function(item: Task) -> Function:
+    """The task's model solution, on top of its prerequisites' own."""
+    names: dict[str, Any] = {"np": np}
+    for task in (*item.prerequisites(), item):
+        exec(task.entry.code, names)
+    function: Function = names[item.id]
+    return function
+
+
+def outcomes_of(function: Function, cases: Sequence[Case]) -> list[Any]:
+    """Calls trusted code in this process, and returns what the sandbox would."""
+    outcomes = []
+    for case in cases:
+        try:
+            with np.errstate(all="ignore"):
+                outcomes.append(plain(example_of(function(*copy.deepcopy(case.arguments)))))
+        except Exception as error:
+            outcomes.append(Raised(repr(error)))
+    return outcomes
+
+
+def _task_problems(item: Task, findings: Findings) -> Iterator[str]:
+    if not item.entry.code:
+        yield "no model solution: add `code` to its table"
+        return
+    model = model_function(item)
+    groups = {case.group for case in item.cases(seed_number(0))}
+    for language in LANGUAGES:
+        text = item.text(language)
+        yield from (f"mistake {name} has no text in {language}" for name in item.mistakes.keys() - text.mistakes.keys())
+        if len(groups) > 1:
+            yield from (f"group {name} has no text in {language}" for name in groups - text.groups.keys())
+        to_html("\n\n".join([item.statement(language), item.solution(language), *text.mistakes.values()]))
+    for arguments in item.examples():
+        got, wanted = (probed(item, f(*copy.deepcopy(arguments)), arguments) for f in (model, item.reference))
+        if not close(got, wanted, item.tolerance):
+            yield f"the model solution fails the visible check on {item.call_text(arguments)}"
+    drawn = set()
+    for index in range(findings.seeds):
+        cases = item.cases(seed_number(index))
+        drawn.add(brief(plain([case.arguments for case in cases[:5]])))
+        right = outcomes_of(model, cases)
+        if (assessment := item.assess(cases, right)).failing is not None:
+            yield f"the model solution fails group {cases[assessment.failing].group}"
+        ordinary = [case for case in cases if case.group == cases[0].group]
+        constant = stream(seed_number(index)).pick(right[: len(ordinary)])
+        if item.assess(ordinary, [constant] * len(ordinary)).share:
+            yield "a constant answer earns credit"
+        for name, function in item.mistakes.items():
+            wrong = ((outcomes_of(function, [case])[0], case.arguments) for case in cases)
+            if all(item.agrees(outcome, item.expected(arguments), arguments) for outcome, arguments in wrong):
+                yield f"mistake {name} earns full marks"
+    findings.distinct = len(drawn)

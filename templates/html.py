@@ -1,0 +1,82 @@
+"""Markdown to HTML with MathML, and whole pages from `pages/`. Nothing here needs a network or a script."""
+
+import html
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup
+from math_core import LatexToMathML
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from gabarito.templates.markup import number
+from gabarito.templates.phrases import say
+
+
+@lru_cache(maxsize=4096)
+def to_html(markdown: str) -> Markup:
+    """For the course's own text only: an `svg` fence is inlined. Students' text goes through `page`'s escaping."""
+    return Markup(_markdown().render(markdown))
+
+
+@lru_cache(maxsize=4096)
+def to_inline_html(markdown: str) -> Markup:
+    return Markup(_markdown().renderInline(markdown))
+
+
+def page(name: str, language: str, /, **values: Any) -> str:
+    """Fills `pages/<name>`, escaping every value. Pages have `say`, and the filters `markdown`, `inline`, `number`."""
+    return _pages(language).get_template(name).render(values)
+
+
+@cache
+def _pages(language: str) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "pages"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(language=language, say=lambda key, **values: say(key, language, **values))
+    environment.filters.update(
+        markdown=to_html, inline=to_inline_html, number=lambda value, places=2: number(round(value, places), language)
+    )
+    return environment
+
+
+_latex = LatexToMathML()
+
+
+@lru_cache(maxsize=8192)
+def _mathml(latex: str, display: bool) -> str:
+    return _latex.convert_with_local_state(latex, displaystyle=display)
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    def fence(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+        token = tokens[index]
+        if token.info == "svg":
+            return f"<figure>{token.content}</figure>\n"
+        return f'<pre tabindex="0"><code>{html.escape(token.content)}</code></pre>\n'
+
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    # With spaces and digits allowed, "R$ 5 ou R$ 6" would be read as maths.
+    parser.use(
+        dollarmath_plugin,
+        allow_space=False,
+        allow_digits=False,
+        allow_labels=False,
+        double_inline=True,
+        renderer=lambda latex, options: _mathml(latex, options["display_mode"]),
+    )
+    parser.add_render_rule("fence", fence)
+    parser.add_render_rule("table_open", lambda *_: '<div class="scroll" tabindex="0"><table>\n')
+    parser.add_render_rule("table_close", lambda *_: "</table></div>\n")
+    return parser

@@ -1,0 +1,97 @@
+"""Fills Markdown templates, writing numbers as each language does.
+
+The delimiters are `<< value >>` and `<% statement %>`, because Jinja's braces collide with LaTeX's.
+"""
+
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+import jinja2
+from jinja2.runtime import Context
+
+# Stands for the decimal separator until we know whether the number fell in prose, maths or code.
+_POINT = "\ue000"
+_CODE_OR_MATHS = re.compile(
+    r"(?P<code>```.*?```|`[^`\n]+`)|(?P<maths>\$\$.+?\$\$|(?<!\\)\$(?=\S)(?:\\.|[^$\\])+?\$)", re.DOTALL
+)
+_DECIMAL = re.compile(rf"\d+{_POINT}\d+")
+_MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|$#&!~]")
+
+
+def render(source: str, language: str, values: Mapping[str, Any]) -> str:
+    """Fills `source`. A value with a `to_markdown(language)` method, such as a figure, writes itself."""
+    if "<<" not in source and "<%" not in source:
+        return source.strip()
+    text = _template(source).render({**values, "language": language}).strip()
+    if _POINT not in text or language == "en":
+        return text.replace(_POINT, ".")
+    return _CODE_OR_MATHS.sub(_separator_in_place, text).replace(_POINT, ",")
+
+
+def number(value: float, language: str, places: int | None = None) -> str:
+    """A number as plain text, with no thousands separator."""
+    return _digits(value, places).replace(_POINT, "." if language == "en" else ",")
+
+
+def literal(text: str) -> str:
+    """Escapes somebody's text so that Markdown shows it as typed, on one line."""
+    return _MARKDOWN_PUNCTUATION.sub(lambda match: f"&#{ord(match[0])};", " ".join(text.split()))
+
+
+def _separator_in_place(match: re.Match[str]) -> str:
+    if match["code"]:
+        return match["code"].replace(_POINT, ".")
+    # A bare comma in maths is punctuation, and gets a space after it.
+    return _DECIMAL.sub(lambda decimal: rf"\text{{{decimal[0]}}}", match["maths"])
+
+
+def _digits(value: float, places: int | None = None) -> str:
+    text = f"{value:.10f}".rstrip("0").rstrip(".") if places is None else f"{value:.{places}f}"
+    return (text.lstrip("-") if float(text) == 0 else text).replace(".", _POINT)
+
+
+def _write(value: Any, language: str, places: int | None = None) -> str:
+    if isinstance(value, str | bool | jinja2.Undefined) or value is None:
+        return str(value)
+    if isinstance(value, numbers.Real):
+        return _digits(float(value), places)
+    if hasattr(value, "to_markdown"):
+        return str(value.to_markdown(language))
+    if isinstance(value, Iterable):
+        entries = [_write(entry, language, places) for entry in value]
+        decimal_commas = language != "en" and any(_POINT in entry for entry in entries)
+        return ("; " if decimal_commas else ", ").join(entries)
+    return str(value)
+
+
+@jinja2.pass_context
+def _finalize(context: Context, value: Any, places: int | None = None) -> str:
+    return _write(value, context["language"], places)
+
+
+@jinja2.pass_context
+def _table(context: Context, header: Iterable[Any], rows: Iterable[Iterable[Any]], places: int | None = None) -> str:
+    def cell(value: Any) -> str:
+        return _write(value, context["language"], None if isinstance(value, numbers.Integral) else places)
+
+    titles = [cell(title) for title in header]
+    lines = [titles, [":-:"] * len(titles), *([cell(value) for value in row] for row in rows)]
+    return "\n\n" + "\n".join("| " + " | ".join(line) + " |" for line in lines) + "\n\n"
+
+
+_environment = jinja2.Environment(
+    variable_start_string="<<",
+    variable_end_string=">>",
+    block_start_string="<%",
+    block_end_string="%>",
+    comment_start_string="<#",
+    comment_end_string="#>",
+    undefined=jinja2.StrictUndefined,
+    finalize=_finalize,
+)
+_environment.filters["places"] = _finalize
+_environment.globals.update(table=_table, zip=zip)
+_template = cache(_environment.from_string)
