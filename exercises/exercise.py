@@ -81,7 +81,7 @@ class Exercise(Item):
         drawn = self.generate(stream(seed, str(draw)), **({"unit": UNITS[unit]} if self._takes_unit else {}))
         if isinstance(drawn, Part):
             drawn = Parts(drawn.show, drawn.work, answer=drawn)
-        return drawn and Variant(self, drawn.parts, drawn.show, drawn.work, UNITS[unit], draw)
+        return Variant(self, drawn.parts, drawn.show, drawn.work, UNITS[unit], draw) if drawn else None
 
 
 def exercise(generate: Callable[..., Part | Parts | None]) -> Exercise:
