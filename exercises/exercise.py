@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from gabarito.exercises.figures import FIGURES
 from gabarito.exercises.parts import Part, is_finite
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.answers import Unreadable, parse
@@ -160,7 +161,7 @@ class Variant:
 
     def _render(self, source: str, language: str, /, **extra: Any) -> str:
         words = self.item.text(language).words
-        return render(source, language, {"unit": self.unit, "words": words, **self.show, **extra})
+        return render(source, language, {**FIGURES, "unit": self.unit, "words": words, **self.show, **extra})
 
 
 def _follows(part: Part, value: Any, earlier: Mapping[str, Any]) -> bool:
