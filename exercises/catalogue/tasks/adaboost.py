@@ -1,0 +1,391 @@
+"""Tasks that build AdaBoost.M1, from the error of one stump to the whole committee."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gabarito import reference
+from gabarito.exercises import Accepts, AnyOf, Rng, task
+from gabarito.exercises.catalogue.tasks._answers import (
+    SLACK,
+    TREE_LIBRARIES,
+    is_near,
+    one_from_each,
+    sent_left,
+)
+from gabarito.exercises.catalogue.tasks._draws import (
+    Arguments,
+    Groups,
+    decimals,
+    distinct_table,
+    proportions,
+    repeated_table,
+    signs,
+    sizes,
+    table_with_constant,
+    tied_table,
+    until,
+)
+from gabarito.exercises.catalogue.tasks.splits import EXAMPLE_TABLE, candidate_thresholds
+
+EXAMPLE_LABELS = np.array([1, 1, -1, -1])
+EXAMPLE_PREDICTIONS = np.array([1, -1, -1, -1])
+
+
+def with_mistakes(rng: Rng, size: int, wrong: int) -> tuple[Any, Any]:
+    """Labels, and predictions of which `wrong` differ from them."""
+    y = signs(rng, size)
+    return y, y * rng.permutation([-1] * wrong + [1] * (size - wrong))
+
+
+def weighted_predictions(rng: Rng) -> Groups:
+    def some_wrong(size: int) -> tuple[Any, Any]:
+        return with_mistakes(rng, size, rng.integers(1, size))
+
+    return {
+        "ordinary": [(*some_wrong(size), proportions(rng, size)) for size in sizes(16, 3, 10)],
+        "unnormalised": [(*some_wrong(size), decimals(rng, 0.5, 6, size)) for size in sizes(10, 3, 10)],
+        "all_or_none": [(*with_mistakes(rng, n, wrong), proportions(rng, n)) for n in (2, 5) for wrong in (0, n)],
+    }
+
+
+@task(
+    cases=weighted_predictions,
+    examples=[
+        (EXAMPLE_LABELS, EXAMPLE_PREDICTIONS, np.array(weights))
+        for weights in ([0.1, 0.4, 0.2, 0.3], [3.0, 1.0, 2.0, 2.0])
+    ],
+    shortcuts=["sklearn.metrics.accuracy_score", "sklearn.metrics.zero_one_loss"],
+)
+def weighted_error(y: Any, predictions: Any, weights: Any) -> float:
+    return reference.weighted_error(y, predictions, weights)
+
+
+@weighted_error.mistake
+def weights_ignored(y: Any, predictions: Any, weights: Any) -> float:
+    return reference.weighted_error(y, predictions)
+
+
+@weighted_error.mistake
+def not_divided_by_total(y: Any, predictions: Any, weights: Any) -> float:
+    return float(weights[y != predictions].sum())
+
+
+@weighted_error.mistake
+def accuracy_returned(y: Any, predictions: Any, weights: Any) -> float:
+    return 1 - reference.weighted_error(y, predictions, weights)
+
+
+def error_rates(rng: Rng) -> Groups:
+    def errors(low: float, high: float, count: int) -> list[Arguments]:
+        return [(error,) for error in decimals(rng, low, high, count, steps=1000).tolist()]
+
+    return {
+        "better_than_chance": errors(0.02, 0.49, 18),
+        "chance_or_worse": [(0.5,), *errors(0.51, 0.98, 7)],
+        "extremes": errors(0.002, 0.019, 3) + errors(0.981, 0.998, 3),
+    }
+
+
+@task(cases=error_rates, examples=[(0.2,), (0.5,), (0.75,)])
+def adaboost_alpha(error: float) -> float:
+    return reference.adaboost_alpha(error)
+
+
+@adaboost_alpha.mistake
+def missing_half(error: float) -> float:
+    return 2 * reference.adaboost_alpha(error)
+
+
+@adaboost_alpha.mistake
+def ratio_inverted(error: float) -> float:
+    return -reference.adaboost_alpha(error)
+
+
+@adaboost_alpha.mistake
+def wrong_logarithm(error: float) -> AnyOf:
+    return AnyOf(reference.adaboost_alpha(error) / math.log(base) for base in (2, 10))
+
+
+def updates(rng: Rng) -> Groups:
+    def case(weights: Any, alpha: float, wrong: int | None = None) -> Arguments:
+        size = len(weights)
+        return weights, *with_mistakes(rng, size, rng.integers(1, size) if wrong is None else wrong), alpha
+
+    return {
+        "ordinary": [case(proportions(rng, size), decimals(rng, 0.1, 1.5)) for size in sizes(16, 2, 9)],
+        "unnormalised": [case(decimals(rng, 0.5, 6, size), decimals(rng, 0.1, 1.5)) for size in sizes(7, 2, 8)],
+        "unusual_rounds": [case(proportions(rng, size), decimals(rng, -1.5, -0.1)) for size in (3, 4, 5, 6)]
+        + [case(proportions(rng, 4), 0.0)]
+        + [case(proportions(rng, 3), decimals(rng, 0.1, 1.5), wrong) for wrong in (0, 3)],
+    }
+
+
+@task(
+    cases=updates,
+    examples=[
+        (np.full(4, 0.25), EXAMPLE_LABELS, EXAMPLE_PREDICTIONS, 0.5),
+        (np.array([3.0, 1.0, 2.0, 2.0]), EXAMPLE_LABELS, EXAMPLE_PREDICTIONS, -0.2),
+    ],
+    shortcuts=TREE_LIBRARIES,
+)
+def update_weights(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
+    return reference.update_weights(weights, y, predictions, alpha)
+
+
+@update_weights.mistake
+def not_normalised(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
+    return reference.update_weights(weights, y, predictions, alpha, normalise=False)
+
+
+@update_weights.mistake
+def exponent_flipped(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
+    return reference.update_weights(weights, y, predictions, -alpha)
+
+
+@update_weights.mistake
+def only_mistakes_scaled(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
+    return reference.update_weights(weights, y, predictions, alpha / 2)
+
+
+def votes_of(stump: Any, X: Any) -> Any:
+    """A student's stump on each row. Raises if it is not a stump."""
+    feature, threshold, sign = stump
+    if sign not in (-1, 1):
+        raise ValueError("a stump's sign is -1 or +1")
+    return np.where(sent_left(X, feature, threshold), sign, -sign)
+
+
+def least_error_stumps(X: Any, y: Any, weights: Any, signs_tried: tuple[int, ...] = (-1, 1)) -> Accepts:
+    """Any stump as good as the best. That admits a constant one, which a search over the values themselves finds."""
+    X, y, weights = np.asarray(X, dtype=float), np.asarray(y), np.asarray(weights)
+    if len(signs_tried) == 2:
+        best = reference.optimal_stumps(X, y, weights)[0]
+    else:
+        tried = (pair for pair in reference.candidate_stumps(X, y, weights) if pair[0].left in signs_tried)
+        best = min(tried, key=lambda pair: pair[1])[0]
+
+    def error(stump: Any) -> float:
+        return float(weights[votes_of(stump, X) != y].sum() / weights.sum())
+
+    return Accepts(lambda stump: stump[2] in signs_tried and error(stump) <= error(best) + SLACK, tuple(best))
+
+
+def weighted_tables(rng: Rng) -> Groups:
+    def case(table: Callable[[Rng, int], Any], size: int, weights: Any = None) -> Arguments:
+        return table(rng, size), signs(rng, size), proportions(rng, size) if weights is None else weights
+
+    return {
+        "ordinary": [case(distinct_table, size) for size in sizes(16, 4, 14)],
+        "repeated_values": [case(repeated_table, size) for size in sizes(8, 6, 14)]
+        + [case(table_with_constant, size) for size in (2, 7)],
+        "unnormalised": [case(distinct_table, size, decimals(rng, 0.2, 9, size)) for size in sizes(4, 5, 10)],
+        "ties": [case(tied_table, size, np.full(size, 1 / size)) for size in (4, 5, 8, 10)],
+    }
+
+
+@task(
+    cases=weighted_tables,
+    examples=[
+        (EXAMPLE_TABLE, np.array([1, -1, 1, -1, 1, -1]), np.full(6, 1 / 6)),
+        (EXAMPLE_TABLE, np.array([1, 1, -1, 1, -1, -1]), np.array([3.0, 2.0, 1.0, 4.0, 2.0, 5.0])),
+    ],
+    probe="np.where(X[:, int(result[0])] <= result[1], result[2], -result[2])",
+    needs=[weighted_error, candidate_thresholds],
+    shortcuts=TREE_LIBRARIES,
+)
+def best_stump(X: Any, y: Any, weights: Any) -> Accepts:
+    return least_error_stumps(X, y, weights)
+
+
+@best_stump.mistake
+def unweighted_count(X: Any, y: Any, weights: Any) -> Accepts:
+    return least_error_stumps(X, y, np.ones(len(y)))
+
+
+@best_stump.mistake
+def one_sign_only(X: Any, y: Any, weights: Any) -> AnyOf:
+    return AnyOf(least_error_stumps(X, y, weights, (sign,)) for sign in (1, -1))
+
+
+def committees(rng: Rng) -> Groups:
+    def committee(size: int) -> Arguments:
+        stumps = [(rng.integers(2), float(rng.integers(2, 8)), rng.pick([-1, 1])) for _ in range(size)]
+        # With an odd total in hundredths, no vote is tied.
+        hundredths = rng.integers(5, 150, size)
+        hundredths[0] += 1 - hundredths.sum() % 2
+        return stumps, hundredths / 100, rng.integers(0, 9, (rng.integers(3, 7), 2)) + 0.5
+
+    def outvoted() -> Arguments:
+        """One strong stump against two weak ones."""
+        [(feature, threshold, sign)], _, X = committee(1)
+        X[0, feature] = threshold + 1.5
+        stumps = [(feature, threshold, sign), (feature, threshold + 1, -sign), (feature, threshold - 1, -sign)]
+        return stumps, np.array([decimals(rng, 1, 1.5), *decimals(rng, 0.1, 0.4, 2)]), X
+
+    def on_thresholds(size: int) -> Arguments:
+        stumps, alphas, X = committee(size)
+        for row, (feature, threshold, _) in zip(X, stumps, strict=False):
+            row[feature] = threshold
+        return stumps, alphas, X
+
+    def tied() -> Arguments:
+        """Two equal votes that cancel everywhere but between their thresholds."""
+        [(feature, threshold, sign)], alphas, X = committee(1)
+        X[0, feature] = threshold - 0.5
+        return [(feature, threshold, sign), (feature, threshold + 2, -sign)], np.full(2, alphas[0]), X
+
+    return {
+        "ordinary": [*map(committee, sizes(16, 1, 6)), outvoted(), outvoted()],
+        "on_threshold": [*map(on_thresholds, sizes(8, 1, 4))],
+        "tied_votes": [tied() for _ in range(5)],
+    }
+
+
+def committee_scores(stumps: Any, alphas: Any, X: Any) -> Any:
+    return np.asarray(alphas) @ np.array([votes_of(stump, np.asarray(X)) for stump in stumps])
+
+
+def signs_of(scores: Any, tied: tuple[int, ...] = (-1, 1)) -> Accepts:
+    return one_from_each([tied if abs(score) < SLACK else [1 if score > 0 else -1] for score in scores.tolist()])
+
+
+@task(
+    cases=committees,
+    examples=[
+        ([(0, 3.0, 1)], np.array([0.7]), EXAMPLE_TABLE),
+        ([(0, 2.5, 1), (1, 5.0, 1), (0, 4.5, -1)], np.array([0.9, 0.3, 0.4]), EXAMPLE_TABLE),
+    ],
+    shortcuts=TREE_LIBRARIES,
+)
+def adaboost_predict(stumps: Any, alphas: Any, X: Any) -> Accepts:
+    return signs_of(committee_scores(stumps, alphas, X))
+
+
+@adaboost_predict.mistake
+def unweighted_vote(stumps: Any, alphas: Any, X: Any) -> Accepts:
+    return signs_of(committee_scores(stumps, np.ones(len(stumps)), X), tied=(-1, 0, 1))
+
+
+@adaboost_predict.mistake
+def scores_returned(stumps: Any, alphas: Any, X: Any) -> Any:
+    return committee_scores(stumps, alphas, X)
+
+
+@adaboost_predict.mistake
+def strict_comparison(stumps: Any, alphas: Any, X: Any) -> Accepts:
+    return signs_of(committee_scores(stumps, alphas, np.nextafter(X, np.inf)))
+
+
+@adaboost_predict.mistake
+def tie_gives_zero(stumps: Any, alphas: Any, X: Any) -> Accepts:
+    return signs_of(committee_scores(stumps, alphas, X), tied=(0,))
+
+
+def scored_rows(rng: Rng) -> Groups:
+    return {
+        "ordinary": [(signs(rng, size), decimals(rng, -3, 3, size)) for size in sizes(20, 2, 10)],
+        "extreme_margins": [(signs(rng, size), decimals(rng, -12, 12, size)) for size in sizes(8, 2, 6)]
+        + [(signs(rng, 3), np.zeros(3)), (signs(rng, 2)[:1], decimals(rng, -3, 3, 1))],
+    }
+
+
+@task(
+    cases=scored_rows,
+    examples=[(EXAMPLE_LABELS, np.array([2.0, -0.5, -1.0, 0.0])), (np.array([-1]), np.array([3.0]))],
+)
+def exponential_loss(y: Any, scores: Any) -> float:
+    return reference.exponential_loss(y, scores)
+
+
+@exponential_loss.mistake
+def margin_flipped(y: Any, scores: Any) -> float:
+    return reference.exponential_loss(y, -scores)
+
+
+@exponential_loss.mistake
+def summed(y: Any, scores: Any) -> float:
+    return reference.exponential_loss(y, scores) * len(y)
+
+
+def boosted_stumps(X: Any, y: Any, n_rounds: int, vote: float = 1.0, update: float = 1.0) -> Accepts:
+    """Any run of AdaBoost, however it breaks ties: each round is checked on the weights that the earlier ones left.
+
+    `vote` and `update` scale the α that is returned and the α that moves the weights. Mistakes change them.
+    """
+    X, y = np.asarray(X, dtype=float), np.asarray(y)
+
+    def run(chosen: Any = None) -> tuple[list[Any], list[float]]:
+        weights, stumps, alphas = np.full(len(y), 1 / len(y)), [], []
+        for index in range(n_rounds):
+            best = least_error_stumps(X, y, weights)
+            stumps.append(best.example if chosen is None else chosen[index])
+            if chosen is not None and not best.test(stumps[-1]):
+                raise ValueError("a better stump exists")
+            votes = votes_of(stumps[-1], X)
+            alpha = reference.adaboost_alpha(reference.weighted_error(y, votes, weights))
+            alphas.append(vote * alpha)
+            weights = reference.update_weights(weights, y, votes, update * alpha)
+        return stumps, alphas
+
+    example = run()
+
+    def test(answer: Any) -> bool:
+        stumps, alphas = answer
+        same_stumps = list(map(tuple, stumps)) == example[0]
+        return len(stumps) == n_rounds and is_near(alphas, (example if same_stumps else run(stumps))[1])
+
+    return Accepts(test, example)
+
+
+def training_sets(rng: Rng) -> Groups:
+    def case(table: Callable[[Rng, int], Any], size: int, n_rounds: int) -> Arguments:
+        X, y = until(lambda: (table(rng, size), signs(rng, size)), lambda data: not is_separable(*data))
+        return X, y, n_rounds
+
+    def mostly_repeated(rng: Rng, size: int) -> Any:
+        # A row alone at an inner value keeps some stump better than chance, whatever the weights.
+        table = repeated_table(rng, size)
+        table[:3, 0] = table[:, 0].min() + np.array([0.0, 0.5, 1.0])
+        return rng.permutation(table)
+
+    return {
+        "ordinary": [case(distinct_table, size, 2 + size % 3) for size in sizes(14, 5, 14)],
+        "one_round": [case(distinct_table, size, 1) for size in sizes(4, 5, 10)],
+        "repeated_values": [case(mostly_repeated, size, 3) for size in sizes(6, 7, 12)],
+        "ties": [case(tied_table, size, 3) for size in (4, 6, 8)]
+        + [case(table_with_constant, size, 2) for size in (4, 6, 8)],
+    }
+
+
+def is_separable(X: Any, y: Any) -> bool:
+    positive, negative = X[y > 0], X[y < 0]
+    return bool(((positive.max(0) < negative.min(0)) | (negative.max(0) < positive.min(0))).any())
+
+
+@task(
+    cases=training_sets,
+    examples=[(np.arange(1.0, 9.0)[:, None], np.array([1, 1, 1, -1, -1, -1, 1, -1]), rounds) for rounds in (1, 3)],
+    probe="[[np.where(X[:, int(j)] <= t, sign, -sign) for j, t, sign in result[0]], result[1]]",
+    needs=[best_stump, weighted_error, adaboost_alpha, update_weights, adaboost_predict],
+    shortcuts=TREE_LIBRARIES,
+)
+def fit_adaboost(X: Any, y: Any, n_rounds: int) -> Accepts:
+    return boosted_stumps(X, y, n_rounds)
+
+
+@fit_adaboost.mistake
+def alpha_without_half(X: Any, y: Any, n_rounds: int) -> AnyOf:
+    return AnyOf(boosted_stumps(X, y, n_rounds, vote=2, update=update) for update in (2, 1))
+
+
+@fit_adaboost.mistake
+def weights_never_change(X: Any, y: Any, n_rounds: int) -> Accepts:
+    return boosted_stumps(X, y, n_rounds, update=0)
+
+
+@fit_adaboost.mistake
+def update_flipped(X: Any, y: Any, n_rounds: int) -> Accepts:
+    return boosted_stumps(X, y, n_rounds, update=-1)

@@ -1,0 +1,180 @@
+"""Tasks on surprise, entropy and the information that one variable holds about another."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gabarito import reference
+from gabarito.exercises import AnyOf, Rng, task
+from gabarito.exercises.catalogue.tasks._draws import Groups, class_counts, decimals, proportions, sizes
+
+SCIPY_ENTROPY = "scipy.stats.entropy"
+JOINT_EXAMPLES = [(np.array([[0.4, 0.1], [0.2, 0.3]]),), (np.array([[0.5, 0.0, 0.1], [0.0, 0.25, 0.15]]),)]
+
+
+def events(rng: Rng) -> Groups:
+    bases = [2.0, math.e, 10.0, float(rng.integers(3, 10))]
+    return {
+        "ordinary": [(decimals(rng, 0.01, 0.99, steps=100), base) for base in bases * 5],
+        "rare_or_certain": [(p, base) for base in bases for p in (1.0, *decimals(rng, 0.001, 0.009, 2, steps=1000))],
+    }
+
+
+@task(cases=events, examples=[(0.125, 2.0), (0.5, math.e)])
+def surprise(probability: float, base: float) -> float:
+    return reference.surprise(probability, base)
+
+
+@surprise.mistake
+def missing_minus(probability: float, base: float) -> float:
+    return -reference.surprise(probability, base)
+
+
+@surprise.mistake
+def base_ignored(probability: float, base: float) -> AnyOf:
+    return AnyOf([reference.surprise(probability), reference.surprise(probability, 2)])
+
+
+@task(cases=class_counts, examples=[(np.array([5, 5]),), (np.array([3, 0, 1]),)], shortcuts=[SCIPY_ENTROPY])
+def entropy(counts: Any) -> float:
+    # Other tasks' solutions may pass a whole table, or an empty node, to their own version.
+    return reference.entropy(np.ravel(counts)) if np.count_nonzero(counts) else 0.0
+
+
+@entropy.mistake
+def log_base_2(counts: Any) -> float:
+    return reference.entropy(counts, base=2)
+
+
+@entropy.mistake
+def negative_entropy(counts: Any) -> float:
+    return -reference.entropy(counts)
+
+
+@entropy.mistake
+def counts_not_normalised(counts: Any) -> float:
+    return -sum(count * math.log(count) for count in counts.tolist() if count)
+
+
+@entropy.mistake
+def log_of_zero(counts: Any) -> float:
+    return reference.entropy(counts) if counts.all() else math.nan
+
+
+def joint_tables(rng: Rng) -> Groups:
+    def table(rows: int, columns: int, zeros: int = 0) -> Any:
+        return proportions(rng, rows * columns, zeros).reshape(rows, columns)
+
+    def with_empty_line(axis: int) -> Any:
+        return np.insert(table(2, 2), rng.integers(3), 0.0, axis=axis)
+
+    shapes = [(2, 2), (2, 3), (3, 2), (3, 3), (2, 4), (4, 3)]
+    return {
+        "ordinary": [(table(*shape),) for shape in shapes * 3],
+        "zero_cells": [(table(*shape, zeros=size),) for shape, size in zip(shapes, sizes(6, 1, 4), strict=True)]
+        + [(with_empty_line(0),), (with_empty_line(1),)],
+        "extremes": [(np.outer(proportions(rng, rows), proportions(rng, 2)).round(4),) for rows in (1, 2, 3)]
+        + [(rng.permutation(np.diag(proportions(rng, size))),) for size in (2, 3, 4)],
+    }
+
+
+@task(cases=joint_tables, examples=JOINT_EXAMPLES, needs=[entropy], shortcuts=[SCIPY_ENTROPY])
+def joint_entropy(joint: Any) -> float:
+    return reference.joint_entropy(joint)
+
+
+@joint_entropy.mistake
+def joint_in_bits(joint: Any) -> float:
+    return reference.joint_entropy(joint, base=2)
+
+
+@joint_entropy.mistake
+def marginals_added(joint: Any) -> float:
+    return reference.entropy(joint.sum(axis=0)) + reference.entropy(joint.sum(axis=1))
+
+
+@task(cases=joint_tables, examples=JOINT_EXAMPLES, needs=[entropy, joint_entropy], shortcuts=[SCIPY_ENTROPY])
+def conditional_entropy(joint: Any) -> float:
+    return reference.conditional_entropy(joint)
+
+
+@conditional_entropy.mistake
+def conditional_in_bits(joint: Any) -> float:
+    return reference.conditional_entropy(joint, base=2)
+
+
+@conditional_entropy.mistake
+def conditioned_on_columns(joint: Any) -> float:
+    return reference.conditional_entropy(joint.T)
+
+
+@conditional_entropy.mistake
+def unweighted_rows(joint: Any) -> AnyOf:
+    entropies = [reference.entropy(row) for row in joint if row.any()]
+    return AnyOf(sum(entropies) / divisor for divisor in (len(entropies), len(joint), 1))
+
+
+@task(
+    cases=joint_tables,
+    examples=JOINT_EXAMPLES,
+    needs=[entropy, joint_entropy, conditional_entropy],
+    shortcuts=["sklearn.metrics.mutual_info_score", SCIPY_ENTROPY],
+)
+def mutual_information(joint: Any) -> float:
+    return reference.mutual_information(joint)
+
+
+@mutual_information.mistake
+def information_in_bits(joint: Any) -> float:
+    return reference.mutual_information(joint, base=2)
+
+
+@mutual_information.mistake
+def negative_information(joint: Any) -> float:
+    return -reference.mutual_information(joint)
+
+
+@mutual_information.mistake
+def log_of_empty_cell(joint: Any) -> float:
+    return reference.mutual_information(joint) if joint.all() else math.nan
+
+
+def pairs_of_distributions(rng: Rng) -> Groups:
+    def with_shared_zero(size: int) -> tuple[Any, Any]:
+        position = rng.integers(size + 1)
+        return np.insert(proportions(rng, size), position, 0.0), np.insert(proportions(rng, size), position, 0.0)
+
+    return {
+        "ordinary": [(proportions(rng, size), proportions(rng, size)) for size in sizes(18, 2, 6)],
+        "zero_probabilities": [(proportions(rng, size, 1), proportions(rng, size)) for size in sizes(6, 2, 5)]
+        + [with_shared_zero(size) for size in (2, 3, 4)],
+        "equal_distributions": [(p, p.copy()) for p in (proportions(rng, size) for size in (2, 3, 5))],
+    }
+
+
+@task(
+    cases=pairs_of_distributions,
+    examples=[(np.array([0.5, 0.5]), np.array([0.9, 0.1])), (np.array([0.0, 0.4, 0.6]), np.array([0.2, 0.3, 0.5]))],
+    needs=[entropy],
+    shortcuts=[SCIPY_ENTROPY],
+)
+def kl_divergence(p: Any, q: Any) -> float:
+    return reference.kl_divergence(p, q)
+
+
+@kl_divergence.mistake
+def divergence_in_bits(p: Any, q: Any) -> float:
+    return reference.kl_divergence(p, q, base=2)
+
+
+@kl_divergence.mistake
+def arguments_swapped(p: Any, q: Any) -> Any:
+    # Where p is zero the swapped formula is infinite: code may skip the term, return infinity or fail.
+    skipping = float(q[p > 0] @ np.log(q[p > 0] / p[p > 0]))
+    return skipping if p.all() else AnyOf([skipping, math.inf, math.nan])
+
+
+@kl_divergence.mistake
+def cross_entropy_returned(p: Any, q: Any) -> float:
+    return reference.cross_entropy(p, q)

@@ -1,0 +1,149 @@
+"""Tasks on the search for the best split."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gabarito import reference
+from gabarito.exercises import Accepts, AnyOf, Rng, task
+from gabarito.exercises.catalogue.tasks._answers import (
+    ROWS_SENT_LEFT,
+    SLACK,
+    TREE_LIBRARIES,
+    any_cut,
+    best_cuts,
+    lowest,
+    lowest_cuts,
+    summed_ginis,
+)
+from gabarito.exercises.catalogue.tasks._draws import (
+    Arguments,
+    Groups,
+    decimals,
+    distinct_table,
+    labels,
+    repeated_table,
+    sizes,
+    table_with_constant,
+    tied_table,
+    until,
+)
+from gabarito.exercises.catalogue.tasks.impurity import gini, sum_of_squares, weighted_gini
+
+EXAMPLE_TABLE = np.array([[1.0, 7.0], [2.0, 3.0], [3.0, 8.0], [4.0, 2.0], [5.0, 6.0], [6.0, 3.0]])
+
+
+def columns(rng: Rng) -> Groups:
+    return {
+        "distinct_values": [(distinct_table(rng, size, 1)[:, 0],) for size in sizes(16, 2, 9)],
+        "repeated_values": [(repeated_table(rng, size, 1)[:, 0],) for size in sizes(10, 5, 10)],
+        "constant": [(np.full(size, decimals(rng, -5, 9)),) for size in (1, 2, 3, 5)],
+    }
+
+
+@task(cases=columns, examples=[(np.array([4.0, 1.0, 2.0, 4.0]),), (np.array([3.0, 3.0]),)], shortcuts=TREE_LIBRARIES)
+def candidate_thresholds(values: Any) -> Any:
+    return np.array(reference.midpoints(values))
+
+
+@candidate_thresholds.mistake
+def repeats_kept(values: Any) -> AnyOf:
+    ordered = np.sort(values)
+    middles = (ordered[:-1] + ordered[1:]) / 2
+    return AnyOf([middles, np.unique(middles)])
+
+
+@candidate_thresholds.mistake
+def values_returned(values: Any) -> AnyOf:
+    return AnyOf([np.unique(values), np.unique(values)[:-1], np.unique(values)[1:]])
+
+
+def gini_against_entropy(rng: Rng) -> Arguments:
+    """Two yes/no features, of which Gini prefers one and entropy the other. Random tables seldom do that."""
+    rows = rng.permutation([[0, 1, 0], [1, 1, 0], [0, 1, 1], [1, 0, 1], [1, 1, 1], [1, 1, 1], [1, 1, 1]])
+    X = rows[:, rng.permutation(2)] * rng.integers(1, 6, 2) * rng.choice([-1, 1], 2) + rng.integers(0, 9, 2)
+    return X.astype(float), rows[:, 2] ^ rng.integers(2)
+
+
+def labelled_tables(rng: Rng) -> Groups:
+    def with_repeats(size: int) -> Arguments:
+        return until(
+            lambda: (repeated_table(rng, size), labels(rng, size)),
+            lambda case: reference.optimal_splits(*case)[0].gain > SLACK,
+        )
+
+    return {
+        "two_classes": [(distinct_table(rng, size), labels(rng, size)) for size in sizes(12, 4, 16)],
+        "several_classes": [(distinct_table(rng, size), labels(rng, size, 3 + size % 2)) for size in sizes(6, 7, 16)],
+        "repeated_values": [gini_against_entropy(rng), *map(with_repeats, sizes(9, 6, 16))],
+        "constant_features": [(table_with_constant(rng, size), labels(rng, size)) for size in sizes(4, 2, 10)],
+        "ties": [(tied_table(rng, size), labels(rng, size)) for size in sizes(3, 4, 9)]
+        + [(distinct_table(rng, 4, 1), labels(rng, 4))],
+    }
+
+
+@task(
+    cases=labelled_tables,
+    examples=[(EXAMPLE_TABLE, np.array([1, 0, 1, 0, 1, 0])), (EXAMPLE_TABLE, np.array([0, 0, 1, 2, 1, 1]))],
+    probe=ROWS_SENT_LEFT,
+    needs=[gini, weighted_gini, candidate_thresholds],
+    shortcuts=TREE_LIBRARIES,
+)
+def best_split(X: Any, y: Any) -> Accepts:
+    return any_cut(best_cuts(X, y), X)
+
+
+@best_split.mistake
+def unweighted_children(X: Any, y: Any) -> Accepts:
+    return any_cut(lowest_cuts(X, y, summed_ginis), X)
+
+
+@best_split.mistake
+def used_entropy(X: Any, y: Any) -> Accepts:
+    return any_cut(best_cuts(X, y, "entropy"), X)
+
+
+@best_split.mistake
+def worst_split(X: Any, y: Any) -> Accepts:
+    splits = lowest(reference.candidate_splits(X, y), lambda split: split.gain)
+    return any_cut([(split.feature, split.threshold) for split in splits], X)
+
+
+def regression_tables(rng: Rng) -> Groups:
+    def case(table: Callable[[Rng, int], Any], size: int, min_samples_leaf: int = 1) -> Arguments:
+        return table(rng, size), decimals(rng, -5, 15, size), min_samples_leaf
+
+    def with_outlier_at_the_edge(size: int) -> Arguments:
+        X, y, smallest = case(distinct_table, size, rng.integers(2, size // 2 + 1))
+        y[rng.pick([np.argmin, np.argmax])(X[:, 0])] = rng.integers(60, 90)
+        return X, y, smallest
+
+    return {
+        "ordinary": [case(distinct_table, size) for size in sizes(14, 3, 14)],
+        "repeated_values": [case(repeated_table, size) for size in sizes(7, 6, 14)],
+        "constant_features": [case(table_with_constant, size) for size in (2, 5, 8)]
+        + [case(tied_table, size) for size in (4, 7)],
+        "leaf_size": [*map(with_outlier_at_the_edge, sizes(7, 4, 14)), case(distinct_table, 6, 3)],
+    }
+
+
+@task(
+    cases=regression_tables,
+    examples=[(EXAMPLE_TABLE, np.array([20.0, 1.0, 6.0, 2.0, 5.0, 1.5]), smallest) for smallest in (1, 3)],
+    probe=ROWS_SENT_LEFT,
+    needs=[sum_of_squares, candidate_thresholds],
+    shortcuts=TREE_LIBRARIES,
+)
+def best_regression_split(X: Any, y: Any, min_samples_leaf: int = 1) -> Accepts:
+    return any_cut(best_cuts(X, y, "squared_error", min_samples_leaf), X)
+
+
+@best_regression_split.mistake
+def variances_added(X: Any, y: Any, min_samples_leaf: int) -> Accepts:
+    return any_cut(lowest_cuts(X, y, lambda left, right: left.var() + right.var(), min_samples_leaf), X)
+
+
+@best_regression_split.mistake
+def leaf_size_ignored(X: Any, y: Any, min_samples_leaf: int) -> Accepts:
+    return any_cut(best_cuts(X, y, "squared_error"), X)
