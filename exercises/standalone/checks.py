@@ -1,0 +1,94 @@
+"""The visible checks: can each typed answer be read, and does each function pass its examples?"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from gabarito.exercises.standalone.answers import Unreadable, parse, read_fields
+from gabarito.exercises.standalone.values import brief, close, plain
+
+Lines = list[tuple[bool, str]]  # whether all is well, and what to tell the student
+
+
+def check_fields(typed: dict[str, str], forms: dict[str, Any], phrases: dict[str, str]) -> Lines:
+    lines = []
+    for name, form in forms.items():
+        try:
+            value = parse(typed.get(name, ""), form)
+        except Unreadable:
+            wanted = phrases[form["kind"]].format(length=form.get("length"))
+            lines.append((False, phrases["unreadable"].format(name=name, text=typed[name][:60], wanted=wanted)))
+            continue
+        shown = brief(value) if form["kind"] in ("number", "vector") else typed.get(name)
+        lines.append((value is not None, phrases["blank" if value is None else "read"].format(name=name, value=shown)))
+    return lines
+
+
+def arguments_of(example: dict[str, Any]) -> dict[str, Any]:
+    import numpy
+
+    return {name: eval(source, {"np": numpy}) for name, source in example["arguments"].items()}
+
+
+def check_example(
+    check: dict[str, Any], example: dict[str, Any], result: Any, error: str | None, phrases: dict[str, str]
+) -> tuple[bool, str]:
+    """Judges one call, which returned the plain data `result` or raised `error`."""
+    import numpy
+
+    call = f"{check['function']}({', '.join(example['arguments'].values())})"
+    if error is not None:
+        return False, phrases["raised"].format(call=call, error=error)
+    try:
+        probed = plain(eval(check["probe"], {"np": numpy, "result": result, **arguments_of(example)}))
+    except Exception:
+        probed = None
+    if close(probed, example["probed"], check["tolerance"]):
+        return True, call
+    return False, phrases["differs"].format(call=call, got=brief(result)[:500], expected=brief(example["answer"]))
+
+
+def report(lines: Lines) -> str:
+    return "\n".join(f"{'✓' if well else '✗'} {text}" for well, text in lines)
+
+
+class NotebookChecks:
+    """`gabarito_check` in a running notebook."""
+
+    def __init__(self, checks: str, phrases: dict[str, str]) -> None:
+        self.items = json.loads(checks)["items"]
+        self.phrases = phrases
+
+    def __call__(self, id: str) -> None:
+        shell = __import__("IPython").get_ipython()
+        check = self.items.get(id)
+        if check is None:
+            print(self.phrases["no_student"])
+        elif "forms" in check:
+            lines = check_fields(self._typed(id, check["forms"], shell), check["forms"], self.phrases)
+            print(report(lines), self.phrases["only_form"], sep="\n")
+        else:
+            print(report(self._try(shell.user_ns.get(check["function"]), check)), self.phrases["only_examples"], sep="\n")
+
+    @staticmethod
+    def _typed(id: str, forms: dict[str, Any], shell: Any) -> dict[str, str]:
+        # The grader reads the cell's text, not the variables, and so must the check.
+        history = shell.history_manager.input_hist_raw[::-1]
+        marked = (source for source in history if f"gabarito: answer {id}\n" in source)
+        unmarked = (source for source in history if "gabarito: " not in source and forms.keys() & read_fields(source))
+        return read_fields(next(marked, None) or next(unmarked, ""))
+
+    def _try(self, function: Callable[..., Any] | None, check: dict[str, Any]) -> Lines:
+        lines = []
+        for example in check["examples"]:
+            result, error = None, None
+            try:
+                if function is None:
+                    raise NotImplementedError
+                result = plain(function(*arguments_of(example).values()))
+            except NotImplementedError:
+                return [(False, self.phrases["unwritten"].format(name=check["function"]))]
+            except Exception as raised:
+                error = f"{type(raised).__name__}: {raised}"
+            lines.append(check_example(check, example, result, error, self.phrases))
+        return lines

@@ -1,0 +1,1 @@
+"""Draws each student's questions, records them, and writes handouts."""

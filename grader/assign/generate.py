@@ -1,0 +1,65 @@
+"""`gabarito generate`: records every student's questions, and writes their handouts."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from gabarito.exercises.errors import InputError, nearest
+from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.master import generated_master, release_written_notebooks, source_notebook
+from gabarito.grader.assign.notebook import handout, right_answers
+from gabarito.grader.assign.questions import Question
+from gabarito.grader.assign.record import read_record, student_seed, write_record
+from gabarito.grader.assign.sheet import issue
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.files import exclusive, write_file
+from gabarito.grader.decode.submission import read_files
+from gabarito.grader.keep.database import transaction
+from gabarito.grader.keep.structure import save_structure, save_students
+
+
+@dataclass
+class Generated:
+    sheets: dict[str, list[Question]]  # by student
+    newcomers: list[str]
+
+
+def generate(
+    course: Course, assignment: Assignment, *, solutions: bool = False, redraw: Collection[str] = ()
+) -> Generated:
+    """Nobody's recorded questions change, except the items named in `redraw`."""
+    if not assignment.slots:
+        raise InputError(f"{assignment.path}: a plain nbgrader assignment. Use `nbgrader generate_assignment` for it.")
+    library = Library(course.items_folder)
+    library.check(assignment)
+    ids = [slot.id for slot in assignment.slots]
+    if unknown := [id for id in redraw if id not in ids]:
+        raise InputError(f"{assignment.path}: there is no item '{unknown[0]}'. {nearest(unknown[0], ids)}")
+    with exclusive(course.root):
+        record = read_record(course, assignment.name)
+        newcomers = [id for id in course.roster if id not in record.students]
+        sheets = {}
+        for id in course.roster:
+            issued = record.students.setdefault(id, {})
+            for slot_id in redraw:
+                issued.pop(slot_id, None)
+            sheets[id] = issue(assignment, library, student_seed(course, assignment.name, id), issued)
+        master = generated_master(assignment, library)
+        with transaction(course.layout, write=True) as database:
+            save_students(database, course.roster.values())
+            save_structure(database, course.layout.course_id, assignment, master)
+        # The record comes before any handout, so that none can exist unrecorded.
+        write_record(course.record_path(assignment.name), record)
+        source = course.layout.folder("source", assignment.name)
+        name = f"{assignment.name}.ipynb"
+        write_file(source / name, source_notebook(master))
+        companions = read_files(source, [*course.layout.ignore, "*.ipynb"], trusted=True).contents
+        companions |= release_written_notebooks(course, assignment)
+        for id, questions in sheets.items():
+            student = course.roster[id]
+            for file, content in {name: handout(assignment, student, questions), **companions}.items():
+                write_file(course.handout_folder(assignment.name, id) / file, content)
+            if solutions:
+                solved = handout(assignment, student, questions, right_answers(questions))
+                write_file(course.solution_folder(assignment.name, id) / name, solved)
+    return Generated(sheets, newcomers)

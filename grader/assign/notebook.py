@@ -1,0 +1,129 @@
+"""Lays a student's questions out as a notebook that needs nothing but NumPy."""
+
+import base64
+import re
+from collections.abc import Mapping
+
+import msgspec
+
+from gabarito.grader.assign.questions import EssayQuestion, Field, Question, TaskQuestion
+from gabarito.grader.assign.setup_cell import setup_cell
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.cells import (
+    OURS_BEGIN,
+    OURS_END,
+    Cell,
+    answer_mark,
+    cell,
+    grade_cell_name,
+    nbgrader_metadata,
+    notebook_bytes,
+)
+from gabarito.grader.course.roster import Student
+from gabarito.templates.markup import literal
+from gabarito.templates.phrases import date_and_time, say
+
+SPECIAL_FENCE = re.compile(r"^```(svg|python run)\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
+Answers = Mapping[str, Mapping[str, str] | str]  # by question: its fields as typed, or its code or text
+
+
+def handout(
+    assignment: Assignment, student: Student, questions: list[Question], answers: Answers | None = None
+) -> bytes:
+    cells = [heading_cell(assignment, student), setup_cell(assignment, student.id, questions)]
+    for number, question in enumerate(questions, 1):
+        cells += statement_cells(question, number)
+        cells += answer_cells(question, answer_source(question, (answers or {}).get(question.id)))
+    return notebook_bytes(cells, gabarito={"assignment": assignment.name, "student": student.id})
+
+
+def right_answers(questions: list[Question]) -> dict[str, Mapping[str, str] | str]:
+    answers: dict[str, Mapping[str, str] | str] = {}
+    defined = {question.use for question in questions}
+    for question in questions:
+        if isinstance(question, TaskQuestion):
+            helpers = [task for task in question.item.prerequisites() if task.id not in defined]
+            answers[question.id] = "\n\n\n".join(task.entry.code.strip() for task in (*helpers, question.item))
+        else:
+            answers[question.id] = question.solution() if isinstance(question, EssayQuestion) else question.key()
+    return answers
+
+
+def heading_cell(assignment: Assignment, student: Student | None) -> Cell:
+    language = assignment.language
+    due = assignment.due_for([student.id] if student else [])
+    text = say(
+        "handout.heading",
+        language,
+        title=literal(assignment.title),
+        student=student and literal(f"{student.name} ({student.id})" if student.name else student.id),
+        due=due and date_and_time(due, language),
+    )
+    return cell("markdown", "gabarito-heading", text)
+
+
+def question_markdown(question: Question, number: int) -> str:
+    """The whole question: heading, statement and what each field asks."""
+    points = say("handout.points", question.language, points=question.slot.points)
+    fields = [
+        f"- `{field.name}`: {field.question}" + (f" *({field.hint})*" if field.hint else "")
+        for field in question.fields()
+    ]
+    return f"## {number}. {question.title} ({points})\n\n{question.statement()}\n\n" + "\n".join(fields)
+
+
+def statement_cells(question: Question, number: int) -> list[Cell]:
+    pieces = SPECIAL_FENCE.split(question_markdown(question, number))
+    cells = []
+    for index, (kind, content) in enumerate(zip(["markdown", *pieces[1::3]], [None, *pieces[2::3]], strict=True)):
+        id = f"{question.id}-{index}"
+        if content is not None:
+            cells.append(
+                _figure_cell(f"{id}f", content, question.language) if kind == "svg" else cell("code", f"{id}c", content)
+            )
+        if text := pieces[3 * index].strip():
+            cells.append(cell("markdown", id, text))
+    return cells
+
+
+def answer_source(question: Question, answer: Mapping[str, str] | str | None = None) -> str:
+    if isinstance(question, EssayQuestion):
+        return f"{answer_mark(question.id, 'markdown')}\n\n{answer or say('handout.your_text', question.language)}"
+    if isinstance(question, TaskQuestion):
+        return f"{answer_mark(question.id)}\n{answer or question.stub()}"
+    typed = answer if isinstance(answer, Mapping) else {}
+    return "\n".join(
+        [answer_mark(question.id), *(_line(field, typed.get(field.name, "")) for field in question.fields())]
+    )
+
+
+def answer_cells(question: Question, source: str) -> list[Cell]:
+    """The answer cell and, unless a person marks it, the check that carries its points."""
+    id, points = question.id, question.slot.points
+    if isinstance(question, EssayQuestion):
+        return [cell("markdown", f"{id}-answer", source, nbgrader=nbgrader_metadata(id, solution=True, points=points))]
+    graded = nbgrader_metadata(grade_cell_name(id, essay=False), solution=False, points=points)
+    return [
+        cell("code", f"{id}-answer", source, nbgrader=nbgrader_metadata(id, solution=True)),
+        cell("code", f"{id}-check", f'gabarito_check("{id}")', nbgrader=graded),
+    ]
+
+
+def _line(field: Field, typed: str) -> str:
+    def quoted(text: str) -> str:
+        return msgspec.json.encode(text).decode()
+
+    control = f"[{', '.join(map(quoted, ['', *field.options]))}]" if field.options else '{type:"string"}'
+    return f"{field.name} = {quoted(typed)}  # @param {control}"
+
+
+def _figure_cell(id: str, svg: str, language: str) -> Cell:
+    # A stored HTML output is the one form of SVG that both Colab and an untrusted JupyterLab notebook show.
+    title = re.search(r"<title>([^<\"]*)", svg)
+    image = f'<img alt="{title[1] if title else ""}" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
+    source = (
+        f"# @title {say('handout.figure', language)}\n{OURS_BEGIN}\n"
+        f'__import__("IPython.display").display.HTML({image!r})\n{OURS_END}'
+    )
+    output = {"output_type": "display_data", "data": {"text/html": image}, "metadata": {}}
+    return cell("code", id, source, [output], cellView="form", jupyter={"source_hidden": True})

@@ -1,0 +1,68 @@
+"""The record of what was handed out. It is safe to commit: without the secret it shows no number and no key."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from gabarito.exercises.errors import InputError
+from gabarito.exercises.randomness import derive
+from gabarito.grader.course.course import SECRET_FILE, SECRET_VARIABLE, Course
+from gabarito.grader.course.files import write_file
+
+
+class IssuedStatement(msgspec.Struct, array_like=True):
+    """Keyed digests, since a statement's id would be its key."""
+
+    id: str
+    content: str
+
+
+class Issued(msgspec.Struct, omit_defaults=True):
+    use: str
+    draw: int = 0
+    unit: str = "nats"
+    content: str = ""  # a keyed digest of the numbers shown
+    statements: list[IssuedStatement] = []
+
+
+IssuedSheet = dict[str, Issued]
+
+
+class Record(msgspec.Struct):
+    secret_check: str
+    format: Literal[1] = 1
+    students: dict[str, IssuedSheet] = {}
+
+
+def student_seed(course: Course, assignment: str, student: str) -> bytes:
+    return derive(course.secret, assignment, student)
+
+
+def new_record(course: Course) -> Record:
+    return Record(derive(course.secret, "check").hex()[:16])
+
+
+def read_record(course: Course, assignment: str) -> Record:
+    """The record, empty if nothing was handed out. Raises unless the course's secret is the one that it was made with."""
+    path, fresh = course.record_path(assignment), new_record(course)
+    if not path.exists():
+        return fresh
+    try:
+        record = msgspec.json.decode(path.read_bytes(), type=Record)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: damaged ({error}). Restore it from version control.") from None
+    if record.secret_check != fresh.secret_check:
+        raise InputError(
+            f"{path}: the handouts were made with another secret than the one in {SECRET_VARIABLE} or {SECRET_FILE}. "
+            "Restore that secret: with this one, students would be graded on numbers that they never saw."
+        )
+    return record
+
+
+def write_record(path: Path, record: Record) -> None:
+    # A line a student, so that a diff shows who was added.
+    encode = msgspec.json.encode
+    head = encode({"format": record.format, "secret_check": record.secret_check})[:-1]
+    lines = b",\n".join(encode(id) + b":" + encode(sheet) for id, sheet in record.students.items())
+    write_file(path, head + b',"students":{\n' + lines + b"\n}}\n")

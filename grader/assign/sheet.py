@@ -1,0 +1,167 @@
+"""A student's questions: drawn for the first time, or rebuilt exactly from the record."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gabarito.exercises.errors import InputError
+from gabarito.exercises.exercise import Exercise, Variant
+from gabarito.exercises.randomness import derive, stream
+from gabarito.exercises.standalone.values import brief, plain
+from gabarito.exercises.task import Task
+from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.questions import (
+    BlockQuestion,
+    EssayQuestion,
+    ExerciseQuestion,
+    LostQuestion,
+    Question,
+    TaskQuestion,
+)
+from gabarito.grader.assign.record import Issued, IssuedSheet, IssuedStatement, read_record, student_seed
+from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, Slot
+from gabarito.grader.course.course import Course
+from gabarito.question_bank import Statement, draw_block
+
+
+class Changed(Exception):
+    """An item no longer gives what was handed out."""
+
+
+def issue(assignment: Assignment, library: Library, seed: bytes, issued: IssuedSheet) -> list[Question]:
+    """The student's questions. Those that `issued` lacks are drawn and added to it."""
+    questions: list[Question] = []
+    for slot in assignment.slots:
+        try:
+            if slot.id in issued:
+                questions.append(_rebuild(slot, assignment, library, seed, issued[slot.id]))
+                continue
+            question = _draw(slot, assignment, library, seed, questions)
+        except Changed as change:
+            raise InputError(
+                f"{assignment.path}: '{slot.id}' was already handed out, and {change}. Undo that change, or "
+                f"give everybody a new '{slot.id}' with `gabarito generate {assignment.name} --redraw {slot.id}`."
+            ) from None
+        except InputError as error:
+            raise InputError(f"{assignment.path}: {error}") from None
+        except Exception as error:
+            raise InputError(f"{assignment.path}: the item '{slot.id}' failed: {_describe(error)}") from None
+        issued[slot.id] = _entry(question, derive(seed, slot.id))
+        questions.append(question)
+    return questions
+
+
+def rebuild(assignment: Assignment, library: Library, seed: bytes, issued: IssuedSheet) -> list[Question]:
+    """The questions that the student saw. One that cannot be had exactly comes back as a `LostQuestion`."""
+    questions: list[Question] = []
+    for slot in assignment.slots:
+        try:
+            if slot.id not in issued:
+                raise Changed(f"there is no record of handing it out (run `gabarito generate {assignment.name}`)")
+            questions.append(_rebuild(slot, assignment, library, seed, issued[slot.id]))
+        except Exception as error:
+            questions.append(LostQuestion(slot, assignment.language, _describe(error)))
+    return questions
+
+
+class Sheets:
+    """The recorded questions of any student of an assignment."""
+
+    def __init__(self, course: Course, assignment: Assignment) -> None:
+        self._course = course
+        self._assignment = assignment
+        self.library = Library(course.items_folder)
+        self.issued = read_record(course, assignment.name).students if assignment.slots else {}
+
+    def of(self, student: str) -> list[Question]:
+        if not self._assignment.slots:
+            return []
+        seed = student_seed(self._course, self._assignment.name, student)
+        return rebuild(self._assignment, self.library, seed, self.issued.get(student, {}))
+
+
+def _describe(error: Exception) -> str:
+    return str(error) if isinstance(error, Changed | InputError) else f"{type(error).__name__}: {error}"
+
+
+def _draw(slot: Slot, assignment: Assignment, library: Library, seed: bytes, earlier: list[Question]) -> Question:
+    own_seed, settings = derive(seed, slot.id), slot.settings
+    if settings.use == TRUE_FALSE:
+        seen = {
+            each.pair for question in earlier if isinstance(question, BlockQuestion) for each in question.statements
+        }
+        private = assignment.course.private_statements_only
+        ids = draw_block(
+            library.bank, settings.topic, own_seed, computed=settings.computed, private_only=private, exclude=seen
+        )
+        return _block(slot, assignment, library, [library.bank.statement(settings.topic, id, own_seed) for id in ids])
+    taken = {question.use for question in earlier if question.slot.settings is settings}
+    remaining = [use for use in slot.uses if use not in taken]
+    item = library.catalogue.get(stream(own_seed, "item").pick(remaining) if settings.draw else settings.use)
+    if isinstance(item, Exercise):
+        variant = item.variant(own_seed, settings.unit or assignment.course.unit)
+        return ExerciseQuestion(slot, assignment.language, item, variant)
+    return _rebuild(slot, assignment, library, seed, Issued(item.id))
+
+
+def _rebuild(slot: Slot, assignment: Assignment, library: Library, seed: bytes, issued: Issued) -> Question:
+    own_seed = derive(seed, slot.id)
+    if issued.use not in slot.uses:
+        raise Changed(f"it no longer uses '{issued.use}'")
+    if issued.use == TRUE_FALSE:
+        statements = [_find_statement(each, slot.settings.topic, library, own_seed) for each in issued.statements]
+        return _block(slot, assignment, library, statements)
+    item = library.catalogue.get(issued.use)
+    if isinstance(item, Task):
+        shortcuts = () if assignment.allow_library_shortcuts else item.shortcuts
+        return TaskQuestion(slot, assignment.language, item, own_seed, shortcuts)
+    if not isinstance(item, Exercise):
+        return EssayQuestion(slot, assignment.language, item)
+    variant = item.redraw(own_seed, issued.unit, issued.draw)
+    if variant is None or _variant_digest(variant, own_seed) != issued.content:
+        raise Changed("it now draws other numbers or asks for other fields")
+    return ExerciseQuestion(slot, assignment.language, item, variant)
+
+
+def _block(slot: Slot, assignment: Assignment, library: Library, statements: list[Statement]) -> BlockQuestion:
+    title = library.bank.title(slot.settings.topic, assignment.language)
+    return BlockQuestion(slot, assignment.language, title, statements, assignment.course.true_false_policy)
+
+
+def _find_statement(issued: IssuedStatement, topic: str, library: Library, seed: bytes) -> Statement:
+    id = next((id for id in library.bank.statement_ids(topic) if _digest(seed, id) == issued.id), None)
+    if id is None:
+        raise Changed(f"one of its statements is no longer in the topic '{topic}'")
+    statement = library.bank.statement(topic, id, seed)
+    if _statement_digest(statement, seed) == issued.content:
+        return statement
+    if statement.computed:
+        raise Changed(f"the statement '{statement.pair}' now draws other numbers")
+    # The instructor corrected the key by swapping the twins, or else only mended the wording.
+    twin = library.bank.statement(topic, f"{statement.pair}/{'false' if statement.truth else 'true'}", seed)
+    return twin if _statement_digest(twin, seed) == issued.content else statement
+
+
+def _entry(question: Question, seed: bytes) -> Issued:
+    if isinstance(question, ExerciseQuestion):
+        variant = question.variant
+        return Issued(question.use, variant.draw, variant.unit.name, _variant_digest(variant, seed))
+    statements = question.statements if isinstance(question, BlockQuestion) else []
+    entries = [IssuedStatement(_digest(seed, each.id), _statement_digest(each, seed)) for each in statements]
+    return Issued(question.use, statements=entries)
+
+
+def _variant_digest(variant: Variant, seed: bytes) -> str:
+    return _digest(seed, _canonical(variant.show), *sorted(variant.parts))
+
+
+def _statement_digest(statement: Statement, seed: bytes) -> str:
+    return _digest(seed, _canonical(statement.numbers if statement.computed else statement.wording))
+
+
+def _canonical(values: Mapping[str, Any]) -> str:
+    # `brief` drops the last digits, in which processors and NumPy versions differ.
+    return brief(plain(sorted(values.items())))
+
+
+def _digest(seed: bytes, *content: str) -> str:
+    return derive(seed, "record", *content).hex()[:12]

@@ -1,0 +1,1 @@
+"""Takes submissions in from a learning platform, a folder or a paper exam."""

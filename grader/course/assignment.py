@@ -1,0 +1,175 @@
+"""`assignments/<name>.toml`: the items, the deadline and the instructor's corrections."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from gabarito.exercises.errors import InputError, read_toml
+from gabarito.grader.course.settings import Late, Limits, NonNegative, Positive, Settings, Table
+
+TRUE_FALSE = "true_false"
+_ID = re.compile(r"[a-zA-Z0-9_-]{1,48}")  # nbgrader's alphabet, with room for a suffix in a cell's id
+
+
+class ItemSettings(Table):
+    use: str = ""
+    id: str = ""
+    points: NonNegative = 1
+    draw: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    pool: list[str] = msgspec.field(default_factory=list, name="from")
+    topic: str = ""
+    computed: Annotated[int, msgspec.Meta(ge=0, le=4)] | None = None
+    unit: Literal["nats", "bits"] | None = None
+    annul: bool = False
+    annul_statements: list[str] = []
+    keys: dict[str, bool] = {}
+    cpu_seconds: Positive | None = None
+    wall_seconds: Positive | None = None
+    memory_mb: Positive | None = None
+
+
+class Override(Table):
+    student: str
+    score: NonNegative
+    reason: Annotated[str, msgspec.Meta(min_length=1)]
+    item: str | None = None  # the total, when absent
+
+
+class _File(Table):
+    title: str | dict[str, str] = ""
+    due: Any = None
+    release_keys: Any = False
+    resubmission: bool = False
+    allow_library_shortcuts: bool = False
+    late: Late | None = None
+    extensions: dict[str, Any] = {}
+    groups: list[list[str]] = []
+    override: list[Override] = []
+    item: list[ItemSettings] = []
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place in the assignment, with a grade of its own. Drawing k of n items makes k slots."""
+
+    id: str
+    settings: ItemSettings
+    limits: Limits
+    position: int = 0  # among the slots of its draw
+
+    @property
+    def points(self) -> float:
+        return self.settings.points
+
+    @property
+    def uses(self) -> list[str]:
+        return self.settings.pool or [self.settings.use]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """With no slots, it is a plain nbgrader assignment."""
+
+    name: str
+    path: Path
+    title: str
+    course: Settings
+    slots: list[Slot] = field(default_factory=list)
+    due: datetime | None = None
+    release_keys: bool | datetime = False
+    resubmission: bool = False
+    allow_library_shortcuts: bool = False
+    late: Late = field(default_factory=Late)
+    extensions: dict[str, datetime] = field(default_factory=dict)
+    groups: list[list[str]] = field(default_factory=list)
+    overrides: list[Override] = field(default_factory=list)
+
+    @property
+    def language(self) -> str:
+        return self.course.language
+
+    @property
+    def keys_released(self) -> bool:
+        return self.release_keys if isinstance(self.release_keys, bool) else datetime.now(UTC) >= self.release_keys
+
+    @property
+    def hides_typed_scores(self) -> bool:
+        """With scores on show, a student who can resubmit would find the keys by trial."""
+        return self.resubmission and not self.keys_released
+
+    def due_for(self, students: list[str]) -> datetime | None:
+        """The deadline of a student or a group: the latest extension, if any."""
+        return max((self.extensions[id] for id in students if id in self.extensions), default=self.due)
+
+    def without_personal_data(self) -> "Assignment":
+        """What judging needs, for sending to another machine."""
+        return replace(self, extensions={}, groups=[], overrides=[])
+
+
+def read_assignment(path: Path, course: Settings) -> Assignment:
+    file = read_toml(path, _File)
+    if not re.fullmatch(r"\w[\w.-]*", path.stem):
+        raise InputError(f"{path}: name an assignment with letters, digits, '_', '-' and '.' only.")
+    slots = [
+        slot for number, item in enumerate(file.item, 1) for slot in _slots(item, course, f"{path}: item {number}")
+    ]
+    if not slots:
+        raise InputError(f'{path}: no items. Add [[item]] with use = "..."; `gabarito list` shows the catalogue.')
+    names = Counter(name for slot in slots for name in (slot.id, f"{slot.id}_check"))
+    if repeated := [name for name, count in names.items() if count > 1]:
+        raise InputError(f"{path}: two items have the id '{repeated[0]}'. Give one of them another with id = \"...\".")
+
+    def moment(value: Any, setting: str) -> datetime:
+        return _moment(value, course.zone, f"{path}: {setting}")
+
+    titles = file.title if isinstance(file.title, dict) else {course.language: file.title}
+    release = file.release_keys
+    return Assignment(
+        name=path.stem,
+        path=path,
+        title=titles.get(course.language) or next(iter(titles.values()), "") or path.stem,
+        course=course,
+        slots=slots,
+        due=None if file.due is None else moment(file.due, "due"),
+        release_keys=release if isinstance(release, bool) else moment(release, "release_keys"),
+        resubmission=file.resubmission,
+        allow_library_shortcuts=file.allow_library_shortcuts,
+        late=file.late or course.late,
+        extensions={id: moment(value, f"the extension of {id}") for id, value in file.extensions.items()},
+        groups=file.groups,
+        overrides=file.override,
+    )
+
+
+def _slots(item: ItemSettings, course: Settings, where: str) -> list[Slot]:
+    own = {name: value for name in Limits.__struct_fields__ if (value := getattr(item, name))}
+    limits = msgspec.structs.replace(course.limits, **own)
+    id = item.id or item.use
+    if bool(item.use) == bool(item.pool) or bool(item.pool) != bool(item.draw) or not id:
+        raise InputError(f"{where}: give either `use`, or `id`, `draw` and `from`.")
+    if not _ID.fullmatch(id):
+        raise InputError(f"{where}: the id '{id}' must be at most 48 of the characters a-z, A-Z, 0-9, '_' and '-'.")
+    if item.use != TRUE_FALSE and (item.topic or item.keys or item.annul_statements or item.computed is not None):
+        raise InputError(f"{where}: `topic`, `computed`, `keys` and `annul_statements` belong to a true_false item.")
+    if not item.draw:
+        return [Slot(id, item, limits)]
+    if item.draw > len(item.pool) or len(set(item.pool)) < len(item.pool) or TRUE_FALSE in item.pool:
+        raise InputError(f"{where}: `from` must list {item.draw} or more different items, true_false not among them.")
+    return [Slot(f"{id}_{position + 1}", item, limits, position) for position in range(item.draw)]
+
+
+def _moment(value: Any, zone: ZoneInfo, where: str) -> datetime:
+    """A date alone means the end of that day, and a time with no offset is in the course's zone."""
+    try:
+        if isinstance(value, str):
+            value = (date if len(value.strip()) <= 10 else datetime).fromisoformat(value.strip())
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time(23, 59, 59))
+    except (TypeError, ValueError):
+        raise InputError(f"{where}: write {value!r} year first, as in 2027-03-15T23:59:00.") from None
+    return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)

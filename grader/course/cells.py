@@ -1,0 +1,49 @@
+"""Notebook cells as plain dicts, and the marks by which ours are known again after any editor has saved them."""
+
+import re
+from typing import Any
+
+import msgspec
+
+Cell = dict[str, Any]
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+# Marks stand in the source as well as in the metadata, which some editors drop.
+ANSWER_MARK = re.compile(r"^[ \t]*(?:#|<!--) ?gabarito: answer ([\w-]+).*\n?", re.MULTILINE)
+HANDOUT_MARK = re.compile(r"^# gabarito: handout (\S+)(?: for (\S+))?", re.MULTILINE)
+OURS_BEGIN, OURS_END = "# gabarito: begin", "# gabarito: end"
+STUDENT_FIELD = "student_id"  # where a student types their id in the notebook that everybody shares
+
+
+def answer_mark(id: str, cell_type: str = "code") -> str:
+    return f"# gabarito: answer {id}" if cell_type == "code" else f"<!-- gabarito: answer {id} -->"
+
+
+def handout_mark(assignment: str, student: str | None) -> str:
+    return f"# gabarito: handout {assignment}" + (f" for {student}" if student else "")
+
+
+def grade_cell_name(id: str, essay: bool) -> str:
+    """An essay is marked on its own cell; everything else on the check that follows it."""
+    return id if essay else f"{id}_check"
+
+
+def cell(cell_type: str, id: str, source: str, outputs: list[Any] | None = None, **metadata: Any) -> Cell:
+    # Colab keeps ids in the metadata, Jupyter in the cell.
+    made = {"cell_type": cell_type, "id": id, "metadata": {"id": id, **metadata}, "source": source}
+    return made | {"execution_count": None, "outputs": outputs or []} if cell_type == "code" else made
+
+
+def nbgrader_metadata(grade_id: str, *, solution: bool, points: float | None = None) -> dict[str, Any]:
+    flags = {"grade": points is not None, "solution": solution, "locked": not solution, "task": False}
+    return {"schema_version": 3, "grade_id": grade_id, **flags} | ({} if points is None else {"points": points})
+
+
+def stream_output(text: str, name: str = "stdout") -> dict[str, Any]:
+    return {"output_type": "stream", "name": name, "text": text}
+
+
+def notebook_bytes(cells: list[Cell], **metadata: Any) -> bytes:
+    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}, **metadata}
+    notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    return msgspec.json.format(msgspec.json.encode(notebook), indent=1) + b"\n"

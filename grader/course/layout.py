@@ -1,0 +1,81 @@
+"""What `nbgrader_config.py` says about a course, read without importing nbgrader, which takes seconds."""
+
+import glob
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any, Literal
+
+from jupyter_core.paths import jupyter_config_path
+from traitlets import import_item
+from traitlets.config import Config
+from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
+
+from gabarito.exercises.errors import InputError
+
+CONFIG_FILE = "nbgrader_config.py"
+Step = Literal["source", "release", "submitted", "autograded", "feedback"]
+
+
+class Layout:
+    def __init__(self, folder: Path) -> None:
+        self.config = Config()
+        for directory in [*reversed(jupyter_config_path()), folder]:
+            if (path := Path(directory, CONFIG_FILE)).exists():
+                self.config.merge(_load(path, folder))
+        self.root = (folder / self.setting("CourseDirectory", "root", "")).resolve()
+        self.course_id: str = self.setting("CourseDirectory", "course_id", "").strip()
+        self.ignore: list[str] = self.setting(
+            "CourseDirectory", "ignore", [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
+        )
+        self.excluded_students = set(self.setting("CourseDirectory", "student_id_exclude", "").split(","))
+        self._structure: str = self.setting(
+            "CourseDirectory", "directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}"
+        )
+        self.database_url: str = self.setting("CourseDirectory", "db_url", "") or "sqlite:///gradebook.db"
+
+    def setting(self, section: str, name: str, default: Any) -> Any:
+        value = self.config.get(section, {}).get(name, default)
+        return value.get_value(default) if isinstance(value, LazyConfigValue) else value
+
+    def imported(self, value: Any) -> Any:
+        """A setting that names a class or function by its dotted path, which may lie in the course's folder."""
+        if not isinstance(value, str):
+            return value
+        sys.path.append(str(self.root))
+        try:
+            return import_item(value)
+        except ImportError as error:
+            raise InputError(f"{self.root / CONFIG_FILE}: cannot import '{value}': {error}") from None
+        finally:
+            sys.path.pop()
+
+    def folder(self, step: Step, assignment: str, student: str = ".") -> Path:
+        directory = self.setting("CourseDirectory", f"{step}_directory", step)
+        return self.root / self._structure.format(nbgrader_step=directory, student_id=student, assignment_id=assignment)
+
+    def students_in(self, step: Step, assignment: str) -> list[str]:
+        return self._matching(self.folder(step, assignment, "\0"))
+
+    def source_assignments(self) -> list[str]:
+        return self._matching(self.folder("source", "\0"))
+
+    @staticmethod
+    def _matching(template: Path) -> list[str]:
+        """The names that make `template` an existing folder when put in place of its NUL character."""
+        pattern = re.compile(re.escape(str(template)).replace("\0", "(.+)"))
+        paths = glob.glob(glob.escape(str(template)).replace("\0", "*"))
+        return sorted(match[1] for path in paths if os.path.isdir(path) and (match := pattern.fullmatch(path)))
+
+
+def _load(path: Path, course_folder: Path) -> Config:
+    # nbgrader is run from the course's folder, and config files rely on that.
+    before = os.getcwd()
+    os.chdir(course_folder)
+    try:
+        return PyFileConfigLoader(path.name, str(path.parent)).load_config()
+    except Exception as error:
+        raise InputError(f"{path}: {type(error).__name__}: {error}") from None
+    finally:
+        os.chdir(before)

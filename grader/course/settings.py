@@ -1,0 +1,62 @@
+"""`course.toml`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from msgspec import Meta, Struct, field
+
+from gabarito.exercises.errors import InputError, nearest, read_toml
+from gabarito.templates import Language
+
+Positive = Annotated[float, Meta(gt=0, le=1e6)]
+NonNegative = Annotated[float, Meta(ge=0, le=1e6)]
+
+
+class Table(Struct, forbid_unknown_fields=True, kw_only=True):
+    """A TOML table in which a mistyped name is an error."""
+
+
+class Limits(Table):
+    """What one task, or one top-level statement, may use."""
+
+    cpu_seconds: Positive = 5
+    wall_seconds: Positive = 10  # time spent waiting, as in `sleep`; a busy machine does not count
+    memory_mb: Positive = 1024
+
+
+class LateStep(Table):
+    after_hours: NonNegative
+    percent: Annotated[float, Meta(ge=0, le=100)]  # of the assignment's maximum
+
+
+class Late(Table):
+    grace_minutes: NonNegative = 0
+    steps: list[LateStep] = []
+
+
+class Settings(Table):
+    format: Literal[1] = 1
+    title: str = ""
+    language: Language = "en"
+    timezone: str = "UTC"
+    unit: Literal["nats", "bits"] = "nats"
+    true_false_policy: Literal["block_penalty", "per_blank"] = "block_penalty"
+    private_statements_only: bool = False
+    libraries: list[str] = ["numpy", "pandas", "scipy", "scikit-learn", "matplotlib"]
+    limits: Limits = field(default_factory=Limits)
+    late: Late = field(default_factory=Late)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+
+def read_settings(path: Path) -> Settings:
+    settings = read_toml(path, Settings)
+    try:
+        ZoneInfo(settings.timezone)
+    except (KeyError, ValueError, OSError):
+        suggestion = nearest(settings.timezone, available_timezones())
+        raise InputError(f"{path}: unknown time zone '{settings.timezone}'. {suggestion}") from None
+    return settings

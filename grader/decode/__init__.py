@@ -1,0 +1,1 @@
+"""Reads submitted files and finds the answers in them. Nothing here runs any of it."""

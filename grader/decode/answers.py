@@ -1,0 +1,132 @@
+"""Finds each question's answer in a handout, however its cells were moved, split, copied or stripped.
+
+A cell belongs to a question by the mark in its text, else by its metadata. Among several answers to one field the
+last that is not blank counts. Cells of the student's own only fill fields that the marked cells leave blank.
+"""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+
+from gabarito.exercises.standalone.answers import Unreadable, parse, read_fields
+from gabarito.grader.assign.questions import EssayQuestion, Question, TaskQuestion
+from gabarito.grader.course.cells import ANSWER_MARK, HANDOUT_MARK, OURS_BEGIN, OURS_END
+from gabarito.grader.decode.notebook import Notebook, SubmittedCell
+from gabarito.templates.phrases import phrases_of
+
+_CALL_OF_OURS = re.compile(r"^gabarito_(?:check|show)\(\"([\w-]+)\"\)[ \t]*$", re.MULTILINE)
+_HEADING = re.compile(r"## (\d{1,4})\. ")
+
+
+@dataclass
+class Placed:
+    cell: SubmittedCell  # without the code that we put there
+    owner: str | None  # the question whose answer cell this is
+    section: str | None  # the question that it stands under
+    given: bool = False  # one of our statement, figure, setup or check cells, as far as can be told
+
+
+@dataclass
+class Answers:
+    cells: list[Placed]
+    recognised: bool  # whether anything in the notebook belongs to these questions
+    typed: dict[str, dict[str, str]] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)  # essays
+    chosen: dict[str, str] = field(default_factory=dict)  # by question, the id of a notice on a choice that we made
+
+    def own(self, id: str) -> list[SubmittedCell]:
+        return [placed.cell for placed in self.cells if placed.owner == id]
+
+
+def find_answers(notebook: Notebook, questions: list[Question]) -> Answers:
+    cells = _place(notebook.cells, questions)
+    tasks = [question for question in questions if isinstance(question, TaskQuestion)]
+    defines = any(f"def {task.use}(" in placed.cell.source for task in tasks for placed in cells)
+    answers = Answers(cells, recognised=defines or any(placed.section for placed in cells))
+    forms = {question.id: found for question in questions if (found := question.forms())}
+    answers.typed = {id: {} for id in forms}
+    for placed in cells:
+        if placed.owner in forms:
+            for name, text in read_fields(placed.cell.source).items():
+                if text and name in forms[placed.owner]:
+                    if answers.typed[placed.owner].get(name, text) != text:
+                        answers.chosen[placed.owner] = "several_answers"
+                    answers.typed[placed.owner][name] = text
+    if any(len(answers.typed[id]) < len(forms[id]) for id in forms):
+        _fill_from_other_cells(answers, forms)
+    placeholders = phrases_of("handout")["your_text"].values()
+    for question in questions:
+        if isinstance(question, EssayQuestion):
+            texts = [ANSWER_MARK.sub("", cell.source) for cell in answers.own(question.id)]
+            for placeholder in placeholders:
+                texts = [text.replace(placeholder, "").strip() for text in texts]
+            answers.texts[question.id] = "\n\n".join(dict.fromkeys(filter(None, texts)))
+    answers.recognised |= any(answers.typed.values())
+    return answers
+
+
+def _fill_from_other_cells(answers: Answers, forms: dict[str, dict[str, dict[str, object]]]) -> None:
+    askers = defaultdict(list)
+    for id, names in forms.items():
+        for name in names:
+            askers[name].append(id)
+    for placed in reversed(answers.cells):
+        if placed.given:
+            continue
+        for name, text in read_fields(placed.cell.source).items():
+            candidates = askers.get(name, [])
+            id = placed.section if placed.section in candidates else candidates[0] if len(candidates) == 1 else None
+            if id is None or not text or name in answers.typed[id]:
+                continue
+            try:
+                parse(text, forms[id][name])
+            except Unreadable:
+                if "@param" not in placed.cell.source:  # scratch work that happens to use the name
+                    continue
+            answers.typed[id][name] = text
+            answers.chosen.setdefault(id, "answer_elsewhere")
+
+
+def _place(submitted: list[SubmittedCell], questions: list[Question]) -> list[Placed]:
+    ids = {question.id for question in questions}
+    cells = [piece for cell in submitted for piece in _split_at_marks(cell)]
+    marked = [mark[1] if (mark := ANSWER_MARK.search(cell.source)) and mark[1] in ids else None for cell in cells]
+    labelled = [next((id for id in (c.grade_id, _stem(c.id, "answer")) if id in ids), None) for c in cells]
+    mark_counts = Counter(marked)
+    placed, section = [], None
+    for cell, mark, label in zip(cells, marked, labelled, strict=True):
+        # A mark that was pasted along with another question's text gives way to the cell's own metadata.
+        pasted = mark and label and mark_counts[mark] > 1 and not mark_counts[label]
+        owner = label if pasted else mark or label
+        heading = _HEADING.match(cell.source)
+        number = int(heading[1]) - 1 if heading else -1
+        titled = 0 <= number < len(questions) and questions[number].title in cell.source
+        called = _CALL_OF_OURS.search(cell.source)
+        section = owner or (questions[number].id if titled else called[1] if called and called[1] in ids else section)
+        source = _without_our_code(cell.source)
+        lines = (line for line in source.splitlines() if line.strip() and not line.startswith("# @title"))
+        only_ours = source != cell.source and all(line == "import numpy as np" for line in lines)
+        placed.append(Placed(replace(cell, source=source), owner, section, given=only_ours and not owner))
+    return placed
+
+
+def _stem(cell_id: str, role: str) -> str | None:
+    stem, _, suffix = cell_id.rpartition("-")
+    return stem if suffix == role else None
+
+
+def _split_at_marks(cell: SubmittedCell) -> list[SubmittedCell]:
+    """Undoes the merging of answer cells."""
+    starts = [mark.start() for mark in ANSWER_MARK.finditer(cell.source)][1:100]
+    if not starts:
+        return [cell]
+    bounds = zip([0, *starts], [*starts, len(cell.source)], strict=True)
+    return [SubmittedCell(cell.type, cell.source[start:end], attachments=cell.attachments) for start, end in bounds]
+
+
+def _without_our_code(source: str) -> str:
+    if "gabarito" not in source:
+        return source
+    before, _, rest = source.partition(OURS_BEGIN)
+    _, ended, after = rest.partition(OURS_END)
+    return _CALL_OF_OURS.sub("", HANDOUT_MARK.sub("", before + after if ended else source))

@@ -1,0 +1,119 @@
+"""Finds submissions and reads their files. Nothing under `submitted/` is changed, and no link is followed."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from fnmatch import fnmatch
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+
+TIMESTAMP_FILE = "timestamp.txt"
+MOST_FILES = 2000
+MOST_BYTES = 200 * 2**20
+DEEPEST_FOLDER = 20
+
+
+@dataclass
+class Files:
+    contents: dict[str, bytes] = field(default_factory=dict)  # by relative path, with forward slashes
+    skipped: list[str] = field(default_factory=list)  # links, devices and files that cannot be opened
+    too_large: bool = False
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(repr((self.skipped, self.too_large)).encode())
+        for name, content in self.contents.items():
+            digest.update(f"{name!r} {len(content)}".encode())
+            digest.update(content)
+        return digest.hexdigest()
+
+
+def read_files(folder: Path, ignore: Sequence[str], *, trusted: bool = False) -> Files:
+    """Everything under `folder`. The instructor's own folders are `trusted`: they have no limits, and may hold links."""
+    files, found, size = Files(), [], 0
+    pending = [(folder, "")]
+    while pending:
+        directory, prefix = pending.pop()
+        try:
+            entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
+        except OSError:
+            files.skipped += [prefix] if prefix or not trusted else []
+            continue
+        for entry in entries:
+            name = prefix + entry.name
+            if any(fnmatch(entry.name, pattern) for pattern in ignore):
+                continue
+            if entry.is_dir(follow_symlinks=trusted) and prefix.count("/") < DEEPEST_FOLDER:
+                pending.append((Path(entry.path), f"{name}/"))
+            elif entry.is_file(follow_symlinks=trusted) and name.isprintable():
+                found.append((name, entry.path))
+                size += entry.stat().st_size
+            else:
+                files.skipped.append(name.encode(errors="replace").decode())
+        if not trusted and (len(found) + len(pending) + len(files.skipped) > MOST_FILES or size > MOST_BYTES):
+            return Files(too_large=True)
+    flags = 0 if trusted else getattr(os, "O_NOFOLLOW", 0)
+    for name, path in sorted(found):
+        try:
+            with open(path, "rb", opener=lambda path, mode: os.open(path, mode | flags)) as file:
+                files.contents[name] = file.read()
+        except OSError:
+            files.skipped.append(name)
+    return files
+
+
+@dataclass(frozen=True)
+class Submission:
+    student: str
+    folder: Path  # another member's, when the student is in a group
+    linked: bool  # the folder is itself a link, and could lead anywhere
+    submitted_at: datetime | None
+    bad_timestamp: bool = False
+
+    def read(self, ignore: Sequence[str]) -> Files:
+        return Files(skipped=[self.folder.name]) if self.linked else read_files(self.folder, ignore)
+
+
+def find_submissions(course: Course, assignment: Assignment, groups: dict[str, list[str]]) -> dict[str, Submission]:
+    """By student. Every member of a group gets the group's latest submission."""
+    layout = course.layout
+    own = {
+        student: _submission(student, layout.folder("submitted", assignment.name, student), course)
+        for student in layout.students_in("submitted", assignment.name)
+        if student not in layout.excluded_students
+    }
+    shared = {}
+    for student, members in groups.items():
+        if candidates := [own[member] for member in members if member in own]:
+            latest = max(candidates, key=lambda each: each.submitted_at.timestamp() if each.submitted_at else 0)
+            shared[student] = Submission(
+                student, latest.folder, latest.linked, latest.submitted_at, latest.bad_timestamp
+            )
+    return dict(sorted((own | shared).items()))
+
+
+def _submission(student: str, folder: Path, course: Course) -> Submission:
+    linked = folder.is_symlink() or (folder.parent.name == student and folder.parent.is_symlink())
+    path = folder / TIMESTAMP_FILE
+    if linked or not os.path.lexists(path):
+        return Submission(student, folder, linked, None)
+    try:
+        if path.is_symlink() or not path.is_file():
+            raise ValueError
+        with path.open(encoding="utf-8-sig") as file:
+            return Submission(student, folder, linked, _timestamp(file.read(200).strip(), course.settings.zone))
+    except (ValueError, KeyError, OSError, OverflowError):
+        return Submission(student, folder, linked, None, bad_timestamp=True)
+
+
+def _timestamp(text: str, zone: ZoneInfo) -> datetime:
+    """ISO 8601, which nbgrader follows with a space and a zone's name or offset."""
+    if named := re.fullmatch(r"(.*\d) ([A-Za-z]\S*)", text):
+        text, zone = named[1], ZoneInfo(named[2])
+    moment = datetime.fromisoformat(re.sub(r" (?=[-+]\d)", "", text))
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(ZoneInfo("UTC"))

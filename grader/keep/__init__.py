@@ -1,0 +1,1 @@
+"""Stores results: nbgrader's gradebook, `result.json` and the autograded notebooks."""

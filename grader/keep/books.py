@@ -1,0 +1,91 @@
+"""One consistent reading of all that is known about an assignment: who, what was handed in, and what was marked."""
+
+import hashlib
+from functools import cached_property
+
+import msgspec
+
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.result import ItemResult, Result
+from gabarito.grader.course.roster import Student
+from gabarito.grader.decode.submission import Files, find_submissions, read_files
+from gabarito.grader.judge.policy import Policy
+from gabarito.grader.keep.database import transaction
+from gabarito.grader.keep.marks import read_marks
+from gabarito.grader.keep.structure import read_due, read_structure, read_students
+
+
+class Books:
+    def __init__(self, course: Course, assignment: Assignment) -> None:
+        self.course = course
+        self.assignment = assignment
+        with transaction(course.layout) as database:
+            self.marks = read_marks(database, assignment.name)
+            self.known_students = read_students(database)
+            notebooks = read_structure(database, assignment.name)
+            due = read_due(database, assignment.name)
+        self.written = [each for each in notebooks if not (assignment.slots and each.name == assignment.name)]
+        self.collected = course.collected(assignment.name)
+        self.groups = course.groups(assignment)
+        self.submissions = find_submissions(course, assignment, self.groups)
+        self.students = dict(self.known_students if course.plain else course.roster)
+        for id in self.submissions:
+            self.students.setdefault(id, self.known_students.get(id) or Student(id))
+        points = {slot.id: slot.points for slot in assignment.slots}
+        for notebook in self.written:
+            points |= {
+                f"{notebook.name}/{cell.name}": cell.points for cell in notebook.cells if cell.points is not None
+            }
+        self.points = points
+        self.max_score = round(sum(points.values()), 9)
+        extensions = {id: marks.times[1] for id, marks in self.marks.items()}
+        self.policy = Policy(assignment, course.layout, self.groups, due, extensions)
+        self.policy.check([*self.students, *self.known_students], list(points))
+
+    @cached_property
+    def shipped(self) -> Files:
+        """The data and helper files that go with the assignment."""
+        layout = self.course.layout
+        return read_files(layout.folder("source", self.assignment.name), [*layout.ignore, "*.ipynb"], trusted=True)
+
+    def inputs_digest(self, student: str, files: Files) -> str:
+        """Changes when the student must be judged again. Deadlines and overrides need no judging, and are left out."""
+        collected = self.collected
+        personal = (self.groups.get(student), collected.notices.get(student), collected.paper_marks.get(student))
+        return hashlib.sha256(self._settings_digest + msgspec.json.encode([files.digest(), personal])).hexdigest()[:32]
+
+    @cached_property
+    def _settings_digest(self) -> bytes:
+        assignment = self.assignment
+        slots = [(slot.id, slot.limits, _given(slot.settings)) for slot in assignment.slots]
+        cells = [
+            (each.name, sorted((cell.name, cell.checksum, cell.points) for cell in each.cells)) for each in self.written
+        ]
+        rules = (assignment.course.true_false_policy, assignment.allow_library_shortcuts)
+        return hashlib.sha256(msgspec.json.encode([slots, cells, rules, self.shipped.digest()])).digest()
+
+    def marker_work(self, student: str, item: ItemResult) -> tuple[float | None, float, str]:
+        """The manual score, extra credit and comment. A group shares them, so that its work is marked once."""
+        manual, extra, text = None, 0.0, ""
+        # Comments sit on the answer cell, which in a generated notebook is not the cell with the points.
+        commented = item.cell if item.kind == "cell" else item.id
+        for member in (student, *self.groups.get(student, ())):
+            if marks := self.marks.get(member):
+                if grade := marks.grades.get((item.notebook, item.cell)):
+                    manual, extra = grade.manual if manual is None else manual, extra or grade.extra_credit
+                if comment := marks.comments.get((item.notebook, commented)):
+                    text = text or comment.manual or ""
+        return manual, extra, text
+
+    def apply_policy(self, result: Result) -> None:
+        def marked(item: ItemResult) -> float:
+            manual, extra, _ = self.marker_work(result.student, item)
+            return (item.score if manual is None else manual) + extra
+
+        self.policy.apply(result, marked)
+
+
+def _given(settings: msgspec.Struct) -> dict[str, object]:
+    # Unset settings are left out, so that a later version's new ones do not make stored results look stale.
+    return {name: value for name, value in msgspec.structs.asdict(settings).items() if value}

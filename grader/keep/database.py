@@ -1,0 +1,115 @@
+"""A connection to nbgrader's database. Plain SQL, since importing nbgrader costs more than grading a class."""
+
+import sqlite3
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.course.files import write_file
+from gabarito.grader.course.layout import Layout
+
+Row = dict[str, Any]
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Database:
+    """Statements take `:name` parameters."""
+
+    def __init__(self, connection: Any, prepare: Any = str) -> None:
+        self._connection = connection
+        self._prepare = prepare
+
+    def rows(self, statement: str, /, **parameters: Any) -> list[Any]:
+        return list(self._connection.execute(self._prepare(statement), parameters))
+
+    def run(self, statement: str, rows: Sequence[Row]) -> None:
+        if rows:
+            execute = getattr(self._connection, "executemany", self._connection.execute)
+            execute(self._prepare(statement), rows)
+
+    def insert(self, table: str, rows: Sequence[Row]) -> None:
+        if rows:
+            columns = list(rows[0])
+            self.run(f"INSERT INTO {table} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})", rows)
+
+    def update(self, table: str, rows: Sequence[Row]) -> None:
+        """Sets the given columns of the rows with those ids."""
+        if rows:
+            settings = ", ".join(f"{column} = :{column}" for column in rows[0] if column != "id")
+            self.run(f"UPDATE {table} SET {settings} WHERE id = :id", rows)
+
+    def put(self, table: str, key: Row, values: Row) -> str:
+        """Updates the row that `key` identifies, or inserts it. Returns its id."""
+        condition = " AND ".join(f"{column} = :{column}" for column in key)
+        if found := self.rows(f"SELECT id FROM {table} WHERE {condition}", **key):
+            self.update(table, [{"id": found[0][0], **values}] if values else [])
+            return str(found[0][0])
+        row = {"id": new_id(), **key, **values}
+        self.insert(table, [row])
+        return str(row["id"])
+
+    def duration(self, length: timedelta | None) -> timedelta | str | None:
+        """A duration as nbgrader stores it: outside PostgreSQL, as a time since the epoch."""
+        dialect = getattr(self._connection, "dialect", None)
+        return length if length is None or (dialect and dialect.name == "postgresql") else stored_time(_EPOCH + length)
+
+
+@contextmanager
+def transaction(layout: Layout, *, write: bool = False) -> Iterator[Database]:
+    """All or nothing. Keep it short, as formgrader waits for it."""
+    scheme, _, location = layout.database_url.partition(":///")
+    if scheme != "sqlite":
+        with _server_transaction(layout.database_url) as database:
+            yield database
+        return
+    path = layout.root / location
+    if not path.exists() or not path.stat().st_size:
+        _create(path)
+    try:
+        with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as connection:
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield Database(connection)
+            connection.execute("COMMIT")
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path}: {error}. The gradebook was left as it was.") from None
+
+
+@contextmanager
+def _server_transaction(url: str) -> Iterator[Database]:
+    import sqlalchemy
+
+    try:
+        with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).begin() as connection:
+            yield Database(connection, sqlalchemy.text)
+    except (sqlalchemy.exc.SQLAlchemyError, ImportError) as error:
+        raise InputError(
+            f"nbgrader_config.py: the database at db_url failed: {getattr(error, 'orig', error)}"
+        ) from None
+
+
+def _create(path: Path) -> None:
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(Path(__file__).with_name("schema.sql").read_text("utf-8"))
+        write_file(path, connection.serialize())
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def stored_time(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S.%f") if moment else None
+
+
+def loaded_time(value: str | datetime | None) -> datetime | None:
+    return datetime.fromisoformat(str(value)).replace(tzinfo=UTC) if value else None
+
+
+def loaded_duration(value: str | datetime | timedelta | None) -> timedelta | None:
+    if isinstance(value, timedelta):
+        return value
+    return moment - _EPOCH if (moment := loaded_time(value)) else None

@@ -1,0 +1,100 @@
+"""The gradebook's picture of an assignment: its students, notebooks and cells."""
+
+import json
+from collections.abc import Iterable
+from datetime import datetime
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.master import MasterCell, MasterNotebook
+from gabarito.grader.course.roster import Student
+from gabarito.grader.keep.database import Database, loaded_time, stored_time
+
+
+def save_students(database: Database, students: Iterable[Student]) -> None:
+    known = {id: tuple(rest) for id, *rest in database.rows("SELECT id, first_name, last_name, email FROM student")}
+    new, changed = [], []
+    for student in students:
+        first, _, last = student.name.partition(" ")
+        row = {"first_name": first or None, "last_name": last or None, "email": student.email or None}
+        if student.id not in known:
+            new.append({"id": student.id, **row})
+        elif any(row.values()) and tuple(row.values()) != known[student.id]:
+            changed.append({"id": student.id, **row})
+    database.insert("student", new)
+    database.update("student", changed)
+
+
+def read_students(database: Database) -> dict[str, Student]:
+    rows = database.rows("SELECT id, first_name, last_name, email FROM student ORDER BY id")
+    return {id: Student(id, f"{first or ''} {last or ''}".strip(), email or "") for id, first, last, email in rows}
+
+
+def read_due(database: Database, assignment: str) -> datetime | None:
+    rows = database.rows("SELECT duedate FROM assignment WHERE name = :name", name=assignment)
+    return loaded_time(rows[0][0]) if rows else None
+
+
+def save_structure(database: Database, course_id: str, assignment: Assignment, master: MasterNotebook) -> None:
+    """Makes the gradebook's generated notebook match `master`, keeping the marks on the cells that stay."""
+    database.put("course", {"id": course_id}, {})
+    details = {"duedate": stored_time(assignment.due), "course_id": course_id}
+    assignment_id = database.put("assignment", {"name": assignment.name}, details)
+    key = {"name": master.name, "assignment_id": assignment_id}
+    notebook_id = database.put("notebook", key, {"kernelspec": json.dumps(master.kernelspec)})
+    kept = set()
+    for cell in master.cells:
+        key = {"name": cell.name, "notebook_id": notebook_id}
+        source = {"cell_type": cell.cell_type, "locked": cell.locked, "source": cell.source, "checksum": cell.checksum}
+        kept.add(database.put("source_cell", key, source))
+        if cell.solution:
+            id = database.put("base_cell", key | {"type": "SolutionCell"}, {})
+            kept.add(database.put("solution_cells", {"id": id}, {}))
+        if cell.points is not None:
+            id = database.put("base_cell", key | {"type": "GradeCell"}, {})
+            kept.add(database.put("grade_cells", {"id": id}, {"max_score": cell.points, "cell_type": cell.cell_type}))
+    for table in ("base_cell", "source_cell"):
+        for id, name in database.rows(f"SELECT id, name FROM {table} WHERE notebook_id = :id", id=notebook_id):
+            if id not in kept:
+                _remove_cell(database, assignment, table, id, name)
+
+
+def _remove_cell(database: Database, assignment: Assignment, table: str, id: str, name: str) -> None:
+    marked = database.rows(
+        "SELECT id FROM grade WHERE cell_id = :id AND (manual_score IS NOT NULL OR extra_credit <> 0) "
+        "UNION SELECT id FROM comment WHERE cell_id = :id AND manual_comment <> ''",
+        id=id,
+    )
+    if marked:
+        raise InputError(
+            f"{assignment.path}: the item '{name.removesuffix('_check')}' is gone, but it has manual marks or "
+            "comments, which would be lost. Put it back, with `annul = true` if it should not count against anyone."
+        )
+    for dependant in ("grade", "comment"):
+        database.run(f"DELETE FROM {dependant} WHERE cell_id = :id", [{"id": id}])
+    for holder in ("grade_cells", "task_cells", "solution_cells", table):
+        database.run(f"DELETE FROM {holder} WHERE id = :id", [{"id": id}])
+
+
+def read_structure(database: Database, assignment: str) -> list[MasterNotebook]:
+    notebooks = []
+    for id, name, kernelspec in database.rows(
+        "SELECT n.id, n.name, n.kernelspec FROM notebook n JOIN assignment a ON a.id = n.assignment_id "
+        "WHERE a.name = :name ORDER BY n.name",
+        name=assignment,
+    ):
+        sources = database.rows(
+            "SELECT name, cell_type, source, locked FROM source_cell WHERE notebook_id = :id", id=id
+        )
+        cells = {row[0]: MasterCell(row[0], row[1], row[2] or "", bool(row[3])) for row in sources}
+        for cell_name, role, points in database.rows(
+            "SELECT b.name, b.type, COALESCE(g.max_score, t.max_score) FROM base_cell b "
+            "LEFT JOIN grade_cells g ON g.id = b.id LEFT JOIN task_cells t ON t.id = b.id WHERE b.notebook_id = :id",
+            id=id,
+        ):
+            cell = cells[cell_name]
+            cell.solution |= role == "SolutionCell"
+            cell.task |= role == "TaskCell"
+            cell.points = cell.points if points is None else points
+        notebooks.append(MasterNotebook(name, json.loads(kernelspec or "{}") or {}, list(cells.values())))
+    return notebooks

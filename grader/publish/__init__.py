@@ -1,0 +1,1 @@
+"""What people get out: feedback, the class report, exports and the practice site."""
