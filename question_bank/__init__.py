@@ -1,0 +1,7 @@
+"""True/false statements: the bank, drawing a block of four, and scoring it."""
+
+from gabarito.question_bank.bank import Bank, Statement
+from gabarito.question_bank.drawing import BLOCK_SIZE, draw_block
+from gabarito.question_bank.scoring import Answer, Policy, rule_text, score_block
+
+__all__ = ["BLOCK_SIZE", "Answer", "Bank", "Policy", "Statement", "draw_block", "rule_text", "score_block"]
