@@ -21,7 +21,7 @@ def numbered(targets: ArrayLike) -> NDArray[np.float64]:
 
 def leaning_table(rng: Rng) -> NDArray[Any]:
     """Two rows of two counts that tend to favour opposite columns, so that the dependence ranges from none to full."""
-    table = np.where(np.eye(2), rng.integers(3, 16, size=(2, 2)), rng.integers(0, 5, size=(2, 2)))
+    table: NDArray[Any] = np.where(np.eye(2), rng.integers(3, 16, size=(2, 2)), rng.integers(0, 5, size=(2, 2)))
     return table if rng.integers(2) else table[::-1]
 
 

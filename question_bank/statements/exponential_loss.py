@@ -12,5 +12,5 @@ def mean_exponential_loss(rng: Rng) -> Claim | None:
 
 
 def probability_from_score(rng: Rng) -> Claim | None:
-    score = rng.pick([-1, 1]) * rng.integers(4, 25) / 20
+    score = rng.pick([-1, 1]) * rng.integers(20, 121) / 100
     return above_bound(rng, float(sigmoid(2 * score)), 0.04, {"score": score}, within=(0, 1))

@@ -20,4 +20,4 @@ def leaves_needed(rng: Rng) -> Claim | None:
     changes = rng.permutation(np.arange(14) < rng.integers(2, 14))
     labels = changes.cumsum() % 2
     tree = ClassificationTree().fit(numbered(labels), labels)
-    return above_bound(rng, tree.n_leaves, 1, {"labels": labels})
+    return above_bound(rng, tree.n_leaves, 1, {"labels": labels}, within=(0, len(labels)))

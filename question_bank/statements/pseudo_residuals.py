@@ -18,7 +18,7 @@ def sum_of_huber_residuals(rng: Rng) -> Claim | None:
 
 
 def deviance_residual(rng: Rng) -> Claim | None:
-    label, score = rng.integers(2), rng.integers(-20, 21) / 10
+    label, score = rng.integers(2), rng.integers(-200, 201) / 100
     [residual] = BinomialDeviance().pseudo_residuals([label], [score])
     show, work = {"label": label, "score": score}, {"p": float(sigmoid(score))}
     return above_bound(rng, residual, 0.05, show, work, within=(label - 1, label))
