@@ -5,6 +5,7 @@ A node's cost is its total weight times its impurity. In regression that is the 
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -71,23 +72,35 @@ class SquaredErrorCriterion:
     def __init__(self, y: ArrayLike, weights: Floats) -> None:
         self._y = as_column(y, "y", len(weights))
         self._weights = weights
+        self._unweighted = bool((weights == 1).all())
 
     def leaf(self, rows: Indices, path: str) -> Node:
-        first = float(self._y[rows[0]])
+        first = self._y.item(rows[0])
         if len(rows) == 1:
-            return Node(path, 1, float(self._weights[rows[0]]), 0.0, first)
+            return Node(path, 1, self._weights.item(rows[0]), 0.0, first)
         # Measured from one of the targets, equal targets have a cost of exactly zero.
         y, w = self._y[rows] - first, self._weights[rows]
-        weight = float(w.sum())
+        weight = float(len(rows) if self._unweighted else w.sum())
         mean = float(w.dot(y)) / weight
         y -= mean
         return Node(path, len(rows), weight, float(w.dot(y * y)), first + mean)
 
     def reductions(self, node: Node, ordered_rows: Indices) -> Floats:
         """The fall in cost at each gap: Σ over both sides of (summed deviation from the node's mean)² / weight."""
+        deviations = self._y[ordered_rows] - node.value
+        if self._unweighted:
+            # The deviations add up to zero, so the two sides' sums have the same square.
+            return np.asarray(deviations.cumsum(axis=1)[:, :-1] ** 2 * _inverse_sizes(node.n_samples))
         w = self._weights[ordered_rows]
-        left, right = sums_around_cuts(np.array([w, w * (self._y[ordered_rows] - node.value)]))
+        left, right = sums_around_cuts(np.array([w, w * deviations]))
         return np.asarray(left[1] ** 2 / left[0] + right[1] ** 2 / right[0])
+
+
+@lru_cache(maxsize=64)
+def _inverse_sizes(n_rows: int) -> Floats:
+    """1 / (rows on the left) + 1 / (rows on the right), at each gap."""
+    left = np.arange(1.0, n_rows)
+    return 1 / left + 1 / (n_rows - left)
 
 
 Criterion = ClassCriterion | SquaredErrorCriterion

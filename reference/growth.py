@@ -97,6 +97,8 @@ def _find_split(
     rng: np.random.Generator | None,
 ) -> Split | None:
     here = columns.take(rows, axis=1)
+    if len(rows) == 2 and rules.max_features is None and rules.min_gain is None:
+        return _split_pair(here, node)
     values, reductions = score_gaps(here, rows, node, criterion, rules.min_samples_leaf)
     if rules.max_features is not None:
         usable = np.flatnonzero(reductions.max(axis=1) > -np.inf)
@@ -106,3 +108,11 @@ def _find_split(
         return None
     split = split_at(feature, values.item(feature, gap), values.item(feature, gap + 1), reduction, node)
     return split if rules.min_gain is None or split.gain > rules.min_gain + TIE * node.impurity else None
+
+
+def _split_pair(columns: Floats, node: Node) -> Split | None:
+    """Any cut of two rows saves their whole cost. A third of a full tree's splits are such, and need no search."""
+    for feature, (a, b) in enumerate(columns.tolist()):
+        if a != b:
+            return split_at(feature, min(a, b), max(a, b), node.cost, node)
+    return None

@@ -33,10 +33,10 @@ def tree_from_dict(tree: Mapping[str, Any], criterion: str = "gini", base: float
     done: dict[str, Node] = {}
     try:
         for path, plain in top_down:
-            if "left" in plain or "right" in plain:
+            if plain.get("left") or plain.get("right"):
                 top_down += [(path + "L", plain["left"]), (path + "R", plain["right"])]
         for path, plain in reversed(top_down):
-            if "left" in plain:
+            if plain.get("left"):
                 children = done[path + "L"], done[path + "R"]
                 node = _leaf(path, _pooled(*children), criterion, base)
                 node.feature, node.threshold, node.children = plain["feature"], plain["threshold"], children

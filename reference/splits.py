@@ -38,7 +38,8 @@ def midpoints(values: ArrayLike) -> list[float]:
 
 def first_best(scores: Floats, scale: float) -> int:
     """The flat position of the first score that ties with the largest."""
-    return int((scores >= scores.max() - TIE * scale).argmax())
+    largest = scores.item(scores.argmax())  # On small arrays this is quicker than max.
+    return int((scores >= largest - TIE * scale).argmax())
 
 
 def score_gaps(

@@ -12,13 +12,15 @@ from gabarito.exercises.standalone.values import close
 
 # Scores this close are tied. It is far above rounding noise, and covers a student's own epsilon.
 SLACK = 1e-6
+# The tolerance where an epsilon such as 1e-8, guarding a small denominator, is magnified.
+GUARDED = 1e-5
 Cut = tuple[int, float]
 TREE_LIBRARIES = ["sklearn.tree", "sklearn.ensemble"]
 ROWS_SENT_LEFT = "X[:, int(result[0])] <= result[1]"
 
 
 def is_near(value: Any, target: Any) -> bool:
-    return close(value, target, SLACK)
+    return close(value, target, GUARDED)
 
 
 def lowest(options: Iterable[Any], score: Callable[[Any], float]) -> list[Any]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gabarito import reference
 from gabarito.exercises import AnyOf, Rng, task
+from gabarito.exercises.catalogue.tasks._answers import GUARDED
 from gabarito.exercises.catalogue.tasks._draws import Groups, class_counts, decimals, proportions, sizes
 
 SCIPY_ENTROPY = "scipy.stats.entropy"
@@ -118,6 +119,7 @@ def unweighted_rows(joint: Any) -> AnyOf:
 @task(
     cases=joint_tables,
     examples=JOINT_EXAMPLES,
+    tolerance=GUARDED,
     needs=[entropy, joint_entropy, conditional_entropy],
     shortcuts=["sklearn.metrics.mutual_info_score", SCIPY_ENTROPY],
 )
@@ -156,6 +158,7 @@ def pairs_of_distributions(rng: Rng) -> Groups:
 @task(
     cases=pairs_of_distributions,
     examples=[(np.array([0.5, 0.5]), np.array([0.9, 0.1])), (np.array([0.0, 0.4, 0.6]), np.array([0.2, 0.3, 0.5]))],
+    tolerance=GUARDED,
     needs=[entropy],
     shortcuts=[SCIPY_ENTROPY],
 )

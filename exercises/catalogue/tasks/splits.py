@@ -91,6 +91,8 @@ def labelled_tables(rng: Rng) -> Groups:
     shortcuts=TREE_LIBRARIES,
 )
 def best_split(X: Any, y: Any) -> Accepts:
+    if not np.ptp(y):  # A student's `grow_tree` may rely on whatever their own version does here.
+        raise ValueError("a pure node is outside this task's domain")
     return any_cut(best_cuts(X, y), X)
 
 

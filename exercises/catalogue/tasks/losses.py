@@ -1,0 +1,208 @@
+"""Tasks on the losses of gradient boosting: their gradients, and the step that a leaf takes."""
+
+from typing import Any
+
+import numpy as np
+
+from gabarito import reference
+from gabarito.exercises import AnyOf, Between, Rng, task
+from gabarito.exercises.catalogue.tasks._answers import GUARDED
+from gabarito.exercises.catalogue.tasks._draws import Arguments, Groups, decimals, labels, sizes
+from gabarito.reference import make_loss
+
+EXAMPLE_Y, EXAMPLE_F = np.array([1.0, 4.0, 9.0]), np.array([1.5, 4.0, 2.0])
+EXAMPLE_LABELS, EXAMPLE_SCORES = np.array([1, 0, 1]), np.array([0.0, -1.0, 2.0])
+MINIMISERS = ["scipy.optimize", "sklearn.linear_model", "sklearn.ensemble"]
+
+
+def targets_and_outputs(rng: Rng, size: int) -> tuple[Any, Any]:
+    return decimals(rng, -4, 12, size), decimals(rng, 0, 8, size)
+
+
+def labels_and_scores(rng: Rng, size: int) -> tuple[Any, Any]:
+    return labels(rng, size), decimals(rng, -3, 3, size)
+
+
+def with_delta(rng: Rng, size: int) -> tuple[Any, Any, float]:
+    """One residual is within δ, one beyond it, and δ is not 1."""
+    y, f = targets_and_outputs(rng, size)
+    y[:2] = (f[:2] + rng.choice([-1, 1], 2) * np.array([decimals(rng, 0.1, 0.4), decimals(rng, 4, 9)])).round(1)
+    order = rng.permutation(size)
+    return y[order], f[order], rng.pick([0.5, 1.5, 2.0, 2.5, 3.0])
+
+
+def huber_inputs(rng: Rng) -> Groups:
+    def on_the_boundary(size: int) -> Arguments:
+        f, delta = decimals(rng, 0, 8, size, steps=4), decimals(rng, 0.5, 3, steps=4)
+        return f + delta * rng.integers(-1, 2, size), f, delta
+
+    return {
+        "ordinary": [with_delta(rng, size) for size in sizes(20, 2, 9)],
+        "one_regime": [(*targets_and_outputs(rng, size), delta) for size in (1, 3, 5) for delta in (0.05, 20.0)]
+        + [on_the_boundary(size) for size in (2, 3, 4, 5)],
+    }
+
+
+@task(
+    cases=huber_inputs,
+    examples=[(EXAMPLE_Y, EXAMPLE_F, delta) for delta in (2.0, 10.0)],
+)
+def huber_loss(y: Any, f: Any, delta: float) -> float:
+    # A line search may pass a single number as `f` to its own version.
+    return reference.Huber(delta)(y, np.broadcast_to(f, np.shape(y)))
+
+
+@huber_loss.mistake
+def summed(y: Any, f: Any, delta: float) -> float:
+    return reference.Huber(delta)(y, f) * len(y)
+
+
+@huber_loss.mistake
+def branches_do_not_meet(y: Any, f: Any, delta: float) -> AnyOf:
+    size = np.abs(y - f)
+    tails = (delta * size, size, size - delta / 2)
+    return AnyOf(float(np.where(size <= delta, size**2 / 2, tail).mean()) for tail in tails)
+
+
+def gradient_inputs(rng: Rng) -> Groups:
+    def with_exact_fit(size: int) -> tuple[Any, Any]:
+        y, f = targets_and_outputs(rng, size)
+        row = rng.integers(size)
+        y[row] = f[row]
+        return y, f
+
+    def delta() -> float:
+        return float(decimals(rng, 0.5, 3))
+
+    return {
+        "squared_error": [(*targets_and_outputs(rng, size), "squared_error", delta()) for size in sizes(8, 1, 7)],
+        "absolute_error": [(*with_exact_fit(size), "absolute_error", delta()) for size in sizes(8, 2, 7)],
+        "huber": [(y, f, "huber", width) for y, f, width in (with_delta(rng, size) for size in sizes(8, 2, 7))],
+        "log_loss": [(*labels_and_scores(rng, size), "log_loss", delta()) for size in sizes(8, 2, 7)],
+    }
+
+
+@task(
+    cases=gradient_inputs,
+    examples=[(EXAMPLE_Y, EXAMPLE_F, loss, 2.0) for loss in ("squared_error", "absolute_error", "huber")]
+    + [(EXAMPLE_LABELS, EXAMPLE_SCORES, "log_loss", 2.0)],
+    shortcuts=["sklearn.ensemble"],
+)
+def negative_gradient(y: Any, f: Any, loss: str, delta: float = 1.0) -> Any:
+    return make_loss(loss, delta).pseudo_residuals(y, np.broadcast_to(f, np.shape(y)))
+
+
+@negative_gradient.mistake
+def gradient_flipped(y: Any, f: Any, loss: str, delta: float) -> Any:
+    return -make_loss(loss, delta).pseudo_residuals(y, f)
+
+
+@negative_gradient.mistake
+def sigmoid_missing(y: Any, f: Any, loss: str, delta: float) -> Any:
+    return y - f if loss == "log_loss" else make_loss(loss, delta).pseudo_residuals(y, f)
+
+
+@negative_gradient.mistake
+def delta_missing(y: Any, f: Any, loss: str, delta: float) -> Any:
+    residuals = make_loss(loss, delta).pseudo_residuals(y, f)
+    return np.where(np.abs(y - f) > delta, np.sign(residuals), residuals) if loss == "huber" else residuals
+
+
+@negative_gradient.mistake
+def sign_of_zero(y: Any, f: Any, loss: str, delta: float) -> Any:
+    residuals = make_loss(loss, delta).pseudo_residuals(y, f)
+    return AnyOf(np.where(y == f, sign, residuals) for sign in (1, -1)) if loss == "absolute_error" else residuals
+
+
+def leaf_inputs(rng: Rng) -> Groups:
+    def with_outlier(size: int) -> tuple[Any, Any]:
+        y, f = targets_and_outputs(rng, size)
+        y[rng.integers(size)] = rng.integers(100, 200)
+        return y, f
+
+    return {
+        "squared_error": [(*targets_and_outputs(rng, size), "squared_error") for size in sizes(10, 1, 8)],
+        "absolute_error": [(*targets_and_outputs(rng, size), "absolute_error") for size in sizes(8, 1, 8)]
+        + [(*with_outlier(size), "absolute_error") for size in (3, 4, 5)],
+        "log_loss": [(*labels_and_scores(rng, size), "log_loss") for size in sizes(8, 2, 8)]
+        + [(np.full(size, label), decimals(rng, -2, 2, size), "log_loss") for size, label in ((1, 1), (3, 0))],
+    }
+
+
+def steps_allowed(loss: reference.Loss, y: Any, f: Any) -> Between:
+    """Every minimiser; under the deviance, the Newton step."""
+    if isinstance(loss, reference.BinomialDeviance):
+        return Between(step := loss.leaf_value(y, f), step)
+    return Between(*loss.minimisers(y, f))
+
+
+@task(
+    cases=leaf_inputs,
+    examples=[(EXAMPLE_Y, EXAMPLE_F, loss) for loss in ("squared_error", "absolute_error")]
+    + [(EXAMPLE_LABELS, EXAMPLE_SCORES, "log_loss")],
+    tolerance=GUARDED,
+    needs=[negative_gradient],
+    shortcuts=["sklearn.ensemble"],
+)
+def leaf_step(y: Any, f: Any, loss: str) -> Between:
+    return steps_allowed(make_loss(loss), y, f)
+
+
+@leaf_step.mistake
+def mean_for_median(y: Any, f: Any, loss: str) -> Between:
+    return steps_allowed(make_loss("squared_error" if loss == "absolute_error" else loss), y, f)
+
+
+@leaf_step.mistake
+def mean_pseudo_residual(y: Any, f: Any, loss: str) -> AnyOf:
+    mean = float(make_loss(loss).pseudo_residuals(y, f).mean())
+    return AnyOf([mean] if loss == "log_loss" else [mean, steps_allowed(make_loss(loss), y, f)])
+
+
+@leaf_step.mistake
+def outputs_ignored(y: Any, f: Any, loss: str) -> Between:
+    return steps_allowed(make_loss(loss), y, f if loss == "log_loss" else np.zeros(len(y)))
+
+
+def huber_leaves(rng: Rng) -> Groups:
+    def lopsided() -> Arguments:
+        """Two close residuals and an outlier: neither mean, median nor clipped mean is the minimiser."""
+        residuals = decimals(rng, 3, 5) + np.array([0.0, decimals(rng, 0.1, 0.3), decimals(rng, 9, 20)])
+        return rng.permutation(residuals.round(1)) * rng.pick([-1, 1]), decimals(rng, 1, 2)
+
+    def far_apart(pairs: int) -> Arguments:
+        residuals = np.concatenate([decimals(rng, -9, -4, pairs), decimals(rng, 2, 15, pairs)])
+        return rng.permutation(residuals), decimals(rng, 0.5, 2)
+
+    return {
+        "ordinary": [(decimals(rng, -4, 9, size), decimals(rng, 1, 4)) for size in sizes(18, 3, 10)]
+        + [lopsided(), lopsided()],
+        "one_regime": [(decimals(rng, -4, 9, size), delta) for size in (1, 3, 5) for delta in (0.05, 20.0)],
+        "many_minimisers": [far_apart(pairs) for pairs in (1, 1, 2, 3)],
+    }
+
+
+@task(
+    cases=huber_leaves,
+    examples=[(np.array([0.0, 1.0, 10.0]), delta) for delta in (2.0, 20.0)],
+    tolerance=1e-3,
+    needs=[huber_loss, negative_gradient],
+    shortcuts=MINIMISERS,
+)
+def huber_leaf_step(residuals: Any, delta: float) -> Between:
+    return steps_allowed(reference.Huber(delta), residuals, np.zeros(len(residuals)))
+
+
+@huber_leaf_step.mistake
+def mean_returned(residuals: Any, delta: float) -> float:
+    return float(residuals.mean())
+
+
+@huber_leaf_step.mistake
+def median_returned(residuals: Any, delta: float) -> Between:
+    return steps_allowed(reference.AbsoluteError(), residuals, np.zeros(len(residuals)))
+
+
+@huber_leaf_step.mistake
+def one_clipped_step(residuals: Any, delta: float) -> AnyOf:
+    return AnyOf(start + float((residuals - start).clip(-delta, delta).mean()) for start in (0, np.median(residuals)))
