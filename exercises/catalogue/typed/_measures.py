@@ -51,6 +51,11 @@ def hand_gain(measure: HandMeasure, children: Any, r: Round) -> Any:
     return measure(np.add.reduce(children), r) - hand_weighted(measure, children, r)
 
 
+def by_any_route(*routes: ByHand) -> ByHand:
+    """Several ways to the same number. The tolerance covers the one that drifts most."""
+    return lambda r: np.array([route(r) for route in routes])
+
+
 def unweighted(measure: Callable[[Any], float], children: Any) -> float:
     return sum(map(measure, children)) / len(children)
 
@@ -61,6 +66,7 @@ def information_part(
     unit: Unit,
     mistakes: Mapping[str, float] | None = None,
     follows: Callable[..., Any] | None = None,
+    places: int = 3,
 ) -> Numeric:
     """An amount of information, asked for in `unit`. All is given in nats but `follows`, which sees typed answers.
 
@@ -69,7 +75,7 @@ def information_part(
     scale = math.log(unit.base)
     wrong = {"other_unit": nats / math.log(unit.other_base), "log_base_10": nats / math.log(10)}
     wrong |= {name: value / scale for name, value in (mistakes or {}).items()}
-    part = Numeric(nats / scale, 3, lambda r: by_hand(r) / r(scale), mistakes=wrong)
+    part = Numeric(nats / scale, places, lambda r: by_hand(r) / r(scale), mistakes=wrong)
     part.follows = follows
     return part
 
@@ -85,13 +91,13 @@ def gain_part(children: Any, unit: Unit) -> Numeric:
     return information_part(gain, partial(hand_gain, hand_entropy, np.asarray(children)), unit, mistakes)
 
 
-def weighted_gini_part(children: Any) -> Numeric:
+def weighted_gini_part(children: Any, places: int = 3) -> Numeric:
     after = reference.weighted_impurity(children)
     mistakes = {
         "unweighted": unweighted(reference.gini, children),
         "gini_drop": reference.gini(np.add.reduce(children)) - after,
     }
-    return Numeric(after, 3, partial(hand_weighted, hand_gini, np.asarray(children)), mistakes=mistakes)
+    return Numeric(after, places, partial(hand_weighted, hand_gini, np.asarray(children)), mistakes=mistakes)
 
 
 def lower(a: float, b: float) -> str | None:
