@@ -18,7 +18,8 @@ def counts_and_probabilities(rng: Rng) -> Groups:
     return {
         "ordinary": [(counts(rng, size), proportions(rng, size)) for size in sizes(20, 2, 5)],
         "zero_counts": [(counts(rng, size, 1), proportions(rng, size)) for size in sizes(5, 2, 5)]
-        + [with_impossible_class(size) for size in sizes(5, 2, 5)],
+        + [with_impossible_class(size) for size in sizes(5, 2, 5)]
+        + [(rng.permutation([0, 1, 2]), proportions(rng, 3))],
     }
 
 

@@ -181,7 +181,7 @@ def locally_pruned(tree: Tree, penalty: float, may_collapse: Callable[[Tree], bo
 
 @task(
     cases=trees_and_penalties,
-    examples=[(EXAMPLE_TREE, penalty) for penalty in (0.5, 2.4, 3.0)],
+    examples=[(EXAMPLE_TREE, penalty) for penalty in (0.5, 3.0, 4.0)],
     probe=LEAVES_PROBE.format("counts"),
     needs=[gini, penalised_cost, find_weakest_link],
     shortcuts=TREE_LIBRARIES,

@@ -46,7 +46,7 @@ from gabarito.exercises.catalogue.tasks._trees import (
 from gabarito.exercises.catalogue.tasks.impurity import sum_of_squares
 from gabarito.exercises.catalogue.tasks.splits import EXAMPLE_TABLE, best_regression_split, best_split
 
-EXAMPLE_TREE = joined(0, 3.0, {"counts": [6, 1]}, joined(1, 4.5, {"counts": [0, 5]}, {"counts": [3, 1]}))
+EXAMPLE_TREE = joined(0, 3.0, {"counts": [6, 0]}, joined(1, 4.5, {"counts": [0, 5]}, {"counts": [3, 1]}))
 PREDICTION_EXAMPLES = [(EXAMPLE_TREE, EXAMPLE_TABLE), ({"counts": [1, 1, 2]}, EXAMPLE_TABLE[:2])]
 
 
@@ -207,7 +207,8 @@ def regression_sets(rng: Rng) -> Groups:
         "ordinary": [case(distinct_table, size, 3 + size % 3) for size in sizes(13, 5, 14)],
         # In each, the leaf that saves most is not the one that a plausible other rule would take.
         "order": [
-            along_a_line([0, 5, 0, 5, 0, 5, 40, 40, 44, 44], 3),
+            along_a_line([0, 5, 0, 5, 0, 6, 40, 40, 44, 44], 3),
+            along_a_line([6, 0, 5, 0, 5, 0, 40, 40, 44, 44], 3),
             along_a_line([0, 1, 40, 41, 46, 47], 3),
             along_a_line([0, 0, 0, 3, 3, 3, 40, 44], 3),
             case(distinct_table, 10, 4),
