@@ -25,6 +25,9 @@ class Catalogue:
         self._own_folder = own_folder
         self._loaded: dict[Path, dict[str, Item]] = {}
 
+    def __contains__(self, id: str) -> bool:
+        return id in self._candidates
+
     def get(self, id: str) -> Item:
         """The item of that id. A course's own takes the place of a shipped one."""
         for path in self._candidates.get(id, []):

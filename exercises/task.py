@@ -147,7 +147,7 @@ class Task(Item):
             except Exception:
                 wrong = float("nan")
             # NumPy gives NaN where plain Python raises, and it is the same mistake.
-            both_fail = isinstance(outcome, Raised) and isinstance(wrong, float) and np.isnan(wrong)
+            both_fail = isinstance(outcome, Raised) and self.agrees(float("nan"), wrong, case.arguments)
             if not both_fail and not self.agrees(outcome, wrong, case.arguments):
                 return False
         return True

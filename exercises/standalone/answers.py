@@ -54,8 +54,10 @@ def parse(text: str, form: dict[str, Any]) -> Any:
     names = {_simplify(name).rstrip("."): key for key, labels in form["options"].items() for name in (key, *labels)}
     if form["kind"] == "choice":
         return _option(text, names)
-    feature, threshold = [*re.split("<=|≤|<|⩽", text, maxsplit=1), ""][:2]
-    return _option(feature, names), _number(threshold)
+    feature, sign, limit = [*re.split("(< ?=|≤|<|⩽)", text, maxsplit=1), "", ""][:3]
+    threshold = _number(limit)
+    # `x < 5` sends a 5 to the right, and `x <= 5` to the left.
+    return _option(feature, names), math.nextafter(threshold, -math.inf) if sign == "<" else threshold
 
 
 def _simplify(text: str) -> str:

@@ -24,28 +24,30 @@ def check_fields(typed: dict[str, str], forms: dict[str, Any], phrases: dict[str
     return lines
 
 
-def arguments_of(example: dict[str, Any]) -> dict[str, Any]:
+def run_example(function: Callable[..., Any], check: dict[str, Any], example: dict[str, Any]) -> list[Any]:
+    """The function's result, and the part of it that is compared."""
     import numpy
 
-    return {name: eval(source, {"np": numpy}) for name, source in example["arguments"].items()}
+    def arguments() -> dict[str, Any]:
+        return {name: eval(source, {"np": numpy}) for name, source in example["arguments"].items()}
+
+    result = plain(function(*arguments().values()))
+    try:
+        return [result, plain(eval(check["probe"], {"np": numpy, "result": result, **arguments()}))]
+    except Exception:  # a result of another shape
+        return [result, None]
 
 
 def check_example(
-    check: dict[str, Any], example: dict[str, Any], result: Any, error: str | None, phrases: dict[str, str]
+    check: dict[str, Any], example: dict[str, Any], outcome: Any, phrases: dict[str, str]
 ) -> tuple[bool, str]:
-    """Judges one call, which returned the plain data `result` or raised `error`."""
-    import numpy
-
+    """Judges what `run_example` returned, or else the text of what it raised."""
     call = f"{check['function']}({', '.join(example['arguments'].values())})"
-    if error is not None:
-        return False, phrases["raised"].format(call=call, error=error)
-    try:
-        probed = plain(eval(check["probe"], {"np": numpy, "result": result, **arguments_of(example)}))
-    except Exception:
-        probed = None
-    if close(probed, example["probed"], check["tolerance"]):
+    if not isinstance(outcome, list) or len(outcome) != 2:
+        return False, phrases["raised"].format(call=call, error=outcome)
+    if close(outcome[1], example["probed"], check["tolerance"]):
         return True, call
-    return False, phrases["differs"].format(call=call, got=brief(result)[:500], expected=brief(example["answer"]))
+    return False, phrases["differs"].format(call=call, got=brief(outcome[0])[:500], expected=brief(example["answer"]))
 
 
 def report(lines: Lines) -> str:
@@ -55,8 +57,9 @@ def report(lines: Lines) -> str:
 class NotebookChecks:
     """`gabarito_check` in a running notebook."""
 
-    def __init__(self, checks: str, phrases: dict[str, str]) -> None:
-        self.items = json.loads(checks)["items"]
+    def __init__(self, data: str, phrases: dict[str, str]) -> None:
+        self.data = json.loads(data)
+        self.items = self.data.get("items", {})
         self.phrases = phrases
 
     def __call__(self, id: str) -> None:
@@ -68,7 +71,9 @@ class NotebookChecks:
             lines = check_fields(self._typed(id, check["forms"], shell), check["forms"], self.phrases)
             print(report(lines), self.phrases["only_form"], sep="\n")
         else:
-            print(report(self._try(shell.user_ns.get(check["function"]), check)), self.phrases["only_examples"], sep="\n")
+            print(
+                report(self._try(shell.user_ns.get(check["function"]), check)), self.phrases["only_examples"], sep="\n"
+            )
 
     @staticmethod
     def _typed(id: str, forms: dict[str, Any], shell: Any) -> dict[str, str]:
@@ -81,14 +86,14 @@ class NotebookChecks:
     def _try(self, function: Callable[..., Any] | None, check: dict[str, Any]) -> Lines:
         lines = []
         for example in check["examples"]:
-            result, error = None, None
+            outcome: Any
             try:
                 if function is None:
                     raise NotImplementedError
-                result = plain(function(*arguments_of(example).values()))
+                outcome = run_example(function, check, example)
             except NotImplementedError:
                 return [(False, self.phrases["unwritten"].format(name=check["function"]))]
             except Exception as raised:
-                error = f"{type(raised).__name__}: {raised}"
-            lines.append(check_example(check, example, result, error, self.phrases))
+                outcome = f"{type(raised).__name__}: {raised}"
+            lines.append(check_example(check, example, outcome, self.phrases))
         return lines

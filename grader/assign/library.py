@@ -9,6 +9,8 @@ from gabarito.exercises.text import Essay
 from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, Slot
 from gabarito.question_bank import Bank
 
+TOPIC_PREFIX = f"{TRUE_FALSE}:"
+
 
 class Library:
     def __init__(self, own_folder: Path | None = None) -> None:
@@ -27,6 +29,19 @@ class Library:
                 )
         except InputError as error:
             raise InputError(f"{assignment.path}: {error}") from None
+
+    def resolve(self, name: str) -> list[str]:
+        """What a name on the command line means: an item, or else topics, which come back with their prefix."""
+        topics = self.bank.topics()
+        if name == TRUE_FALSE:
+            return [TOPIC_PREFIX + topic for topic in sorted(topics, key=lambda topic: topic != "impurity")]
+        if name in self.catalogue:
+            return [self.catalogue.get(name).id]
+        if (topic := name.removeprefix(TOPIC_PREFIX)) in topics:
+            return [TOPIC_PREFIX + topic]
+        if name.startswith(TOPIC_PREFIX):
+            raise InputError(f"there is no true/false topic '{topic}'. {nearest(topic, topics)}")
+        return [self.catalogue.get(name).id]
 
     def is_essay(self, slot: Slot) -> bool:
         return slot.settings.use != TRUE_FALSE and isinstance(self.catalogue.get(slot.uses[0]), Essay)

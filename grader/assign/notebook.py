@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 import msgspec
 
+from gabarito.exercises.standalone.vault import SPECIAL_FENCE
 from gabarito.grader.assign.questions import EssayQuestion, Field, Question, TaskQuestion
-from gabarito.grader.assign.setup_cell import setup_cell
+from gabarito.grader.assign.setup_cell import check_of, setup_cell
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import (
     OURS_BEGIN,
@@ -23,14 +24,14 @@ from gabarito.grader.course.roster import Student
 from gabarito.templates.markup import literal
 from gabarito.templates.phrases import date_and_time, say
 
-SPECIAL_FENCE = re.compile(r"^```(svg|python run)\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
 Answers = Mapping[str, Mapping[str, str] | str]  # by question: its fields as typed, or its code or text
 
 
 def handout(
     assignment: Assignment, student: Student, questions: list[Question], answers: Answers | None = None
 ) -> bytes:
-    cells = [heading_cell(assignment, student), setup_cell(assignment, student.id, questions)]
+    checks = {question.id: check_of(question) for question in questions}
+    cells = [heading_cell(assignment, student), setup_cell(assignment, student.id, items=checks)]
     for number, question in enumerate(questions, 1):
         cells += statement_cells(question, number)
         cells += answer_cells(question, answer_source(question, (answers or {}).get(question.id)))
@@ -93,7 +94,7 @@ def answer_source(question: Question, answer: Mapping[str, str] | str | None = N
         return f"{answer_mark(question.id)}\n{answer or question.stub()}"
     typed = answer if isinstance(answer, Mapping) else {}
     return "\n".join(
-        [answer_mark(question.id), *(_line(field, typed.get(field.name, "")) for field in question.fields())]
+        [answer_mark(question.id), *(field_line(field, typed.get(field.name, "")) for field in question.fields())]
     )
 
 
@@ -109,7 +110,7 @@ def answer_cells(question: Question, source: str) -> list[Cell]:
     ]
 
 
-def _line(field: Field, typed: str) -> str:
+def field_line(field: Field, typed: str) -> str:
     def quoted(text: str) -> str:
         return msgspec.json.encode(text).decode()
 
@@ -120,7 +121,8 @@ def _line(field: Field, typed: str) -> str:
 def _figure_cell(id: str, svg: str, language: str) -> Cell:
     # A stored HTML output is the one form of SVG that both Colab and an untrusted JupyterLab notebook show.
     title = re.search(r"<title>([^<\"]*)", svg)
-    image = f'<img alt="{title[1] if title else ""}" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
+    encoded = base64.b64encode(svg.encode()).decode()
+    image = f'<img alt="{title[1] if title else ""}" src="data:image/svg+xml;base64,{encoded}">'
     source = (
         f"# @title {say('handout.figure', language)}\n{OURS_BEGIN}\n"
         f'__import__("IPython.display").display.HTML({image!r})\n{OURS_END}'

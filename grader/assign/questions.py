@@ -11,6 +11,7 @@ from gabarito.exercises.task import Case, Task
 from gabarito.exercises.text import Item
 from gabarito.exercises.visible import visible_check
 from gabarito.grader.course.assignment import TRUE_FALSE, Slot
+from gabarito.grader.course.cells import Asked
 from gabarito.question_bank import Policy, Statement, rule_text
 from gabarito.templates.markup import render
 from gabarito.templates.phrases import say
@@ -58,6 +59,9 @@ class Question:
     def forms(self) -> dict[str, dict[str, Any]]:
         """What the parser needs for each field."""
         return {}
+
+    def asked(self) -> Asked:
+        return Asked(self.id, self.title, self.forms(), self.use if self.kind == "task" else None)
 
     def fields(self) -> list[Field]:
         return []

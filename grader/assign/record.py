@@ -44,7 +44,7 @@ def new_record(course: Course) -> Record:
 
 
 def read_record(course: Course, assignment: str) -> Record:
-    """The record, empty if nothing was handed out. Raises unless the course's secret is the one that it was made with."""
+    """The record, empty if nothing was handed out. Raises if it was made with another secret."""
     path, fresh = course.record_path(assignment), new_record(course)
     if not path.exists():
         return fresh

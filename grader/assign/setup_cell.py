@@ -13,51 +13,44 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import OURS_BEGIN, OURS_END, Cell, cell, handout_mark
 from gabarito.templates.phrases import phrases_of, say
 
-CHECKS_PREFIX = "_gabarito_checks = "
+DATA_PREFIX = "_gabarito_data = "
 
 
-def checks_of(questions: list[Question]) -> dict[str, Any]:
-    """What the visible checks need: examples and the forms of fields, and no key."""
-    return {
-        question.id: visible_check(question.item) if isinstance(question, TaskQuestion) else {"forms": question.forms()}
-        for question in questions
-        if question.kind != "essay"
-    }
+def check_of(question: Question) -> dict[str, Any]:
+    """What the visible check needs: examples or the forms of fields, and no key."""
+    check = visible_check(question.item) if isinstance(question, TaskQuestion) else {"forms": question.forms()}
+    return {"title": question.title, **check}
 
 
 def check_phrases(language: str) -> dict[str, str]:
     return {name: texts[language] for name, texts in phrases_of("check").items()}
 
 
-def setup_cell(assignment: Assignment, student: str | None, questions: list[Question], extra: str = "") -> Cell:
-    checks = {"language": assignment.language, "items": checks_of(questions)}
+def setup_cell(assignment: Assignment, student: str | None, **data: Any) -> Cell:
+    """`data` is a student's `items`, or else the `vault` that holds everybody's."""
+    course = assignment.course
+    settings = {"language": course.language, "libraries": course.libraries, "limits": course.limits}
     lines = [
-        f"# @title {say('handout.setup', assignment.language)}",
+        f"# @title {say('handout.setup', course.language)}",
         handout_mark(assignment.name, student),
         "import numpy as np",
         OURS_BEGIN,
-        f"{CHECKS_PREFIX}{msgspec.json.encode(checks).decode()!r}",
-        _embedded_checks(assignment.language),
-        *([extra] if extra else []),
+        f"{DATA_PREFIX}{msgspec.json.encode({'settings': settings, **data}).decode()!r}",
+        _embedded_code(course.language, shared=student is None),
         OURS_END,
     ]
     return cell("code", "gabarito-setup", "\n".join(lines), cellView="form", jupyter={"source_hidden": True})
 
 
-def embedded(*modules: str) -> str:
-    """Statements that run standalone modules in `_gabarito`, out of reach of the names that a student reuses."""
-    sources = (Path(standalone.__file__).with_name(f"{module}.py").read_text("utf-8") for module in modules)
-    lines = (line for source in sources for line in source.splitlines() if not line.startswith("from gabarito."))
-    code = "\n".join(lines)
-    return f"exec({code!r}, _gabarito)"
-
-
 @cache
-def _embedded_checks(language: str) -> str:
-    return "\n".join(
-        [
-            "_gabarito = {}",
-            embedded("answers", "values", "checks"),
-            f'gabarito_check = _gabarito["NotebookChecks"](_gabarito_checks, {check_phrases(language)!r})',
-        ]
-    )
+def _embedded_code(language: str, shared: bool) -> str:
+    modules = ["answers", "values", "checks", *(["vault"] if shared else [])]
+    sources = (Path(standalone.__file__).with_name(f"{module}.py").read_text("utf-8") for module in modules)
+    code = "\n".join(line for text in sources for line in text.splitlines() if not line.startswith("from gabarito."))
+    checks = "SharedChecks" if shared else "NotebookChecks"
+    # In a namespace of its own, out of reach of the names that a student reuses.
+    lines = [
+        f"exec({code!r}, _gabarito := {{}})",
+        f'gabarito_check = _gabarito["{checks}"](_gabarito_data, {check_phrases(language)!r})',
+    ]
+    return "\n".join([*lines, *(["gabarito_show = gabarito_check.show"] if shared else [])])

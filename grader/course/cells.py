@@ -1,7 +1,7 @@
 """Notebook cells as plain dicts, and the marks by which ours are known again after any editor has saved them."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -13,6 +13,15 @@ ANSWER_MARK = re.compile(r"^[ \t]*(?:#|<!--) ?gabarito: answer ([\w-]+).*\n?", r
 HANDOUT_MARK = re.compile(r"^# gabarito: handout (\S+)(?: for (\S+))?", re.MULTILINE)
 OURS_BEGIN, OURS_END = "# gabarito: begin", "# gabarito: end"
 STUDENT_FIELD = "student_id"  # where a student types their id in the notebook that everybody shares
+
+
+class Asked(NamedTuple):
+    """What there is to look for: typed fields, a function or, with neither, an essay."""
+
+    id: str
+    title: str
+    forms: dict[str, Any]
+    function: str | None
 
 
 def answer_mark(id: str, cell_type: str = "code") -> str:
@@ -28,10 +37,19 @@ def grade_cell_name(id: str, essay: bool) -> str:
     return id if essay else f"{id}_check"
 
 
-def cell(cell_type: str, id: str, source: str, outputs: list[Any] | None = None, **metadata: Any) -> Cell:
+def cell(
+    cell_type: str, id: str, source: str, outputs: list[Any] | None = None, attachments: Any = None, **metadata: Any
+) -> Cell:
     # Colab keeps ids in the metadata, Jupyter in the cell.
     made = {"cell_type": cell_type, "id": id, "metadata": {"id": id, **metadata}, "source": source}
-    return made | {"execution_count": None, "outputs": outputs or []} if cell_type == "code" else made
+    if cell_type == "code":
+        return made | {"execution_count": None, "outputs": outputs or []}
+    return made | {"attachments": attachments} if attachments else made
+
+
+def inert(markdown: str) -> str:
+    """A student's Markdown with its HTML broken up, as formgrader would let it into a page that can change grades."""
+    return re.sub(r"<(?=[a-zA-Z/!?])", "< ", markdown)
 
 
 def nbgrader_metadata(grade_id: str, *, solution: bool, points: float | None = None) -> dict[str, Any]:

@@ -42,3 +42,5 @@ class MasterNotebook:
     name: str
     kernelspec: dict[str, Any]
     cells: list[MasterCell] = field(default_factory=list)
+    ordered: bool = False  # whether `cells` are known to be in the notebook's order, which the gradebook does not keep
+    prose: set[str] = field(default_factory=set)  # the text of the cells that nbgrader does not track

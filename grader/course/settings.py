@@ -1,5 +1,6 @@
 """`course.toml`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, available_timezones
@@ -43,7 +44,7 @@ class Settings(Table):
     unit: Literal["nats", "bits"] = "nats"
     true_false_policy: Literal["block_penalty", "per_blank"] = "block_penalty"
     private_statements_only: bool = False
-    libraries: list[str] = ["numpy", "pandas", "scipy", "scikit-learn", "matplotlib"]
+    libraries: Sequence[str] = ("numpy", "pandas", "scipy", "scikit-learn", "matplotlib")
     limits: Limits = field(default_factory=Limits)
     late: Late = field(default_factory=Late)
 

@@ -9,8 +9,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 from gabarito.exercises.standalone.answers import Unreadable, parse, read_fields
-from gabarito.grader.assign.questions import EssayQuestion, Question, TaskQuestion
-from gabarito.grader.course.cells import ANSWER_MARK, HANDOUT_MARK, OURS_BEGIN, OURS_END
+from gabarito.grader.course.cells import ANSWER_MARK, HANDOUT_MARK, OURS_BEGIN, OURS_END, Asked
 from gabarito.grader.decode.notebook import Notebook, SubmittedCell
 from gabarito.templates.phrases import phrases_of
 
@@ -38,12 +37,13 @@ class Answers:
         return [placed.cell for placed in self.cells if placed.owner == id]
 
 
-def find_answers(notebook: Notebook, questions: list[Question]) -> Answers:
+def find_answers(notebook: Notebook, questions: list[Asked]) -> Answers:
     cells = _place(notebook.cells, questions)
-    tasks = [question for question in questions if isinstance(question, TaskQuestion)]
-    defines = any(f"def {task.use}(" in placed.cell.source for task in tasks for placed in cells)
+    defines = any(
+        f"def {each.function}(" in placed.cell.source for each in questions if each.function for placed in cells
+    )
     answers = Answers(cells, recognised=defines or any(placed.section for placed in cells))
-    forms = {question.id: found for question in questions if (found := question.forms())}
+    forms = {question.id: question.forms for question in questions if question.forms}
     answers.typed = {id: {} for id in forms}
     for placed in cells:
         if placed.owner in forms:
@@ -56,7 +56,7 @@ def find_answers(notebook: Notebook, questions: list[Question]) -> Answers:
         _fill_from_other_cells(answers, forms)
     placeholders = phrases_of("handout")["your_text"].values()
     for question in questions:
-        if isinstance(question, EssayQuestion):
+        if not question.forms and not question.function:
             texts = [ANSWER_MARK.sub("", cell.source) for cell in answers.own(question.id)]
             for placeholder in placeholders:
                 texts = [text.replace(placeholder, "").strip() for text in texts]
@@ -87,7 +87,7 @@ def _fill_from_other_cells(answers: Answers, forms: dict[str, dict[str, dict[str
             answers.chosen.setdefault(id, "answer_elsewhere")
 
 
-def _place(submitted: list[SubmittedCell], questions: list[Question]) -> list[Placed]:
+def _place(submitted: list[SubmittedCell], questions: list[Asked]) -> list[Placed]:
     ids = {question.id for question in questions}
     cells = [piece for cell in submitted for piece in _split_at_marks(cell)]
     marked = [mark[1] if (mark := ANSWER_MARK.search(cell.source)) and mark[1] in ids else None for cell in cells]
@@ -130,3 +130,17 @@ def _without_our_code(source: str) -> str:
     before, _, rest = source.partition(OURS_BEGIN)
     _, ended, after = rest.partition(OURS_END)
     return _CALL_OF_OURS.sub("", HANDOUT_MARK.sub("", before + after if ended else source))
+
+
+def code_cells(answers: Answers, questions: list[Asked]) -> list[str]:
+    """What is run: the student's code cells, and a task's cell even if it was turned into text."""
+    tasks = [question for question in questions if question.function]
+    ids, definitions = {task.id for task in tasks}, tuple(f"def {task.function}(" for task in tasks)
+    cells = [placed for placed in answers.cells if not placed.given]
+    code = "\n".join(placed.cell.source for placed in cells if placed.cell.type == "code")
+    lost = tuple(definition for definition in definitions if definition not in code)
+    return [
+        placed.cell.source
+        for placed in cells
+        if placed.cell.type == "code" or placed.owner in ids or (lost and placed.cell.source.lstrip().startswith(lost))
+    ]

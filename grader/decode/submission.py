@@ -34,7 +34,7 @@ class Files:
 
 
 def read_files(folder: Path, ignore: Sequence[str], *, trusted: bool = False) -> Files:
-    """Everything under `folder`. The instructor's own folders are `trusted`: they have no limits, and may hold links."""
+    """Everything under `folder`. The instructor's folders are `trusted`: no limits, and links are followed."""
     files, found, size = Files(), [], 0
     pending = [(folder, "")]
     while pending:

@@ -1,0 +1,3 @@
+from gabarito.grader.cli import main
+
+main(prog_name="gabarito")

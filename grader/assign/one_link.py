@@ -1,0 +1,89 @@
+"""One notebook for the whole class, in which each student types their id and sees their own questions."""
+
+import base64
+import hashlib
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from gabarito.exercises.standalone.vault import drawer_and_key, enciphered
+from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.notebook import answer_cells, answer_source, field_line, heading_cell, question_markdown
+from gabarito.grader.assign.questions import Question
+from gabarito.grader.assign.setup_cell import check_of, setup_cell
+from gabarito.grader.assign.sheet import issue
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.cells import OURS_BEGIN, OURS_END, STUDENT_FIELD, answer_mark, cell, notebook_bytes
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.files import write_file
+from gabarito.templates.phrases import date_and_time, say
+
+
+def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[str, list[Question]]) -> Path:
+    """It goes where nbgrader's exchange looks for a release."""
+    language = assignment.language
+    sample = issue(assignment, Library(course.items_folder), b"sample", {})
+    sources = [_common_answer([each, *(sheet[n] for sheet in sheets.values())]) for n, each in enumerate(sample)]
+
+    def payloads(questions: list[Question]) -> list[bytes]:
+        return [_payload(question, n + 1, sources[n] is None) for n, question in enumerate(questions)]
+
+    samples = payloads(sample)
+    packed = {}
+    for id, questions in sheets.items():
+        due = assignment.due_for([id])
+        own = {
+            "initials": " ".join(f"{word[0]}." for word in course.roster[id].name.split() if word[0].isupper()),
+            "due": date_and_time(due, language) if due and due != assignment.due else "",
+        }
+        packed[id] = b"".join(map(_compressed, [msgspec.json.encode(own), *payloads(questions)], [b"", *samples]))
+    # The salt follows the content, so that no two editions are enciphered alike.
+    salt = hashlib.sha256(b"".join(packed.values())).hexdigest()[:16]
+    drawers = {}
+    for id, data in packed.items():
+        drawer, key = drawer_and_key(id, salt)
+        drawers[drawer] = base64.b64encode(enciphered(data, key)).decode()
+    vault = {
+        "salt": salt,
+        "samples": {question.id: text.decode() for question, text in zip(sample, samples, strict=True)},
+        "drawers": dict(sorted(drawers.items())),
+    }
+    opening = f"{OURS_BEGIN}\ngabarito_check.open({STUDENT_FIELD})\n{OURS_END}"
+    identity = (
+        f'# @title {say("handout.type_id", language)}\n{STUDENT_FIELD} = ""  # @param {{type:"string"}}\n{opening}'
+    )
+    cells = [
+        heading_cell(assignment, None),
+        setup_cell(assignment, None, vault=vault),
+        cell("code", "gabarito-id", identity),
+    ]
+    for number, (question, source) in enumerate(zip(sample, sources, strict=True), 1):
+        show = f'# @title {say("handout.run_to_see", language, number=number)}\ngabarito_show("{question.id}")'
+        cells += [cell("code", f"{question.id}-0", show), *answer_cells(question, source or answer_mark(question.id))]
+    path = course.layout.folder("release", assignment.name) / f"{assignment.name}.ipynb"
+    write_file(path, notebook_bytes(cells, gabarito={"assignment": assignment.name}))
+    return path
+
+
+def _common_answer(questions: list[Question]) -> str | None:
+    """An answer cell that suits every student, or None where drawn items ask for different things."""
+    first = questions[0]
+    if first.kind != "essay" and any(question.use != first.use for question in questions):
+        return None
+    if all(question.forms() == first.forms() for question in questions):
+        return answer_source(first)
+    return "\n".join([answer_mark(first.id), *(field_line(replace(field, options=[]), "") for field in first.fields())])
+
+
+def _payload(question: Question, number: int, paste: bool) -> bytes:
+    to_paste = answer_source(question).partition("\n")[2] if paste else ""
+    return msgspec.json.encode(
+        check_of(question) | {"markdown": question_markdown(question, number), "paste": to_paste}
+    )
+
+
+def _compressed(data: bytes, sample: bytes) -> bytes:
+    stream = zlib.compressobj(zdict=sample)
+    return stream.compress(data) + stream.flush()

@@ -1,0 +1,33 @@
+"""One variant of an item as its author wants to see it: the question, the key and the worked solution."""
+
+import re
+from pathlib import Path
+
+from gabarito.exercises.standalone.vault import SPECIAL_FENCE
+from gabarito.grader.assign.library import TOPIC_PREFIX, Library
+from gabarito.grader.assign.notebook import question_markdown
+from gabarito.grader.assign.questions import BlockQuestion
+from gabarito.grader.assign.sheet import issue
+from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, ItemSettings, Slot
+from gabarito.grader.course.settings import Settings
+from gabarito.templates.phrases import say
+
+
+def preview_markdown(library: Library, settings: Settings, name: str, seed: int, *, figures: bool) -> str:
+    """Without `figures`, each is replaced by its description."""
+    name = library.resolve(name)[0]
+    topic = name.removeprefix(TOPIC_PREFIX)
+    item = ItemSettings(use=name) if topic == name else ItemSettings(use=TRUE_FALSE, topic=topic)
+    assignment = Assignment("preview", Path("preview"), "", settings, [Slot(item.use, item, settings.limits)])
+    (question,) = issue(assignment, library, f"preview {seed}".encode(), {})
+    key = [f"- `{field}` = {answer}" for field, answer in question.key().items()]
+    if isinstance(question, BlockQuestion):  # corrections name statements by these ids
+        key = [f"{line} (`{statement.id}`)" for line, statement in zip(key, question.statements, strict=True)]
+    heading = f"### {say('handout.solution', settings.language)}"
+    text = "\n\n".join([question_markdown(question, 1), heading, "\n".join(key), question.solution()])
+    return re.sub(r"\n{3,}", "\n\n", text if figures else SPECIAL_FENCE.sub(_described, text))
+
+
+def _described(fence: re.Match[str]) -> str:
+    title = re.search("<title>(.*?)</title>", fence[2]) if fence[1] == "svg" else None
+    return f"[{title[1]}]" if title else fence[0]

@@ -1,0 +1,92 @@
+"""Commands that run students' code."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from gabarito.grader.cli.shared import open_assignment
+
+FAULT, CANNOT_CONFINE = 1, 3
+_LONGEST_TABLE = 60
+
+
+@click.command()
+@click.argument("assignment")
+@click.option("--student", "students", metavar="ID", multiple=True, help="Only this student. May be repeated.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Submissions at a time. By default, one a core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@click.option("--force", is_flag=True, help="Also judge what has not changed.")
+@click.option(
+    "--unconfined", is_flag=True, help="Let students' code do all that you can. Only for code that you trust."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write a JUnit XML file.")
+def grade(
+    assignment: str,
+    students: tuple[str, ...],
+    jobs: int | None,
+    scheduler: str | None,
+    force: bool,
+    unconfined: bool,
+    as_json: bool,
+    junit: Path | None,
+) -> None:
+    """Grade what was handed in, into the gradebook.
+
+    Exits with 0 when done, 1 on a grader_fault, 2 on bad input, and 3 where students' code cannot be confined.
+    """
+    from gabarito.grader.cli.results import print_faults, print_run, progress_bar, run_as_data
+    from gabarito.grader.execute.sandbox import CannotConfine
+    from gabarito.grader.run.grade import grade_class
+
+    course, opened = open_assignment(assignment)
+    try:
+        with progress_bar() as progress:
+            run = grade_class(
+                course,
+                opened,
+                students=students,
+                jobs=jobs,
+                scheduler=scheduler,
+                force=force,
+                confined=not unconfined,
+                progress=progress,
+            )
+    except CannotConfine as reason:
+        click.echo(
+            f"Error: students' code cannot be confined here: {reason}.\n"
+            "Grade on Linux 5.13 or later, in WSL2, or in the image that Gabarito's Containerfile builds. "
+            "If you trust every notebook with your files and the course's keys, pass --unconfined.",
+            err=True,
+        )
+        sys.exit(CANNOT_CONFINE)
+    if as_json:
+        click.echo(json.dumps(run_as_data(run, opened), indent=1))
+    else:
+        print_run(run, opened, table=bool(students) or (sys.stdout.isatty() and len(run.standings) <= _LONGEST_TABLE))
+    if junit:
+        from gabarito.grader.course.files import write_file
+        from gabarito.grader.publish.export.junit import grades_junit
+
+        write_file(junit, grades_junit(opened.name, run.standings))
+    print_faults(run)
+    sys.exit(FAULT if any(each.status == "fault" for each in run.standings) else 0)
+
+
+@click.command()
+@click.argument("notebook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def check(notebook: Path) -> None:
+    """Run a notebook's visible checks from a clean state. Exits with 1 if any fails."""
+    from gabarito.exercises.standalone.checks import report
+    from gabarito.grader.assign.setup_cell import check_phrases
+    from gabarito.grader.run.check import check_notebook
+
+    checked = check_notebook(notebook)
+    for id, lines in checked.items.items():
+        click.secho(id, bold=True)
+        click.echo(report(lines) + "\n")
+    phrases = check_phrases(checked.language)
+    click.echo("\n".join([*checked.notices, phrases["passed" if checked.passed else "failed"]]))
+    sys.exit(0 if checked.passed else 1)

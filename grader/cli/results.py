@@ -1,0 +1,128 @@
+"""Shows a grading run: progress and a table on a terminal, a few plain lines in a log, or JSON."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from gabarito.grader.cli.shared import counted
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.keep.standings import Standing
+from gabarito.grader.run.grade import Run
+
+_STATUS = {
+    "graded": "graded",
+    "to_mark": "waiting for a marker",
+    "fault": "withheld by a grader_fault",
+    "unreadable": "unreadable",
+    "ungraded": "not graded yet",
+    "missing": "missing",
+}
+_LONGEST_LIST = 40
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    # No refreshing thread: grading forks.
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("Grading", total=None)
+
+        def update(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total, refresh=done % (total // 100 + 1) == 0)
+
+        yield update
+
+
+def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
+    if table:
+        _print_table(run.standings)
+    flagged = [each for each in run.standings if each.result and each.result.notices]
+    _print_list("Notices", [f"{s.student.id}: {n.text}" for s in flagged if s.result for n in s.result.notices])
+    _print_list(
+        "Changed", [f"{c.student}: {c.before:g} → {c.after:g}: {'; '.join(c.reasons)}" for c in run.changes], None
+    )
+    counts = Counter(each.status for each in run.standings)
+    if missing := [each.student.id for each in run.standings if each.status == "missing"]:
+        click.echo(f"Missing: {', '.join(missing[:_LONGEST_LIST])}{', …' if len(missing) > _LONGEST_LIST else ''}")
+    if run.left_to_nbgrader:
+        click.echo(f"Skipped {len(run.left_to_nbgrader)} that nbgrader has graded; --force grades them again.")
+    unchanged = sum(each.result is not None for each in run.standings) - run.judged
+    summary = ", ".join(f"{counts[status]} {words}" for status, words in _STATUS.items() if counts[status])
+    work = f"judged {counted(run.judged, 'submission')}, {unchanged} unchanged"
+    click.echo(f"{assignment.name}: {work}. {summary}.".replace(". .", "."))
+
+
+def print_faults(run: Run) -> None:
+    results = [each.result for each in run.standings if each.result]
+    causes = Counter(item.notices[0].text for r in results for item in r.items if item.verdict == "grader_fault")
+    for cause, count in causes.most_common(_LONGEST_LIST):
+        click.echo(f"grader_fault ({counted(count, 'student')}): {_printable(cause)}", err=True)
+
+
+def run_as_data(run: Run, assignment: Assignment) -> dict[str, Any]:
+    students = [
+        {
+            "id": each.student.id,
+            "status": each.status,
+            "score": each.total,
+            "max_score": each.max_score,
+            "notices": [{"id": n.id, "text": n.text} for n in each.result.notices] if each.result else [],
+            "items": [
+                {
+                    "id": i.result.id,
+                    "score": i.score,
+                    "max_score": i.result.max_score,
+                    "verdict": i.result.verdict,
+                    "mistake": i.result.mistake,
+                }
+                for i in each.items
+            ],
+        }
+        for each in run.standings
+    ]
+    return {
+        "assignment": assignment.name,
+        "judged": run.judged,
+        "students": students,
+        "changes": [*map(asdict, run.changes)],
+    }
+
+
+def _print_list(title: str, lines: list[str], most: int | None = _LONGEST_LIST) -> None:
+    if lines:
+        click.echo(f"{title}:\n" + "\n".join(f"  {_printable(line)}" for line in lines[:most]))
+        if most and len(lines) > most:
+            click.echo(f"  and {len(lines) - most} more, in the report and in --json")
+
+
+def _printable(text: str) -> str:
+    # Notices quote students' files, which could hold terminal escapes.
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _print_table(standings: list[Standing]) -> None:
+    width = max((len(each.student.id) for each in standings), default=0)
+    click.secho(f"{'student':{width}}  {'score':>11}  items", bold=True)
+    marks = {"correct": ("✓", "green"), "partial": ("◐", "yellow"), "blank": ("·", None), "manual": ("?", "cyan")}
+    for each in standings:
+        row = "".join(click.style(*marks.get(item.result.verdict, ("✗", "red"))) for item in each.items)
+        troubles = [
+            f"{item.result.id}: {why}"
+            for item in each.items
+            if (why := item.result.mistake or (item.result.verdict not in (*marks, "wrong") and item.result.verdict))
+        ]
+        note = ", ".join(troubles[:2]) if each.status in ("graded", "to_mark") else _STATUS[each.status]
+        score = f"{each.so_far:.2f} / {each.max_score:g}" if each.status in ("graded", "to_mark") else "-"
+        click.echo(f"{each.student.id:{max(width, 7)}}  {score:>11}  {row}  {_printable(note)}".rstrip())
+    click.echo("✓ correct  ◐ partial  ✗ no credit  · blank  ? for a marker, and not in the score yet")

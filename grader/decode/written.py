@@ -1,0 +1,124 @@
+"""Lines a submitted hand-written notebook up with the instructor's, restoring what was deleted, moved or stripped."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from gabarito.grader.course.master import MasterCell, MasterNotebook
+from gabarito.grader.decode.notebook import SubmittedCell
+
+_WORD = re.compile(r"\w+")
+_DEFINITION = re.compile(r"^(?:def|class) (\w+)", re.MULTILINE)
+
+
+@dataclass
+class Lined:
+    cell: SubmittedCell  # with the instructor's text and type where those are fixed
+    master: MasterCell | None = None
+
+    @property
+    def untouched(self) -> bool:
+        return bool(self.master and self.master.solution and self.cell.source == self.master.source)
+
+
+@dataclass
+class Lineup:
+    cells: list[Lined]
+    found: int  # how many of the instructor's cells were known for certain, and not just by their place
+    restored: list[str] = field(default_factory=list)
+    repeated: list[str] = field(default_factory=list)
+    reordered: bool = False
+
+
+def line_up(submitted: list[SubmittedCell], master: MasterNotebook) -> Lineup:
+    by_name = {cell.name: cell for cell in master.cells}
+    lineup = Lineup([], 0)
+    places: dict[str, int] = {}
+    spare: set[int] = set()  # copies of a stub, which would undo the answer
+    for index, cell in enumerate(submitted):
+        if cell.grade_id not in by_name:
+            continue
+        stub, earlier = by_name[cell.grade_id].source, places.get(cell.grade_id)
+        if earlier is not None:
+            lineup.repeated.append(cell.grade_id)
+            if by_name[cell.grade_id].solution and cell.source == stub != submitted[earlier].source:
+                spare.add(index)
+                continue
+        places[cell.grade_id] = index
+    lineup.restored = [name for name in by_name if name not in places]
+    lineup.found = _recognise(submitted, master, places, spare) if lineup.restored else len(places)
+    order = [places[name] for name in by_name if name in places]
+    lineup.reordered = master.ordered and order != sorted(order)
+    lineup.cells = list(_arranged(submitted, master, places, spare))
+    return lineup
+
+
+def _recognise(submitted: list[SubmittedCell], master: MasterNotebook, places: dict[str, int], spare: set[int]) -> int:
+    """Finds cells without metadata by id, text or what they define, and returns the count; then guesses by place."""
+
+    def claim(cell: MasterCell, candidates: list[int]) -> None:
+        taken = set(places.values()) | spare
+        if cell.name not in places and (free := [index for index in candidates if index not in taken]):
+            places[cell.name] = free[0]
+
+    everywhere = range(len(submitted))
+    for cell in master.cells:
+        claim(cell, [i for i in everywhere if cell.cell_id and submitted[i].id == cell.cell_id])
+    for cell in master.cells:
+        if not cell.solution:
+            given = (cell.released or cell.source).strip()
+            claim(cell, [i for i in everywhere if given and submitted[i].source.strip() == given])
+    for cell in master.cells:
+        if cell.solution and (names := set(_DEFINITION.findall(cell.source))):
+            defining = [i for i in reversed(everywhere) if names & set(_DEFINITION.findall(submitted[i].source))]
+            claim(cell, sorted(defining, key=lambda i: submitted[i].source == cell.source))
+    certain = len(places)
+    for position, cell in enumerate(master.cells):
+        if cell.name in places:
+            continue
+        start = next((places[c.name] for c in reversed(master.cells[:position]) if c.name in places), -1)
+        end = next((places[c.name] for c in master.cells[position + 1 :] if c.name in places), len(submitted))
+        between = [
+            i
+            for i in range(start + 1, end)
+            if submitted[i].type == cell.cell_type and submitted[i].source.strip() not in master.prose
+        ]
+        if cell.solution:
+            claim(cell, between)
+        else:  # a test or locked cell that was edited as well as stripped
+            claim(cell, [i for i in between if _alike(submitted[i].source, cell.released or cell.source)])
+    return certain
+
+
+def _alike(one: str, other: str) -> bool:
+    words, given = set(_WORD.findall(one[:20_000])), set(_WORD.findall(other))
+    return not _DEFINITION.search(one) and len(words & given) > 0.8 * len(words | given)
+
+
+def _arranged(
+    submitted: list[SubmittedCell], master: MasterNotebook, places: dict[str, int], spare: set[int]
+) -> Iterator[Lined]:
+    """The instructor's cells in the instructor's order, each after the student's own cells that came before it."""
+    names = {index: name for name, index in places.items()}
+    preceding: dict[str, list[Lined]] = {}
+    loose: list[Lined] = []
+    for index, cell in enumerate(submitted):
+        if index in names:
+            preceding[names[index]], loose = loose, []
+        elif index not in spare:
+            loose.append(Lined(cell))
+    cells = master.cells if master.ordered else sorted(master.cells, key=lambda c: places.get(c.name, len(submitted)))
+    for position, given in enumerate(cells):
+        if given.name in places:
+            yield from preceding[given.name]
+            cell = submitted[places[given.name]]
+        else:
+            cell = SubmittedCell(given.cell_type, given.source)
+            if given.is_test:
+                # The answer that a deleted test needs may be in any of the student's cells up to the next of ours.
+                following = next((preceding[c.name] for c in cells[position:] if c.name in places), loose)
+                yield from following
+                following.clear()
+        source = given.source if given.locked else cell.source
+        yield Lined(SubmittedCell(given.cell_type, source, cell.id, given.name, cell.attachments), given)
+    yield from loose

@@ -1,0 +1,85 @@
+"""Calls a student's function on cases, and reports plain data."""
+
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from gabarito.exercises.standalone.values import TooLarge, plain
+from gabarito.grader.execute.inside.shell import describe, missing_module, outputs, restore_streams, seed_randomness
+from gabarito.grader.execute.inside.wire import Ask, Failed, OutOfMemory, Reply, Returned, Shortcut
+
+
+def call_on_cases(
+    function: Callable[..., Any], cases: list[tuple[Any, ...]], shortcuts: list[str], send: Callable[[Reply], None]
+) -> None:
+    pid, used = os.getpid(), list[str]()
+    seed_randomness()
+    np.seterr(all="ignore")
+    warnings.simplefilter("ignore")
+    for arguments in cases:
+        outputs.restart()
+        restore_streams()
+        reply: Reply
+        try:
+            sys.setprofile(_watcher(shortcuts, used) if shortcuts else None)
+            try:
+                reply = Returned(plain(function(*arguments)))
+            finally:
+                sys.setprofile(None)
+        except MemoryError:
+            reply = OutOfMemory()
+        except TooLarge:
+            reply = Failed("the value returned is too large or too deeply nested")
+        except BaseException as error:
+            reply = Failed(describe(error), missing_module(error))
+        if os.getpid() != pid:  # the function forked, and this is its child
+            os._exit(0)
+        send(Shortcut(used[0]) if used else reply)
+        if used or isinstance(reply, OutOfMemory):
+            return
+
+
+def _watcher(shortcuts: list[str], used: list[str]) -> Callable[[FrameType, str, Any], None]:
+    seen = set()
+
+    def watch(frame: FrameType, event: str, _: Any) -> None:
+        if event != "call" or frame.f_code in seen:
+            return
+        module, name = str(frame.f_globals.get("__name__")), frame.f_code.co_qualname.partition(".")[0]
+        for shortcut in shortcuts:
+            package, _dot, last = shortcut.rpartition(".")
+            if f"{module}.".startswith(f"{shortcut}.") or (name == last and f"{module}.".startswith(f"{package}.")):
+                if not _importing(frame):
+                    used.append(shortcut)
+                    sys.setprofile(None)
+                return
+        seen.add(frame.f_code)
+
+    return watch
+
+
+def _importing(frame: FrameType | None) -> bool:
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    return frame is not None
+
+
+def asking_the_judge(task: str, own: Any, parameters: list[str], ask: Callable[[Ask], Any]) -> Callable[..., Any]:
+    """Stands in for a prerequisite. Where the judge declines, as it does outside the domain, the student's own runs."""
+    if own is not None:
+        with suppress(TypeError, ValueError):
+            parameters = list(inspect.signature(own).parameters)
+
+    def stand_in(*arguments: Any, **named: Any) -> Any:
+        ordered = [*arguments, *(named[name] for name in parameters[len(arguments) :] if name in named)]
+        answer = ask(Ask(task, plain(ordered)))
+        return answer[0] if answer else own(*arguments, **named)
+
+    return stand_in

@@ -1,0 +1,165 @@
+"""Judges the generated notebook of one submission."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
+
+from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.questions import (
+    BlockQuestion,
+    EssayQuestion,
+    ExerciseQuestion,
+    LostQuestion,
+    Question,
+    TaskQuestion,
+)
+from gabarito.grader.assign.sheet import rebuild
+from gabarito.grader.course.cells import grade_cell_name
+from gabarito.grader.course.result import ItemResult, Result, notice
+from gabarito.grader.decode.answers import Answers, code_cells, find_answers
+from gabarito.grader.decode.notebook import Notebook
+from gabarito.grader.execute.program import Program
+from gabarito.grader.execute.sandbox import CannotConfine, Sandbox
+from gabarito.grader.judge.job import Job, Plan
+from gabarito.grader.judge.tasks import MissingLibrary, judge_tasks
+from gabarito.grader.judge.typed import item_result, judge_block, judge_exercise
+from gabarito.grader.keep.generated_notebook import Autograded
+
+
+class _Reading(NamedTuple):
+    file: str
+    notebook: Notebook
+    owner: str  # whose variant it is graded on
+    questions: list[Question]
+    answers: Answers
+
+
+def judge_generated(
+    plan: Plan,
+    library: Library,
+    sandbox: Sandbox,
+    job: Job,
+    notebooks: dict[str, Notebook],
+    files: dict[str, bytes],
+    result: Result,
+) -> bytes:
+    """Adds the items and notices to `result`, and returns the autograded notebook."""
+    assignment, language = plan.assignment, plan.assignment.language
+    expected = f"{assignment.name}.ipynb"
+    readings = [_read(plan, library, job, file, notebook) for file, notebook in notebooks.items()]
+    # Assignments share items, so a notebook that names another is refused however well it fits.
+    ours = [
+        r
+        for r in readings
+        if r.notebook.assignment == assignment.name or (not r.notebook.assignment and r.answers.recognised)
+    ]
+    if not ours:
+        result.readable = False
+        result.notices += [
+            notice("other_assignment", language, file=r.file, other=r.notebook.assignment) for r in readings
+        ]
+        questions = rebuild(assignment, library, *job.variants[job.student])
+        result.items += [item_result(question, assignment.name, 0, "error") for question in questions]
+        _name_cells(result.items, plan, library)
+        return Autograded(assignment, questions, Answers([], False)).notebook(result)
+    reading = max(ours, key=lambda r: (_effort(r) if len(ours) > 1 else 0, r.file == expected))
+    questions, answers = reading.questions, reading.answers
+    result.variant_of = reading.owner
+    if reading.file != expected:
+        result.notices.append(notice("renamed", language, file=reading.file, expected=expected))
+    if (named := reading.notebook.student) and named.casefold() != reading.owner.casefold():
+        result.notices.append(notice("other_student", language, other=named, student=job.student))
+    result.notices += [notice(id, language, item=item) for item, id in answers.chosen.items()]
+    autograded = Autograded(assignment, questions, answers)
+    guarded = partial(_guarded, assignment.name)
+    tasks = [question for question in questions if isinstance(question, TaskQuestion) and job.paper_marks is None]
+    judged = _run_tasks(plan, sandbox, tasks, answers, files, result) if tasks else {}
+    for question in questions:
+        own_cells = any(placed.section == question.id or placed.cell.type != "code" for placed in autograded.added)
+        item = judged.get(question.id) or guarded(
+            question, partial(_judge, question, assignment.name, answers, job, own_cells)
+        )
+        if question.slot.settings.annul:
+            item = item_result(question, assignment.name, 1)
+            item.notices = [notice("annulled", language)]
+        result.items.append(item)
+        result.unanswered += (
+            [(assignment.name, item.id)] if item.verdict == "blank" and item.kind != "true_false" else []
+        )
+    _name_cells(result.items, plan, library)
+    return autograded.notebook(result)
+
+
+def _name_cells(items: list[ItemResult], plan: Plan, library: Library) -> None:
+    # A question that could not be rebuilt does not know whether it was an essay.
+    for item, slot in zip(items, plan.assignment.slots, strict=True):
+        item.cell = grade_cell_name(slot.id, library.is_essay(slot))
+
+
+def _read(plan: Plan, library: Library, job: Job, file: str, notebook: Notebook) -> _Reading:
+    named = (notebook.student or "").casefold()
+    owner = next((id for id in job.variants if id.casefold() == named), job.student)
+    questions = rebuild(plan.assignment, library, *job.variants[owner])
+    return _Reading(
+        file, notebook, owner, questions, find_answers(notebook, [question.asked() for question in questions])
+    )
+
+
+def _effort(reading: _Reading) -> int:
+    """Picks the notebook that was worked in, when a blank copy was handed in beside it."""
+    answers = reading.answers
+    stubs = sum(placed.cell.source.count("raise NotImplementedError") for placed in answers.cells)
+    return sum(map(len, answers.typed.values())) + sum(map(bool, answers.texts.values())) - stubs
+
+
+def _run_tasks(
+    plan: Plan, sandbox: Sandbox, tasks: list[TaskQuestion], answers: Answers, files: dict[str, bytes], result: Result
+) -> dict[str, ItemResult]:
+    name, course = plan.assignment.name, plan.assignment.course
+    most_memory = max(task.slot.limits.memory_mb for task in tasks)
+    program = Program(
+        sandbox,
+        code_cells(answers, [task.asked() for task in tasks]),
+        files,
+        [task.use for task in tasks],
+        course.limits,
+        most_memory,
+    )
+    with closing(program):
+        judged = judge_tasks(tasks, program, name, course.libraries, partial(_guarded, name))
+    result.notices += program.notices(course.language)
+    return judged
+
+
+def _judge(question: Question, notebook: str, answers: Answers, job: Job, own_cells: bool) -> ItemResult:
+    if isinstance(question, LostQuestion):
+        return _fault(question, notebook, question.cause)
+    if isinstance(question, ExerciseQuestion):
+        return judge_exercise(question, notebook, answers.typed[question.id])
+    if isinstance(question, BlockQuestion):
+        return judge_block(question, notebook, answers.typed[question.id])
+    if job.paper_marks is not None:
+        mark, points = job.paper_marks.get(question.id), question.slot.points
+        return item_result(question, notebook, (mark or 0) / (points or 1), "manual" if mark is None else None)
+    assert isinstance(question, EssayQuestion)
+    # The essay may be in a cell of the student's own, and only a person can tell.
+    result = item_result(question, notebook, 0, "manual" if answers.texts[question.id] or own_cells else "blank")
+    result.answer = answers.texts[question.id][:100_000]
+    return result
+
+
+def _guarded(notebook: str, question: Question, judge: Callable[[], ItemResult]) -> ItemResult:
+    try:
+        return judge()
+    except (CannotConfine, OSError):  # the machine's trouble, which stops the run
+        raise
+    except Exception as error:
+        cause = str(error) if isinstance(error, MissingLibrary) else f"{type(error).__name__}: {error}"
+        return _fault(question, notebook, cause)
+
+
+def _fault(question: Question, notebook: str, cause: str) -> ItemResult:
+    result = item_result(question, notebook, 0, "grader_fault")
+    result.notices = [notice("grader_fault", question.language, item=question.id, cause=cause[:500])]
+    return result

@@ -1,0 +1,40 @@
+"""What goes into the judge and what comes out. All of it can be sent to another machine."""
+
+from dataclasses import dataclass, field
+
+from gabarito.grader.assign.record import IssuedSheet
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.master import MasterNotebook
+from gabarito.grader.course.result import Notice, Result
+from gabarito.grader.course.settings import Limits
+from gabarito.grader.decode.submission import Files
+
+
+@dataclass
+class Plan:
+    """The same for every submission to an assignment."""
+
+    assignment: Assignment
+    written: list[MasterNotebook]
+    shipped: dict[str, bytes]  # data and helper files
+    students_keep: list[str]  # shipped files of which the student's version is used
+    cell_limits: Limits
+    ignored_stderr: str  # a pattern for output that does not fail a test
+    modules: list[str]  # what the instructor's notebooks import
+    confined: bool
+
+
+@dataclass
+class Job:
+    student: str
+    files: Files
+    # The seed and record of the student and of the others in their group. The course's secret never travels.
+    variants: dict[str, tuple[bytes, IssuedSheet]] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+    paper_marks: dict[str, float | None] | None = None
+
+
+@dataclass
+class Judged:
+    result: Result
+    notebooks: dict[str, bytes]  # the autograded notebooks, by file name

@@ -1,0 +1,125 @@
+"""The one engine: a job goes in and a result comes out, here or on any other machine."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gabarito.grader.course.result import Notice, Result, notice
+from gabarito.grader.decode.notebook import NotANotebook, Notebook, read_notebook
+from gabarito.grader.decode.submission import MOST_BYTES, MOST_FILES
+from gabarito.grader.decode.written import Lineup, line_up
+from gabarito.grader.execute.kernel import Kernel
+from gabarito.grader.execute.sandbox import Sandbox
+from gabarito.grader.judge.job import Job, Judged, Plan
+from gabarito.grader.judge.written import judge_written, unjudged_items
+from gabarito.grader.keep.written_notebook import written_notebook
+
+if TYPE_CHECKING:
+    from gabarito.grader.assign.library import Library
+
+_MOST_CANDIDATES = 20
+_NOTEBOOK_LIKE = (".ipynb", ".pdf", ".json", ".txt", "")  # browsers and platforms add or drop suffixes
+
+
+class Judge:
+    def __init__(self, plan: Plan, own_items: Path | None, hidden: Iterable[Path]) -> None:
+        self._plan = plan
+        self._sandbox = Sandbox(plan.assignment.course.libraries, hidden, confined=plan.confined, modules=plan.modules)
+        self._sandbox.warm_up()
+        self._library: Library | None = None
+        if plan.assignment.slots:
+            # Imported late: a plain nbgrader course needs neither NumPy nor the catalogue on this side.
+            from gabarito.grader.assign import library
+
+            self._library = library.Library(own_items)
+
+    def close(self) -> None:
+        self._sandbox.close()
+
+    def judge(self, job: Job) -> Judged:
+        plan, language = self._plan, self._plan.assignment.language
+        result = Result(
+            assignment=plan.assignment.name, student=job.student, variant_of=job.student, notices=[*job.notices]
+        )
+        if job.files.too_large:
+            result.notices.append(notice("too_large", language, files=MOST_FILES, megabytes=MOST_BYTES // 2**20))
+        if job.files.skipped:
+            result.notices.append(notice("skipped_files", language, files=job.files.skipped[:10]))
+        notebooks, unreadable = self._notebooks(job)
+        lineups = self._line_up(notebooks, result)
+        files = working_files(plan, job)
+        autograded = {}
+        if self._library:
+            from gabarito.grader.judge.generated import judge_generated
+
+            name = f"{plan.assignment.name}.ipynb"
+            autograded[name] = judge_generated(plan, self._library, self._sandbox, job, notebooks, files, result)
+            if not result.readable and not notebooks:
+                result.notices += [*unreadable.values()] or [notice("no_notebook", language, file=name)]
+        code = [lined.cell.source for lineup in lineups.values() for lined in lineup.cells]
+        code += [content.decode(errors="replace") for file, content in files.items() if file.endswith(".py")]
+        kernel = Kernel(self._sandbox, plan.cell_limits, files, "\n".join(code), len(lineups))
+        for master in plan.written:
+            name = f"{master.name}.ipynb"
+            if master.name in lineups:
+                autograded[name] = judge_written(plan, master, lineups[master.name], kernel, result)
+                continue
+            # One of several notebooks left out is a plain zero, as in nbgrader. A broken one needs a person.
+            broken = name in unreadable or name in notebooks or not (lineups or (self._library and result.readable))
+            result.readable &= not broken
+            result.items += unjudged_items(master, "error" if broken else "blank")
+            other = notice("other_assignment" if name in notebooks else "no_notebook", language, file=name, other="")
+            result.notices += [unreadable.get(name, other), *(unreadable.values() if broken else ())]
+            if broken:
+                autograded[name] = written_notebook(master, line_up([], master).cells, {})
+        result.notices = list(dict.fromkeys(result.notices))
+        return Judged(result, autograded)
+
+    def _notebooks(self, job: Job) -> tuple[dict[str, Notebook], dict[str, Notice]]:
+        """The files that are notebooks, and why the others that should be are not."""
+        plan = self._plan
+        expected = {f"{name}.ipynb" for name in (plan.assignment.name, *(master.name for master in plan.written))}
+        names = [
+            name
+            for name in job.files.contents
+            if Path(name).suffix.lower() in _NOTEBOOK_LIKE and name not in plan.shipped
+        ]
+        names.sort(key=lambda name: (name not in expected, ".ipynb" not in name.lower()))
+        notebooks, unreadable = {}, {}
+        for name in names[: _MOST_CANDIDATES + len(expected)]:
+            content, claims = job.files.contents[name], name.lower().endswith((".ipynb", ".pdf"))
+            try:
+                if claims or b'"cell_type"' in content:
+                    notebooks[name] = read_notebook(content)
+            except NotANotebook as reason:
+                unreadable |= {name: notice(str(reason), plan.assignment.language, file=name)} if claims else {}
+        return notebooks, unreadable
+
+    def _line_up(self, notebooks: dict[str, Notebook], result: Result) -> dict[str, Lineup]:
+        """Takes the hand-written notebooks out of `notebooks`: by their names and then, if renamed, by their cells."""
+        lineups = {}
+        for by_name in (True, False):
+            for master in self._plan.written:
+                expected = f"{master.name}.ipynb"
+                names = [name for name in notebooks if (name == expected) == by_name and master.name not in lineups]
+                fits = {
+                    name: line_up(notebooks[name].cells, master) for name in names if not notebooks[name].assignment
+                }
+                best = max(fits, key=lambda name: fits[name].found, default=None)
+                if best and fits[best].found >= (
+                    min(1, len(master.cells)) if by_name else max(1, len(master.cells) / 2)
+                ):
+                    lineups[master.name] = fits[best]
+                    del notebooks[best]
+                    if not by_name:
+                        result.notices.append(
+                            notice("renamed", self._plan.assignment.language, file=best, expected=expected)
+                        )
+        return lineups
+
+
+def working_files(plan: Plan, job: Job) -> dict[str, bytes]:
+    """The data files beside the notebook. The instructor's replace the student's of the same name."""
+    own = {name: data for name, data in job.files.contents.items() if not name.endswith(".ipynb")}
+    shipped = {name: data for name, data in plan.shipped.items() if name not in plan.students_keep}
+    return shipped | {name: data for name, data in own.items() if name not in shipped}

@@ -1,0 +1,86 @@
+"""The autograded copy of a generated notebook: our statements, the student's cells, and no key."""
+
+from gabarito.exercises.standalone.answers import read_fields
+from gabarito.grader.assign.notebook import answer_cells, answer_source, statement_cells
+from gabarito.grader.assign.questions import Question
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.cells import (
+    ANSWER_MARK,
+    STUDENT_FIELD,
+    Cell,
+    cell,
+    inert,
+    nbgrader_metadata,
+    notebook_bytes,
+    stream_output,
+)
+from gabarito.grader.course.result import ItemResult, Result
+from gabarito.grader.decode.answers import Answers, Placed
+from gabarito.templates.markup import literal, number
+from gabarito.templates.phrases import say
+
+
+class Autograded:
+    def __init__(self, assignment: Assignment, questions: list[Question], answers: Answers) -> None:
+        self._assignment, self._questions, self._answers = assignment, questions, answers
+        self._statements = {question.id: _statement(question, n) for n, question in enumerate(questions, 1)}
+        # The heading ends with the same instructions for everybody.
+        instructions = say("handout.heading", assignment.language, title="", student="", due="")[-80:]
+        given = {each["source"].strip() for cells in self._statements.values() for each in cells}
+        self.added = [
+            placed
+            for placed in answers.cells
+            if (text := placed.cell.source.strip())
+            and not (placed.owner or placed.given or text in given or text.endswith(instructions))
+            and read_fields(text[:500]).keys() != {STUDENT_FIELD}
+        ]
+
+    def notebook(self, result: Result) -> bytes:
+        notices = "".join(f"\n- {literal(notice.text)}" for notice in result.notices)
+        heading = f"# {literal(self._assignment.title)}\n\n{literal(result.student)}\n{notices}"
+        cells = [cell("markdown", "gabarito-heading", heading), *self._own(self.added, None)]
+        for question, item in zip(self._questions, result.items, strict=False):
+            copies = [placed for placed in self._answers.cells if placed.owner == question.id]
+            cells += (
+                self._statements[question.id]
+                + self._answer(question, item, copies)
+                + self._own(self.added, question.id)
+            )
+        return notebook_bytes(cells)
+
+    def _answer(self, question: Question, item: ItemResult, copies: list[Placed]) -> list[Cell]:
+        essay = item.cell == item.id
+        texts = dict.fromkeys(ANSWER_MARK.sub("", placed.cell.source).strip("\n") for placed in copies)
+        source = "\n\n".join(texts) or item.answer or answer_source(question, self._answers.typed.get(question.id))
+        if essay:
+            pictures = {name: picture for each in copies for name, picture in (each.cell.attachments or {}).items()}
+            metadata = nbgrader_metadata(item.id, solution=True, points=item.max_score)
+            return [cell("markdown", f"{item.id}-answer", inert(source), attachments=pictures, nbgrader=metadata)]
+        answer, check = answer_cells(question, source)
+        if item.kind == "task" or not self._assignment.resubmission:
+            language = self._assignment.language
+            score = f"{number(item.score, language, 2)} / {number(item.max_score, language, 2)}"
+            lines = [f"{say(f'verdicts.{item.verdict}', language)}: {score}", *(notice.text for notice in item.notices)]
+            check["outputs"] = [stream_output("\n".join(lines) + "\n")]
+        return [answer, check]
+
+    def _own(self, added: list[Placed], section: str | None) -> list[Cell]:
+        cells = []
+        for index, placed in enumerate(added):
+            if placed.section == section:
+                own = placed.cell
+                kind, source = ("code", own.source) if own.type == "code" else ("markdown", inert(own.source))
+                cells.append(
+                    cell("markdown", f"added-{index}-note", say("handout.added_cell", self._assignment.language))
+                )
+                cells.append(cell(kind, f"added-{index}", source, attachments=own.attachments))
+        return cells
+
+
+def _statement(question: Question, number: int) -> list[Cell]:
+    try:
+        cells = statement_cells(question, number)
+    except Exception as error:  # text that was edited since it was handed out is no reason to withhold a grade
+        return [cell("markdown", f"{question.id}-0", literal(f"{question.id}: {error}"))]
+    # formgrader would show a figure's source, which is only the picture again.
+    return [each | {"source": ""} if each.get("outputs") else each for each in cells]

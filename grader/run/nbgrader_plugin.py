@@ -1,0 +1,34 @@
+"""Lets stock `nbgrader autograde` use Gabarito's engine. The `nbgrader_config.py` that `init` writes names it."""
+
+from pathlib import Path
+from typing import Any
+
+from nbconvert.exporters import NotebookExporter
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.result import read_result
+from gabarito.grader.execute.sandbox import CannotConfine
+from gabarito.grader.run.grade import grade_class
+
+
+class GabaritoExporter(NotebookExporter):
+    """Takes the place of nbgrader's whole pipeline, which cannot even open a damaged notebook."""
+
+    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
+        ids, course = resources["nbgrader"], Course(self.parent.coursedir.root)  # type: ignore[union-attr]
+        assignment = course.assignment(ids["assignment"])
+        if not assignment.slots:
+            return super().from_filename(filename, resources, **options)
+        folder = course.layout.folder("autograded", assignment.name, ids["student"])
+        # nbgrader comes here twice for each notebook, and the second time finds nothing changed.
+        try:
+            grade_class(course, assignment, students=[ids["student"]])
+        except (InputError, CannotConfine) as error:
+            raise RuntimeError(f"Gabarito: {error}") from None
+        result = read_result(folder)
+        for item in result.items if result else []:
+            if item.verdict == "grader_fault":
+                self.log.error("%s: %s", ids["student"], item.notices[0].text)
+        resources["output_extension"] = ".ipynb"
+        return (folder / Path(filename).name).read_text("utf-8"), resources
