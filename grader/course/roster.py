@@ -1,8 +1,35 @@
-"""Who is enrolled."""
+"""Who is enrolled: our own list, a registrar's, or a Moodle or Canvas export."""
 
-import csv
+import re
 from dataclasses import dataclass
 from pathlib import Path
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.course.tables import Row, Table, fold, read_table
+
+ID_HEADERS = (
+    *("id", "matrícula", "student id", "ID number", "número de identificação", "student number", "RA", "NUSP"),
+    *("número de matrícula", "nº de matrícula", "nº matrícula", "número USP", "nº USP", "DRE", "registro acadêmico"),
+    *("id do aluno", "código do aluno", "código", "registration number"),
+)
+NAME_HEADERS = ("name", "nome completo", "full name", "student name", "nome do aluno", "student", "aluno", "aluno(a)")
+EMAIL_HEADERS = ("email", "email address", "endereço de email", "email institucional", "email do aluno", "mail")
+SIS_ID_HEADERS = ("SIS User ID", "ID do usuário do SIS", "ID de usuário SIS")
+LOGIN_HEADERS = ("SIS Login ID", "ID de login do SIS", "username", "login", "identificação de usuário", "usuário")
+_COLUMNS = {
+    "id": ID_HEADERS,
+    "name": (*NAME_HEADERS, "estudante", "discente"),
+    "first name": ("first name", "given name", "primeiro nome", "nome"),
+    "last name": ("last name", "surname", "family name", "sobrenome"),
+    "email": EMAIL_HEADERS,
+    "SIS id": SIS_ID_HEADERS,
+    "login": LOGIN_HEADERS,
+}
+_SAFE_ID = re.compile(r"[^\W_]([\w.@-]{0,62}\w)?")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_REWRITTEN_NUMBER = re.compile(r"\d[.,]\d+E\+?\d+|\dE\+\d+|\d+[.,]0{1,2}", re.IGNORECASE)
+_NOT_STUDENTS = {"pointspossible", "pontospossiveis", "studenttest", "teststudent", "testealuno", "alunodeteste"}
+_TOTALS = {"total", "totals", "totais", "totaldealunos"}
 
 
 @dataclass(frozen=True)
@@ -13,5 +40,55 @@ class Student:
 
 
 def read_roster(path: Path) -> dict[str, Student]:
-    with path.open(encoding="utf-8-sig") as file:
-        return {row["id"]: Student(row["id"], row["name"], row["email"]) for row in csv.DictReader(file)}
+    table = read_table(path, _COLUMNS)
+    rows = [row for row in table.rows if _is_student(row)]
+    if not rows and table.columns:
+        raise InputError(f"{path}: there are no students under the header.")
+    source = _id_column(table, rows)
+    students: dict[str, Student] = {}
+    first_rows: dict[str, int] = {}
+    for row in rows:
+        id = row[source].partition("@")[0] if source == "email" else row[source]
+        if problem := id_problem(id):
+            raise table.error(row, f"{problem} It is read from the column '{table.header[table.columns[source]]}'.")
+        # Ids that differ only by case would share one folder on Windows and macOS.
+        if (first := first_rows.setdefault(id.casefold(), row.number)) != row.number:
+            raise table.error(row, f"the id '{id}' is also in row {first}{'' if id in students else ', but for case'}.")
+        name = row["name"] or f"{row['first name']} {row['last name']}"
+        students[id] = Student(
+            id, " ".join(re.sub(r"[\x00-\x1f]", " ", name).split()), row["email"] if "@" in row["email"] else ""
+        )
+    return students
+
+
+def id_problem(id: str) -> str | None:
+    """Why `id` cannot be a folder's name, an nbgrader student and a word in a notebook."""
+    if not id:
+        return "the id is empty."
+    if _REWRITTEN_NUMBER.fullmatch(id):
+        return f"a spreadsheet rewrote the id '{id}' as a number. Format the column as text and enter the ids again."
+    if not _SAFE_ID.fullmatch(id) or _WINDOWS_DEVICE.fullmatch(id):
+        return (
+            f"the id {id[:80]!r} cannot name a folder. Use up to 64 letters and digits, "
+            "with '.', '-', '_' or '@' between them."
+        )
+    return None
+
+
+def _is_student(row: Row) -> bool:
+    """Canvas adds rows about its assignments and a test student, and people add a total."""
+    filled = [row[column] for column in row.columns if row[column]]
+    return bool(filled) and fold(row["name"]) not in _NOT_STUDENTS and fold(filled[0]) not in _TOTALS
+
+
+def _id_column(table: Table, rows: list[Row]) -> str:
+    filled = [column for column in ("SIS id", "id", "login", "email") if any(row[column] for row in rows)]
+    if not filled:
+        seen = ", ".join(f"'{name[:40]}'" for name in table.header[:12] if name)
+        raise InputError(f"{table.path}: no column with ids. Start with the header id,name,email; it has {seen}.")
+    # An export may have no ids. A short list of ours with an unknown header must not pass for one.
+    if filled[0] == "email" and "last name" not in table.columns and "id" not in table.columns:
+        unknown = [name for index, name in enumerate(table.header) if name and index not in table.columns.values()]
+        if unknown:
+            raise InputError(f"{table.path}: no column with ids. If '{unknown[0]}' holds them, rename it to 'id'.")
+    return filled[0]

@@ -7,6 +7,7 @@ import unicodedata
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ _FORMULA_START = re.compile(r"^(?=\s*[=+@-])|(?<=[;,\t])(?=[=+@-])")
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]*")
 
 Columns = Mapping[str, Sequence[str]]  # our name for a column, and the headers that it goes by, the surest first
+Cell = str | float | None
 Grid = list[list[str]]
 
 
@@ -50,6 +52,7 @@ class Table:
         return InputError(f"{self.path}: row {row.number}: {problem}")
 
 
+@lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """Letters and digits only, without case or accents, so that `E-mail` is `email` and `JOÃO` is `Joao`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
@@ -93,10 +96,10 @@ def read_table(path: Path, columns: Columns, required: Collection[str] = ()) -> 
     return table
 
 
-def write_csv(rows: Iterable[Iterable[str | float | None]], delimiter: str = ",", decimal: str = ".") -> bytes:
+def write_csv(rows: Iterable[Iterable[Cell]], delimiter: str = ",", decimal: str = ".") -> bytes:
     """UTF-8 with a byte-order mark, without which Excel garbles accents. None is an empty cell."""
 
-    def written(cell: str | float | None) -> str:
+    def written(cell: Cell) -> str:
         if cell is None:
             return ""
         if isinstance(cell, str):
@@ -133,7 +136,10 @@ def _decoded(path: Path, content: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # Left to choose among all code pages, it takes a short Portuguese list for Baltic or Central European.
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=10).best()
+    # Its ranking is no better on names in mixed scripts, so the first encoding that fits wins.
+    encodings = ["utf_8", "utf_32", "utf_16", "cp1252"]
+    fitting = from_bytes(content, cp_isolation=encodings, threshold=10)
+    match = min(fitting, key=lambda each: encodings.index(each.encoding), default=None)
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"{path}: not a table that can be read. Save it as CSV UTF-8 or as .xlsx.")
     return text

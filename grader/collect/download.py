@@ -1,0 +1,127 @@
+"""Lists the files of a zip or a folder. Nothing is unpacked onto the disk under a name that an archive chose."""
+
+import io
+import re
+import stat
+import time
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.decode.submission import DEEPEST_FOLDER, MOST_BYTES, MOST_FILES
+
+MOST_ENTRIES = 50_000
+MOST_UNPACKED = 2 * 2**30
+_LITTER = re.compile(
+    r"(^|/)(__MACOSX|\.ipynb_checkpoints|__pycache__|\.git|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)(/|$)"
+)
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str  # relative, with forward slashes
+    size: int
+    modified: float  # it can order attempts, but is often the time of the download, and so never makes one late
+    read: Callable[[], bytes]
+
+
+@contextmanager
+def open_download(source: Path, warn: Callable[[str], None]) -> Iterator[list[Entry]]:
+    if source.is_dir():
+        yield _within_limits(list(_folder_entries(source, warn)), str(source), MOST_ENTRIES, MOST_UNPACKED)
+    elif source.suffix.lower() == ".ipynb":
+        yield [_file_entry(source, source.name)]
+    else:
+        with source.open("rb") as file:
+            yield _zip_entries(file, str(source), MOST_ENTRIES, MOST_UNPACKED)
+
+
+def unzipped(entry: Entry) -> list[Entry]:
+    """The files of a zip that a student handed in."""
+    return _zip_entries(io.BytesIO(entry.read()), entry.path, MOST_FILES, MOST_BYTES)
+
+
+def is_called(path: str, name: str) -> bool:
+    """Whether `name` is the path, its end or a folder on it, with or without the way to the download before it."""
+    name = name.strip("/")
+    return f"/{name}/" in f"/{path}/" or name.endswith(f"/{path}")
+
+
+def _folder_entries(root: Path, warn: Callable[[str], None]) -> Iterator[Entry]:
+    pending, count = [root], 0
+    while pending:
+        for path in sorted(pending.pop().iterdir()):
+            name, mode = path.relative_to(root).as_posix(), path.lstat().st_mode
+            if (count := count + 1) > MOST_ENTRIES:
+                raise InputError(f"{root}: over {MOST_ENTRIES} files. Give the folder that holds only the submissions.")
+            if _LITTER.search(name):
+                continue
+            if stat.S_ISDIR(mode) and name.count("/") < DEEPEST_FOLDER:
+                pending.append(path)
+            elif stat.S_ISREG(mode):
+                yield _file_entry(path, name)
+            else:
+                warn(f"{_printable(name)} was left out: it is a link, a device or too deep a folder.")
+
+
+def _file_entry(path: Path, name: str) -> Entry:
+    status = path.stat()
+    return Entry(_printable(name), status.st_size, status.st_mtime, path.read_bytes)
+
+
+def _zip_entries(file: io.BufferedIOBase, where: str, most_files: int, most_bytes: int) -> list[Entry]:
+    try:
+        archive = zipfile.ZipFile(file)
+    except _DAMAGED:
+        raise InputError(f"{where}: not a zip, or one whose download was cut short.") from None
+
+    def read(member: zipfile.ZipInfo) -> bytes:
+        try:
+            with archive.open(member) as packed:
+                return packed.read(member.file_size + 1)  # bounded, in case the stated size is a lie
+        except _DAMAGED as error:
+            raise InputError(f"{where}: {member.filename!r} is damaged ({error}).") from None
+
+    entries = []
+    for member in archive.infolist():
+        name = member.filename.replace("\\", "/")
+        if problem := _refusal(member, name):
+            raise InputError(f"{where}: refused, because {member.filename[:200]!r} {problem}.")
+        path = "/".join(part for part in name.split("/") if part not in ("", "."))
+        if path and not name.endswith("/") and not _LITTER.search(path):
+            modified = time.mktime((*member.date_time, 0, 0, -1))
+            entries.append(Entry(_printable(path), member.file_size, modified, partial(read, member)))
+    return _within_limits(entries, where, most_files, most_bytes)
+
+
+def _refusal(member: zipfile.ZipInfo, name: str) -> str | None:
+    parts = name.split("/")
+    if ".." in parts or re.match(r"/|[A-Za-z]:", name):
+        return "would land outside the folder"
+    if stat.S_ISLNK(member.external_attr >> 16):
+        return "is a link"
+    if member.flag_bits & 1:
+        return "needs a password"
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "is packed by an unusual method"
+    if len(parts) > DEEPEST_FOLDER or len(name.encode()) > 1500:
+        return "has too long a path"
+    return None
+
+
+def _within_limits(entries: list[Entry], where: str, most_files: int, most_bytes: int) -> list[Entry]:
+    if len(entries) > most_files or sum(entry.size for entry in entries) > most_bytes:
+        raise InputError(f"{where}: refused, because it holds over {most_files} files or {most_bytes >> 20} MB.")
+    return entries
+
+
+def _printable(name: str) -> str:
+    """Names reach the terminal, where a control character could rewrite the report."""
+    return "".join(each if each.isprintable() else " " for each in unicodedata.normalize("NFC", name))

@@ -1,0 +1,278 @@
+"""`gabarito collect`: keeps every upload of a download, and puts each student's latest whole one in `submitted/`."""
+
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from gabarito.exercises.errors import InputError, nearest
+from gabarito.grader.collect.contents import Inspector, too_large
+from gabarito.grader.collect.download import is_called, open_download
+from gabarito.grader.collect.ledger import NOBODY, Attempt, attempt_folder, read_ledger, write_ledger
+from gabarito.grader.collect.matching import Evidence, Matcher, listed
+from gabarito.grader.collect.people import Directory, Person, enrolled
+from gabarito.grader.collect.placing import Placer, digest_of, write_folder
+from gabarito.grader.collect.uploads import Upload, sort_uploads
+from gabarito.grader.collect.worksheet import Worksheet, keep_worksheet, read_worksheet
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.collected import COLLECTED_FILE
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.files import exclusive, write_file
+from gabarito.grader.course.result import Notice
+from gabarito.grader.course.roster import Student, id_problem
+from gabarito.grader.decode.submission import MOST_BYTES, MOST_FILES, find_submissions, read_files
+from gabarito.templates.phrases import say
+
+_OUR_NOTICES = ("earlier_attempt", "late_without_time")
+
+
+@dataclass
+class Report:
+    """It covers all that was ever collected for the assignment, so that nothing unsettled is forgotten."""
+
+    handed_in: list[str] = field(default_factory=list)  # with the members of a group
+    changed: list[str] = field(default_factory=list)
+    missing: list[Student] = field(default_factory=list)
+    unmatched: dict[str, str] = field(default_factory=dict)  # a label that `assign` takes, and the reason
+    warnings: list[str] = field(default_factory=list)
+
+
+def collect(
+    course: Course,
+    assignment: Assignment,
+    source: Path | None,
+    *,
+    worksheet: Path | None = None,
+    assign: Mapping[str, str] | None = None,
+) -> Report:
+    """With no `source`, it matches again what was collected before. `assign` maps files to student ids."""
+    sheet = read_worksheet(worksheet) if worksheet else None
+    if sheet:
+        sheet.read_times()
+    with exclusive(course.root):
+        intake = _Intake(course, assignment)
+        if sheet:
+            intake.ledger.people |= {person.key: person for person in sheet.people.values()}
+        if source:
+            intake.take_in(source, sheet, assign or {})
+        elif not intake.ledger.attempts:
+            raise InputError(f"Nothing was collected for {assignment.name} yet. Give a zip or a folder.")
+        elif sheet:
+            intake.fill_in_times(sheet)
+        for name, student in (assign or {}).items():
+            intake.assign(name, student, reread=source is not None)
+        if sheet:
+            keep_worksheet(intake.folder, sheet)
+        write_ledger(intake.folder, intake.ledger)
+        try:
+            return intake.settle()
+        finally:
+            write_ledger(intake.folder, intake.ledger)
+
+
+class _Intake:
+    def __init__(self, course: Course, assignment: Assignment) -> None:
+        self.course = course
+        self.assignment = assignment
+        self.folder = course.collected_folder(assignment.name)
+        self.ledger = read_ledger(self.folder)
+        self.ledger.runs += 1
+        self.directory = Directory(enrolled(course).values())
+        self.inspector = Inspector(course, assignment)
+        self.report = Report()
+        self.warn = self.report.warnings.append
+
+    def take_in(self, source: Path, sheet: Worksheet | None, assign: Mapping[str, str]) -> None:
+        if source.is_dir() and self.folder.is_relative_to(source.resolve()):
+            raise InputError(f"{source}: this holds the course itself. Give the folder with only the submissions.")
+        people = list(sheet.people.values()) if sheet else []
+        canvas_ids = {person.id for person in self.ledger.people.values() if person.platform == "canvas"}
+        others: Counter[str] = Counter()
+        with open_download(source, self.warn) as entries:
+            if not entries:
+                raise InputError(f"{source}: there are no files in it.")
+            uploads = sort_uploads(entries, self.directory, canvas_ids)
+            senders = [upload.sender for upload in uploads if upload.sender]
+            if sheet and senders and not any(listed(sender, people) for sender in senders):
+                raise InputError(f"{sheet.table.path}: it lists nobody in {source}. Is it of another assignment?")
+            for upload in uploads:
+                if too_large(upload.files):
+                    self.warn(f"{upload.label} was refused: it has over {MOST_FILES} files or {MOST_BYTES >> 20} MB.")
+                elif claimed := self._keep(upload, people, assign):
+                    others[claimed] += 1
+        if others.total() > 1 and self.assignment.name not in others:
+            raise InputError(f"{source}: its notebooks are of {others.most_common(1)[0][0]!r}, not of this assignment.")
+
+    def _keep(self, upload: Upload, people: list[Person], assign: Mapping[str, str]) -> str | None:
+        """Returns the assignment that the upload's notebook says it belongs to."""
+        paths = [file.entry.path for file in upload.files]
+        for name in assign:
+            if name.lower().endswith(".ipynb") and any(is_called(path, name) or f"{path}/" in name for path in paths):
+                self.ledger.preferred[upload.label] = name
+        contents = self.inspector.inspect(upload.files, self.ledger.preferred.get(upload.label, ""), self.warn)
+        digest = digest_of(contents.files)
+        kept = attempt_folder(self.folder, digest)
+        if read_files(kept, (), trusted=True).contents != contents.files:
+            write_folder(kept, contents.files, lambda: shutil.rmtree(kept, ignore_errors=True))
+        main = contents.main or upload.files[-1]
+        attempt = Attempt(
+            upload.label,
+            digest,
+            self.ledger.runs,
+            list(dict.fromkeys([*paths, main.entry.path, *contents.passed_over])),
+            upload.sender,
+            upload.folder,
+            contents.readable,
+            notebook=main.entry.path,
+            claim=(contents.notebook and contents.notebook.student) or "",
+            passed_over=contents.passed_over,
+            attachment=main.attachment,
+            modified=main.entry.modified,
+            late=main.late,
+        )
+        # A worksheet from an earlier run is not asked: its time would make a late resubmission punctual.
+        _take_time(attempt, people)
+        self.ledger.add(attempt)
+        return contents.notebook.assignment if contents.notebook else None
+
+    def fill_in_times(self, sheet: Worksheet) -> None:
+        """A worksheet that comes after its zip speaks of each sender's last attempt."""
+        for attempt in self.ledger.newest().values():
+            if attempt.submitted_at is None:
+                _take_time(attempt, list(sheet.people.values()))
+
+    def assign(self, name: str, student: str, *, reread: bool) -> None:
+        known = self.directory.students
+        if student != NOBODY and student not in known and (not self.course.plain or id_problem(student)):
+            raise InputError(f"--assign {name}: there is no student '{student}'. {nearest(student, known)}")
+        attempts = self.ledger.attempts
+        called = [each for each in attempts if name.rstrip("/") in (each.label, each.digest)] or [
+            each for each in attempts if any(is_called(path, name) for path in (each.label, *each.paths))
+        ]
+        labels = sorted({each.label for each in called})
+        if not labels:
+            raise InputError(f"--assign: no file '{name}' was collected. {nearest(name, [a.label for a in attempts])}")
+        if len(labels) > 1:
+            raise InputError(f"--assign: '{name}' could be {labels[0]} or {labels[1]}. Give more of its path.")
+        chosen = ([each for each in called if is_called(each.notebook, name)] or called)[-1]
+        if not reread and any(is_called(path, name) for path in chosen.passed_over):
+            raise InputError(f"--assign {name}: to choose among the notebooks of one upload, give the download too.")
+        if chosen.sender:
+            self.ledger.assigned[chosen.label] = student
+        else:
+            # Another download may have a file of the same name from somebody else.
+            chosen.assigned = student
+        if not chosen.sender or is_called(chosen.notebook, name):
+            chosen.assigned_in = self.ledger.runs
+
+    def settle(self) -> Report:
+        matcher = Matcher(self.directory, self.ledger)
+        collected = self.course.collected(self.assignment.name)
+        found = matcher.groups()
+        grouped = {id for group in found for id in group}
+        others = [each for each in collected.groups if each not in self.ledger.groups and grouped.isdisjoint(each)]
+        collected.groups, self.ledger.groups = sorted([*others, *found]), found
+        write_file(self.folder / COLLECTED_FILE, msgspec.json.encode(collected))
+        groups = self.course.groups(self.assignment)
+        teams: dict[tuple[str, ...], list[Attempt]] = defaultdict(list)
+        newest = self.ledger.newest()
+        for attempt, match in matcher.matches.items():
+            if match.student:
+                teams[tuple(groups.get(match.student, [match.student]))].append(attempt)
+            elif match.evidence != Evidence.INSTRUCTOR:
+                # An older file whose name was used again goes by its folder under `attempts/`.
+                shadowed = not attempt.sender and newest[attempt.label] is not attempt
+                self.report.unmatched[attempt.digest if shadowed else attempt.label] = match.remark
+        notices = self._place(teams, matcher, set(collected.paper_marks))
+        for id in {*collected.notices, *notices}:
+            theirs = [each for each in collected.notices.pop(id, []) if each.id not in _OUR_NOTICES]
+            if merged := [*theirs, *notices.get(id, [])]:
+                collected.notices[id] = merged
+        write_file(self.folder / COLLECTED_FILE, msgspec.json.encode(collected, order="deterministic"))
+        submissions = find_submissions(self.course, self.assignment, groups)
+        self.report.handed_in = list(submissions)
+        self.report.missing = [each for id, each in self.directory.students.items() if id not in submissions]
+        untimed = [id for id, each in submissions.items() if not each.submitted_at and id not in collected.paper_marks]
+        if untimed and self.assignment.due:
+            who = ", ".join(untimed) if len(untimed) <= 10 else f"{len(untimed)} students"
+            self.warn(f"No time is known for {who}, so no late penalty applies. Moodle's --worksheet has the times.")
+        return self.report
+
+    def _place(
+        self, teams: Mapping[tuple[str, ...], list[Attempt]], matcher: Matcher, on_paper: set[str]
+    ) -> dict[str, list[Notice]]:
+        placer = Placer(self.course, self.assignment, self.ledger, self.warn)
+        notices: dict[str, list[Notice]] = {}
+        holders = set()
+        for team, attempts in teams.items():
+            ordered = _oldest_first(attempts)
+            chosen = max(reversed(ordered), key=lambda each: each.readable)
+            student = matcher.matches[chosen].student
+            assert student
+            holders.add(student)
+            if student in on_paper:
+                self.warn(f"{student} sat this exam on paper, so {chosen.label} was kept but does not count.")
+                continue
+            if placer.place(student, chosen):
+                self.report.changed.append(student)
+            notices |= dict.fromkeys(team, self._review(student, team, chosen, ordered, matcher))
+        with_work = {id for team in teams for id in team}
+        for student in [id for id in self.ledger.placed if id not in holders | on_paper]:
+            # Somebody who has left the roster keeps their work.
+            if student in self.directory.students or self.course.plain:
+                placer.withdraw(student, graded_too=student not in with_work)
+                self.report.changed.append(student)
+        return notices
+
+    def _review(
+        self, student: str, team: tuple[str, ...], chosen: Attempt, ordered: list[Attempt], matcher: Matcher
+    ) -> list[Notice]:
+        """Warns the instructor of what deserves a look, and returns what the student should also be told."""
+        notices = []
+
+        def tell(id: str, **values: str) -> None:
+            notices.append(Notice(id, say(f"collect.{id}", self.assignment.language, **values)))
+            self.warn(f"{student}: {say(f'collect.{id}', 'en', **values)}")
+
+        match = matcher.matches[chosen]
+        if match.remark:
+            self.warn(f"{chosen.label} {match.remark}.")
+        if chosen.claim and matcher.claimed(chosen) not in team:
+            self.warn(f"{student}: {chosen.label} is theirs, but its notebook names {chosen.claim!r}.")
+        if not chosen.readable:
+            self.warn(f"{student}: {chosen.label} has no readable notebook of this assignment.")
+        elif chosen is not ordered[-1]:
+            tell("earlier_attempt", file=ordered[-1].notebook.rpartition("/")[2])
+        if chosen.late and not chosen.submitted_at:
+            tell("late_without_time")
+        rivals = [
+            each.notebook
+            for each in ordered
+            if each.run == chosen.run and each.readable and each.digest != chosen.digest and not chosen.assigned_in
+        ]
+        if passed_over := [*chosen.passed_over, *rivals]:
+            self.warn(f"{student}: {chosen.notebook} counts, and not {', '.join(passed_over)}. --assign picks another.")
+        return notices
+
+
+def _take_time(attempt: Attempt, people: list[Person]) -> None:
+    rows = listed(attempt.sender, people) if attempt.sender else []
+    attempt.submitted_at = max((row.submitted_at for row in rows if row.submitted_at), default=None)
+
+
+def _oldest_first(attempts: list[Attempt]) -> list[Attempt]:
+    """By the platform's times or numbers where all have them, and else in the order that they reached us."""
+    timed = all(each.submitted_at for each in attempts)
+    numbered = all(each.attachment for each in attempts)
+    picked = max(each.assigned_in for each in attempts)
+    # The instructor's choice holds until something newer is collected.
+    picked = picked if picked >= max(each.run for each in attempts) else -1
+
+    def age(each: Attempt) -> tuple[object, ...]:
+        stated = (timed and each.submitted_at, numbered and each.attachment)
+        return (each.assigned_in == picked, *stated, each.run, each.modified, len(each.label))
+
+    return sorted(attempts, key=age)

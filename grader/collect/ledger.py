@@ -1,0 +1,78 @@
+"""Every attempt ever collected. Matching is worked out afresh from it, so a new roster or worksheet takes effect."""
+
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.collect.people import Person
+from gabarito.grader.course.files import write_file
+
+LEDGER_FILE = "attempts.json"
+NOBODY = "-"  # what a file is assigned to, to have it left out
+
+
+class Attempt(msgspec.Struct, omit_defaults=True, eq=False):
+    label: str
+    digest: str  # names the folder that holds its files
+    run: int  # which `collect` first saw it
+    paths: list[str]  # of its files in the download
+    sender: Person | None = None
+    folder: bool = False
+    readable: int = 0  # how many of the assignment's notebooks
+    notebook: str = ""  # the path of the main one
+    claim: str = ""  # the student whom that notebook names
+    passed_over: list[str] = []
+    submitted_at: datetime | None = None  # with no zone, so that a corrected course.toml corrects it
+    attachment: int = 0
+    modified: float = 0
+    late: bool = False
+    assigned: str = ""  # by the instructor
+    assigned_in: int = 0  # the run
+
+
+class Ledger(msgspec.Struct):
+    runs: int = 0
+    attempts: list[Attempt] = []
+    people: dict[str, Person] = {}  # from every worksheet given
+    assigned: dict[str, str] = {}  # by a sender's label, which holds for their later uploads too
+    preferred: dict[str, str] = {}  # by label: the notebook that the instructor chose among an upload's several
+    placed: dict[str, str] = {}  # by student: the digest of what was put in `submitted/`
+    groups: list[list[str]] = []  # those that were passed on to the grader
+
+    def newest(self) -> dict[str, Attempt]:
+        """The last attempt seen under each label."""
+        return {attempt.label: attempt for attempt in self.attempts}
+
+    def add(self, attempt: Attempt) -> None:
+        """Adds `attempt` unless it is one that was seen before."""
+        earlier = [each for each in self.attempts if each.label == attempt.label]
+        same = [each for each in earlier if (each.digest, each.attachment) == (attempt.digest, attempt.attachment)]
+        if attempt.submitted_at:
+            same = [each for each in same if each.submitted_at in (None, attempt.submitted_at)]
+        elif same and any(each.run > same[-1].run and each.modified < attempt.modified for each in earlier):
+            same = []  # the student went back to an earlier file
+        if same:
+            same[-1].submitted_at = attempt.submitted_at or same[-1].submitted_at
+            same[-1].passed_over = attempt.passed_over
+        else:
+            self.attempts.append(attempt)
+
+
+def attempt_folder(folder: Path, digest: str) -> Path:
+    return folder / "attempts" / digest
+
+
+def read_ledger(folder: Path) -> Ledger:
+    path = folder / LEDGER_FILE
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Ledger)
+    except FileNotFoundError:
+        return Ledger()
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: damaged ({error}). Delete it and collect again.") from None
+
+
+def write_ledger(folder: Path, ledger: Ledger) -> None:
+    write_file(folder / LEDGER_FILE, msgspec.json.format(msgspec.json.encode(ledger), indent=1))

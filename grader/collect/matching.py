@@ -1,0 +1,166 @@
+"""Whose each attempt is: by the instructor's word, then the platform's, then the notebook's. It never guesses."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import PurePosixPath
+
+from gabarito.grader.collect.ledger import NOBODY, Attempt, Ledger
+from gabarito.grader.collect.people import Directory, Person, alike
+from gabarito.grader.course.tables import fold
+
+
+class Evidence(IntEnum):
+    NONE = 0
+    NOTEBOOK = 1
+    NAME = 2
+    HANDLE = 3  # an id or an email
+    INSTRUCTOR = 4
+
+
+@dataclass(frozen=True)
+class Match:
+    student: str | None
+    evidence: Evidence = Evidence.NONE
+    remark: str = ""  # why there is no student, or what is worth a look
+
+
+def listed(sender: Person, people: Collection[Person]) -> list[Person]:
+    """The worksheet's rows for the sender of an upload: their own, or all those of a Moodle group."""
+    name = fold(sender.name)
+    if sender.platform == "moodle" and (
+        members := [each for each in people if each.group and fold(each.group) == name]
+    ):
+        return members
+    own = [each for each in people if each.id == sender.id and each.platform == sender.platform]
+    # Canvas's ids last, but Moodle's are for one assignment, and a group's may equal one by chance.
+    return [
+        each
+        for each in own
+        if each.platform == "canvas" or not each.name or alike(name.removeprefix(fold(each.group)), each.name)
+    ]
+
+
+class Matcher:
+    def __init__(self, directory: Directory, ledger: Ledger) -> None:
+        self.directory = directory
+        self.ledger = ledger
+        people = ledger.people.values()
+        self._namesakes = Counter((each.platform, fold(each.name)) for each in people)
+        self._taken = {(each.platform, id) for each in people for id in directory.by_handles(each)}
+        self._rows = {each.label: listed(each.sender, people) for each in ledger.attempts if each.sender}
+        self.matches = {attempt: self._match(attempt) for attempt in ledger.attempts}
+        self._refuse_rivals()
+
+    def student_of(self, person: Person) -> str | None:
+        """Who a row of a worksheet is. It follows their uploads, so that a grade goes where the work came from."""
+        sent = [
+            self.matches[attempt]
+            for attempt in self.ledger.attempts
+            if attempt.sender and attempt.sender.id == person.id and self._is_own(attempt, person)
+        ]
+        found = {match.student for match in sent if match.student}
+        if found and (
+            max(match.evidence for match in sent) == Evidence.INSTRUCTOR or not self._identify(person).student
+        ):
+            return found.pop() if len(found) == 1 else None
+        match = self._identify(person)
+        return match.student if not sent or found or match.evidence == Evidence.HANDLE else None
+
+    def groups(self) -> list[list[str]]:
+        members: dict[str, set[str]] = defaultdict(set)
+        for person in self.ledger.people.values():
+            if person.group and (student := self.student_of(person)):
+                members[person.group].add(student)
+        return sorted(sorted(group) for group in members.values() if len(group) > 1)
+
+    def claimed(self, attempt: Attempt) -> str | None:
+        return _only(self.directory.by_handle(attempt.claim))
+
+    def _is_own(self, attempt: Attempt, person: Person) -> bool:
+        rows = self._rows[attempt.label]
+        sender = attempt.sender
+        return [row.key for row in rows] == [person.key] if rows else bool(sender and listed(sender, [person]))
+
+    def _match(self, attempt: Attempt) -> Match:
+        if chosen := attempt.assigned or self.ledger.assigned.get(attempt.label):
+            return Match(None if chosen == NOBODY else chosen, Evidence.INSTRUCTOR)
+        claim = self.claimed(attempt)
+        if attempt.sender is None:
+            return self._match_file(attempt, claim)
+        rows = self._rows[attempt.label] or [attempt.sender]
+        known = [match for row in rows if (match := self._identify(row)).student]
+        if known:
+            return next((match for match in known if match.student == claim), known[0])
+        person = rows[0]
+        fitting = self.directory.by_handles(person) or self.directory.by_name(person.name)
+        if claim and (claim in fitting or not fitting) and not self._listed_as_another(claim, attempt):
+            return Match(claim, Evidence.NOTEBOOK, f"went to {claim} on the word of the notebook alone")
+        if fitting:
+            return Match(None, remark=f"the sender could be {_either(fitting)}, or a namesake")
+        return Match(None, remark=f"the sender is not on the roster, and {self._says(attempt)}")
+
+    def _listed_as_another(self, student: str, attempt: Attempt) -> bool:
+        """Whether the worksheet has `student` in a row other than the sender's."""
+        rows = self._rows[attempt.label]
+        return bool(rows) and (rows[0].platform, student) in self._taken
+
+    def _identify(self, person: Person) -> Match:
+        if found := self.directory.by_handles(person):
+            return Match(_only(found), Evidence.HANDLE)
+        student = _only(self.directory.by_name(person.name))
+        from_worksheet = self.ledger.people.get(person.key) is person
+        if from_worksheet and (
+            self._namesakes[person.platform, fold(person.name)] > 1 or (person.platform, student) in self._taken
+        ):
+            return Match(None)
+        return Match(student, Evidence.NAME)
+
+    def _match_file(self, attempt: Attempt, claim: str | None) -> Match:
+        path = PurePosixPath(attempt.label)
+        name = path.name if attempt.folder else path.stem
+        exact = self.directory.by_handle(name) or self.directory.by_name(name)
+        if attempt.folder and len(exact) == 1:
+            return Match(_only(exact), Evidence.NAME)
+        named = exact or self.directory.mentioned(name)
+        if claim and (claim in named or not named):
+            return Match(claim, Evidence.NOTEBOOK)
+        if len(named) == 1 and not claim:
+            return Match(_only(named), Evidence.NAME)
+        return Match(None, remark=f"its name fits {_either(named) or 'nobody'}, and {self._says(attempt)}")
+
+    def _says(self, attempt: Attempt) -> str:
+        if not attempt.claim:
+            return "no notebook names a student"
+        return f"the notebook names {attempt.claim!r}{'' if self.claimed(attempt) else ', who is not on the roster'}"
+
+    def _refuse_rivals(self) -> None:
+        """Two accounts are not one student. Unless one is known by id or has better evidence, neither is believed."""
+        senders: dict[tuple[str, str], list[Attempt]] = defaultdict(list)
+        for attempt, match in self.matches.items():
+            if attempt.sender and match.student:
+                senders[attempt.sender.platform, match.student].append(attempt)
+        refused = {}
+        for (_, student), attempts in senders.items():
+            for attempt in attempts:
+                rivals = [
+                    each.label
+                    for each in attempts
+                    if each.label != attempt.label and self._weight(each) >= self._weight(attempt)
+                ]
+                if rivals and self.matches[attempt].evidence < Evidence.HANDLE:
+                    refused[attempt] = Match(None, remark=f"it seems to be from {student}, but so does {rivals[0]}")
+        self.matches |= refused
+
+    def _weight(self, attempt: Attempt) -> tuple[Evidence, bool]:
+        match = self.matches[attempt]
+        return match.evidence, self.claimed(attempt) == match.student
+
+
+def _only(students: Collection[str]) -> str | None:
+    return next(iter(students)) if len(students) == 1 else None
+
+
+def _either(students: Collection[str]) -> str:
+    return " or ".join(sorted(students))

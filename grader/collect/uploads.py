@@ -1,0 +1,73 @@
+"""Sorts a download's files into uploads, by the names that Moodle and Canvas give them, or else by folder."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from gabarito.grader.collect.download import Entry
+from gabarito.grader.collect.people import Directory, Person
+
+_MOODLE = re.compile(
+    r"(?:.*?/)??(?P<label>(?P<name>[^/]*?)_(?P<id>\d+))_assignsubmission_(?:file|onlinetext)(?:_?/|_)(?P<file>.+)"
+)
+_CANVAS = re.compile(r"(?P<name>[^\W_]+)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?P<attachment>\d+)_(?P<file>.+)")
+
+
+@dataclass(frozen=True)
+class UploadedFile:
+    name: str  # as the student named it
+    entry: Entry
+    attachment: int = 0  # Canvas numbers files in the order of their upload
+    late: bool = False
+
+
+@dataclass
+class Upload:
+    label: str  # what the report calls it
+    files: list[UploadedFile] = field(default_factory=list)
+    sender: Person | None = None
+    folder: bool = False  # `label` is a folder that somebody sorted the files into
+
+
+def sort_uploads(entries: list[Entry], directory: Directory, canvas_ids: set[str]) -> list[Upload]:
+    sent: dict[tuple[str, str, str], Upload] = {}
+    loose = []
+    for entry in entries:
+        if found := _MOODLE.fullmatch(entry.path):
+            sender = Person("moodle", found["id"], found["name"])
+            upload = Upload(found["label"], sender=sender)
+            file = UploadedFile(found["file"].lstrip("/"), entry)
+        elif (found := _CANVAS.fullmatch(entry.path.rpartition("/")[2])) and _from_canvas(found, directory, canvas_ids):
+            sender = Person("canvas", found["id"], found["name"])
+            upload = Upload(f"{found['name']}_{found['id']}", sender=sender)
+            file = UploadedFile(found["file"], entry, int(found["attachment"][:18]), bool(found["late"]))
+        else:
+            loose.append(UploadedFile(entry.path, entry))
+            continue
+        # A Moodle group's id may equal a participant's, so the name counts too.
+        sent.setdefault((sender.platform, sender.id, sender.name), upload).files.append(file)
+    return [*sent.values(), *_by_folder(loose, "", directory)]
+
+
+def _from_canvas(found: re.Match[str], directory: Directory, canvas_ids: set[str]) -> bool:
+    """A student's own `hw_2027_03_final.ipynb` has the same shape."""
+    plausible = found["name"].isalpha() and found["name"].islower() and len(found["attachment"]) > 4
+    return found["id"] in canvas_ids or bool(directory.by_name(found["name"])) or plausible
+
+
+def _by_folder(files: list[UploadedFile], prefix: str, directory: Directory) -> Iterator[Upload]:
+    """A folder is one upload if it is named after a student, or is one of several and holds a single notebook."""
+    folders: dict[str, list[UploadedFile]] = defaultdict(list)
+    for file in files:
+        first, slash, rest = file.name.partition("/")
+        if slash:
+            folders[first].append(replace(file, name=rest))
+        else:
+            yield Upload(prefix + file.name, [file])
+    for name, inside in folders.items():
+        notebooks = sum(file.name.lower().endswith(".ipynb") for file in inside)
+        if directory.by_handle(name) or directory.mentioned(name) or (notebooks == 1 and len(inside) < len(files)):
+            yield Upload(prefix + name, inside, folder=True)
+        else:
+            yield from _by_folder(inside, f"{prefix}{name}/", directory)

@@ -1,0 +1,1 @@
+"""Grades and feedback as files that other systems take."""

@@ -1,0 +1,48 @@
+"""Which student each row of a platform's worksheet is."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.collect.ledger import read_ledger
+from gabarito.grader.collect.matching import Matcher
+from gabarito.grader.collect.people import Directory, Platform, enrolled
+from gabarito.grader.collect.worksheet import Worksheet, kept_worksheet, read_worksheet
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+from gabarito.grader.publish.export.totals import some
+
+_NAMES = {"moodle": "Moodle grading worksheet", "canvas": "Canvas gradebook"}
+
+
+@dataclass
+class Recipients:
+    sheet: Worksheet
+    students: dict[int, str]  # by row number
+    warnings: list[str]
+
+
+def matcher_for(course: Course, assignment: Assignment, sheet: Worksheet | None = None) -> Matcher:
+    ledger = read_ledger(course.collected_folder(assignment.name))
+    ledger.people |= {person.key: person for person in sheet.people.values()} if sheet else {}
+    return Matcher(Directory(enrolled(course).values()), ledger)
+
+
+def recipients(course: Course, assignment: Assignment, platform: Platform, path: Path | None) -> Recipients:
+    """`path` is by default the worksheet that `collect` was given."""
+    kept = kept_worksheet(course.collected_folder(assignment.name), platform)
+    if path is None and not kept.exists():
+        raise InputError(f"Download the {_NAMES[platform]} for {assignment.name}, and give it with --worksheet.")
+    sheet = read_worksheet(path or kept)
+    if sheet.platform != platform:
+        raise InputError(f"{sheet.table.path}: a {_NAMES[sheet.platform]}, not a {_NAMES[platform]}.")
+    matcher = matcher_for(course, assignment, sheet)
+    students = {row: id for row, person in sheet.people.items() if (id := matcher.student_of(person))}
+    if not students:
+        raise InputError(f"{sheet.table.path}: nobody in it is on the roster, by id, email or name.")
+    warnings = []
+    if strangers := [f"row {row} ({person.name})" for row, person in sheet.people.items() if row not in students]:
+        warnings.append(f"Left out, because no one student on the roster fits: {some(strangers)}.")
+    if absent := sorted(matcher.directory.students.keys() - students.values()):
+        warnings.append(f"The {_NAMES[platform]} has no row for {some(absent)}.")
+    return Recipients(sheet, students, warnings)

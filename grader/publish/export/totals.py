@@ -1,0 +1,49 @@
+"""What every export shares: which totals may leave, and on what scale."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from decimal import ROUND_HALF_UP, Decimal
+
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+from gabarito.grader.keep.standings import Standing, standings
+
+_WITHHELD = {
+    "missing": "nothing was handed in (--missing-as-zero writes 0)",
+    "ungraded": "not graded since the last change (run `gabarito grade`)",
+    "to_mark": "an answer has yet to be marked",
+    "fault": "the grader failed",
+    "unreadable": "the submission cannot be read",
+}
+
+
+@dataclass
+class Exported:
+    content: bytes
+    warnings: list[str] = field(default_factory=list)
+
+
+def totals(course: Course, assignment: Assignment, missing_as_zero: bool = False) -> list[Standing]:
+    """A total of None is withheld, and stays an empty cell."""
+    return [
+        replace(each, total=0) if missing_as_zero and each.status == "missing" else each
+        for each in standings(course, assignment)
+    ]
+
+
+def scaled(total: float, out_of: float, scale: float) -> float:
+    """To two places, with a half rounded up, as a student would check it."""
+    exact = Decimal(f"{total * scale / out_of if out_of else 0:.9f}")
+    return float(exact.quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+
+def withheld(assignment: Assignment, standings: list[Standing]) -> list[str]:
+    by_status = defaultdict(list)
+    for each in standings:
+        if each.total is None:
+            by_status[each.status].append(each.student.id)
+    return [f"{assignment.name}: no grade for {some(ids)}: {_WITHHELD[status]}." for status, ids in by_status.items()]
+
+
+def some(names: list[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,125 @@
+import io
+import zipfile
+
+import pytest
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.assign.generate import generate
+from gabarito.grader.publish.export.gradebooks import canvas_gradebook, moodle_worksheet
+from gabarito.grader.publish.export.spreadsheet import assignment_csv, term_csv
+from gabarito.grader.publish.export.totals import scaled
+from gabarito.grader.publish.export.zips import canvas_feedback, moodle_feedback, moodle_handouts
+from gabarito.grader.run.grade import grade_class
+from support.platforms import CANVAS, Classroom, moodle, records
+
+OVERRIDE = 'override = [{student = "001", score = 5, reason = "=Bônus <b>"}]'
+
+
+@pytest.fixture
+def room(tmp_path):
+    """001 has 3 of 4 points, 002 an earned zero, 003 is ungraded and 004 is missing."""
+    room = Classroom(tmp_path)
+    work = {moodle("001"): room.notebook("001", ["gini"]), moodle("002"): room.notebook("002", [])}
+    room.collect(room.zip(work | {moodle("003"): room.notebook("003")}), worksheet=room.worksheet())
+    grade_class(*room.opened, students=["001", "002"], jobs=1)
+    return room
+
+
+def column(exported, name, delimiter=","):
+    return [row[name] for row in records(exported.content, delimiter)]
+
+
+def unzipped(exported):
+    archive = zipfile.ZipFile(io.BytesIO(exported.content))
+    return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_halves_round_up():
+    assert [scaled(2.675, 10, 10), scaled(1, 8, 1), scaled(2, 3, 10), scaled(0, 0, 10)] == [2.68, 0.13, 6.67, 0]
+
+
+def test_csv_keeps_zero_ungraded_and_missing_apart(room):
+    exported = assignment_csv(*room.opened, scale=10)
+    assert column(exported, "status") == ["graded", "graded", "ungraded", "missing"]
+    assert (column(exported, "grade"), column(exported, "gini")) == (["7.5", "0", "", ""], ["3", "0", "", ""])
+    assert len(exported.warnings) == 2
+    exported = assignment_csv(*room.opened, scale=10, missing_as_zero=True, decimal_comma=True)
+    assert column(exported, "grade", ";") == ["7,5", "0", "", "0"]
+    room.configure(OVERRIDE)
+    assert column(assignment_csv(*room.opened), "comments")[0] == "'=Bônus <b>"
+
+
+def test_work_that_waits_for_a_person_has_no_total(tmp_path):
+    room = Classroom(tmp_path)
+    room.configure("", '[[item]]\nuse = "essay_information_and_dependence"\nid = "essay"')
+    generate(*room.opened)
+    work = room.notebook("001", {"gini", "entropy"}).replace(b"answer essay -->", b"answer essay -->\\nUma resposta.")
+    room.collect(room.zip({moodle("001"): work, moodle("002", "a.pdf"): b"%PDF"}), worksheet=room.worksheet())
+    grade_class(*room.opened, jobs=1)
+    exported = assignment_csv(*room.opened, missing_as_zero=True)
+    assert column(exported, "status")[:3] == ["to_mark", "unreadable", "missing"]
+    assert column(exported, "score") == column(moodle_worksheet(*room.opened, missing_as_zero=True), "Nota")
+    assert column(exported, "score") == ["", "", "0", "0"]
+
+
+def test_the_term_adds_points_and_leaves_out_what_is_to_come(room):
+    settings = (room.root / "assignments/hw.toml").read_text("utf-8")
+    (room.root / "assignments/later.toml").write_text(settings, "utf-8")
+    (room.root / "assignments/quiz.toml").write_text(f"{OVERRIDE}\n{settings}".replace("= 3", "= 5"), "utf-8")
+    exported = term_csv(room.course, scale=10)
+    assert column(exported, "grade") == ["8", "", "", ""] and "later status" not in records(exported.content)[0]
+    assert column(term_csv(room.course, missing_as_zero=True), "score") == ["8", "0", "", "0"]
+
+
+def test_moodle_caps_the_grade_escapes_our_comment_and_keeps_the_instructors(room):
+    room.configure(OVERRIDE)
+    lines = room.worksheet().read_text("utf-8-sig").splitlines()
+    lines[1] += "<p>Gabarito: antigo</p>"
+    lines[2] += "Fale comigo"
+    lines[3] = lines[3].replace(',,"10,00"', ',"6,00","10,00"')
+    exported = moodle_worksheet(*room.opened, room.write("new.csv", "\n".join(lines)))
+    assert column(exported, "Nota") == ["10", "0", "6,00", ""]
+    comments = ["Gabarito: 5 de 4 pontos.<br>=Bônus &lt;b&gt;", "Fale comigo", "", ""]
+    assert column(exported, "Comentários de feedback") == comments
+    assert "001 gets 10, not 12.5: Moodle takes no more." in exported.warnings
+
+
+def test_a_namesake_in_the_worksheet_gets_nobodys_grade(room):
+    rows = "Identifier,Full name,Grade,Maximum Grade\nParticipant 1,Simulado Araújo,,8\n"
+    rows += "Participant 2,Simulada Conceição,,8\nParticipant 3,Simulada Conceição,,8\n"
+    (room.root / "collected/hw/attempts.json").unlink()
+    exported = moodle_worksheet(*room.opened, room.write("names.csv", rows))
+    assert column(exported, "Grade") == ["0", "", ""] and "row 3" in exported.warnings[0]
+
+
+def test_canvas_keeps_its_own_numbers_and_asks_for_an_unknown_column(room):
+    local = CANVAS.replace(",", ";").replace(".00", ",00").replace("Árvores", "Lista 1")
+    path = room.write("canvas.csv", local)
+    with pytest.raises(InputError, match=r"no column is named 'Árvores'.*--column"):
+        canvas_gradebook(*room.opened, path)
+    with pytest.raises(InputError, match="not a Moodle"):
+        moodle_worksheet(*room.opened, path)
+    exported = canvas_gradebook(*room.opened, path, column="prova")
+    assert column(exported, "Prova (70)", ";") == ["", "10,00", "7,5", "0", "7,00", "6,00", ""]
+
+
+def test_feedback_goes_to_moodle_only_for_current_results(room):
+    with pytest.raises(InputError, match="gabarito feedback"):
+        moodle_feedback(*room.opened)
+    room.loose({f"{id}/hw/hw.html": id.encode() for id in ("001", "003")}, "course/feedback")
+    exported = moodle_feedback(*room.opened)
+    assert unzipped(exported) == {"Simulada Conceição_11_assignsubmission_file_/hw.html": b"001"}
+    assert "No page for 002, 003" in exported.warnings[0]
+
+
+def test_feedback_for_canvas_carries_the_submissions_ids(room):
+    room.loose({"001/hw/hw.html": b"page"}, "course/feedback")
+    room.collect(room.zip({"conceicaosimulada_501_90001_hw.ipynb": room.notebook("001", ["gini"])}))
+    assert unzipped(canvas_feedback(*room.opened)) == {"conceicaosimulada_501_90001_hw.html": b"page"}
+
+
+def test_handouts_reach_namesakes_before_anything_is_collected(tmp_path):
+    room = Classroom(tmp_path)
+    files = unzipped(moodle_handouts(*room.opened, room.worksheet()))
+    assert len(files) == 4
+    assert files["Simulado Xará_14_assignsubmission_file_/hw.ipynb"] == room.notebook("004", [])
