@@ -1,0 +1,68 @@
+"""The smallest input on which a student's function fails, and what came of it."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from markupsafe import Markup
+
+from gabarito.exercises.standalone.values import brief, plain
+from gabarito.exercises.task import Arguments, as_source
+from gabarito.grader.assign.questions import TaskQuestion
+from gabarito.grader.course.result import TaskResult
+
+LONGEST_TEXT = 20_000
+LONGEST_VALUE = 2000
+
+
+@dataclass
+class Failure:
+    call: str
+    raised: str | None
+    returned: str | None = None
+    expected: str | None = None
+    own_picture: Markup | None = None
+    right_picture: Markup | None = None
+
+
+def cut(text: str, limit: int = LONGEST_TEXT) -> str:
+    return text if len(text) <= limit else f"{text[:limit]} […]"
+
+
+def failure_of(question: TaskQuestion, task: TaskResult, released: bool) -> Failure | None:
+    if task.failing is None or task.failing >= len(question.cases):
+        return None
+    arguments = question.cases[task.failing].arguments
+    failure = Failure(_call(question, arguments), task.raised and cut(task.raised, LONGEST_VALUE))
+    if task.returned is not None:
+        try:
+            value = json.loads(task.returned)
+            failure.returned = cut(brief(value), LONGEST_VALUE)
+        except (ValueError, RecursionError):  # it was stored cut short
+            failure.returned = cut(task.returned, LONGEST_VALUE)
+        else:
+            failure.own_picture = _picture(question, value, arguments)
+    if released:
+        right = plain(question.item.right_answer(arguments))
+        failure.expected = cut(brief(right), LONGEST_VALUE)
+        failure.right_picture = _picture(question, right, arguments)
+    return failure
+
+
+def _call(question: TaskQuestion, arguments: Arguments) -> str:
+    """Code that the student can paste into their notebook."""
+    task = question.item
+    if len(call := task.call_text(arguments)) <= 70:
+        return call
+    lines = [f"{name} = {as_source(value)}" for name, value in zip(task.parameters, arguments, strict=False)]
+    return "\n".join([*lines, f"{task.id}({', '.join(task.parameters[: len(arguments)])})"])
+
+
+def _picture(question: TaskQuestion, value: Any, arguments: Arguments) -> Markup | None:
+    if question.item.picture is None:
+        return None
+    try:
+        # Figures escape the text that they draw.
+        return Markup(question.item.picture(value, *arguments).to_svg(question.language))
+    except Exception:  # a student's value may have any shape
+        return None

@@ -1,0 +1,12 @@
+"""A result never says whether a statement was judged rightly, so pages work it out again."""
+
+from gabarito.exercises.standalone.answers import Unreadable, parse
+
+
+def agreement(typed: str, truth: bool) -> bool | None:
+    """Whether the typed letter agrees with the key. None if it is blank or cannot be read."""
+    try:
+        answer = parse(typed, {"kind": "truth"})
+    except Unreadable:
+        return None
+    return None if answer is None else answer is truth
