@@ -1,0 +1,70 @@
+"""One page for the instructor: what to teach again, and whom to look at. It never changes a grade."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gabarito.grader.assign.sheet import Sheets
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.files import exclusive, write_file
+from gabarito.grader.keep.books import Books
+from gabarito.grader.keep.standings import Standing, standings
+from gabarito.grader.publish.report.attempts import attempts_of
+from gabarito.grader.publish.report.attention import Concern, concerns
+from gabarito.grader.publish.report.borrowed_answers import Borrowing, borrowed_answers
+from gabarito.grader.publish.report.mistakes import Mistake, commonest_mistakes
+from gabarito.grader.publish.report.scores import (
+    Distribution,
+    ItemFigures,
+    Reliability,
+    distribution,
+    item_figures,
+    reliability,
+)
+from gabarito.grader.publish.report.similar_code import Likeness, code_of, similar_code
+from gabarito.grader.publish.report.statements import StatementFigures, statement_figures
+from gabarito.grader.publish.report.variants import HarderVariant, harder_variants
+from gabarito.templates.html import page
+
+
+@dataclass
+class Findings:
+    standings: list[Standing]
+    distribution: Distribution | None
+    reliability: Reliability | None
+    items: list[ItemFigures]
+    mistakes: list[Mistake]
+    statements: list[StatementFigures]
+    harder: list[HarderVariant]
+    concerns: dict[str, list[Concern]]
+    borrowings: list[Borrowing]
+    likenesses: list[Likeness]
+
+
+def write_report(course: Course, assignment: Assignment, output: Path | None = None) -> Path:
+    findings = analyse(course, assignment)
+    names = {standing.student.id: standing.student.name for standing in findings.standings}
+    path = output or course.root / "reports" / f"{assignment.name}.html"
+    write_file(path, page("report.html", assignment.language, assignment=assignment, names=names, **vars(findings)))
+    return path
+
+
+def analyse(course: Course, assignment: Assignment) -> Findings:
+    with exclusive(course.root):
+        books, everybody = Books(course, assignment), standings(course, assignment)
+    sheets = Sheets(course, assignment)
+    owners = {*sheets.issued, *(each.result.variant_of for each in everybody if each.result)}
+    questions = {student: sheets.of(student) for student in sorted(owners)}
+    attempts = attempts_of(everybody, questions, books.groups)
+    return Findings(
+        standings=everybody,
+        distribution=distribution(everybody),
+        reliability=reliability(attempts),
+        items=item_figures(attempts),
+        mistakes=commonest_mistakes(attempts),
+        statements=statement_figures(attempts),
+        harder=harder_variants(attempts),
+        concerns=concerns(everybody, assignment.language),
+        borrowings=borrowed_answers(attempts, questions, books.groups),
+        likenesses=similar_code(code_of(books, attempts)),
+    )

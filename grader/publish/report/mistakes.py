@@ -1,0 +1,36 @@
+"""The named mistakes, by how many students made each."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from gabarito.grader.publish.feedback.cards import mistake_text
+from gabarito.grader.publish.report.attempts import Attempt
+
+
+@dataclass
+class Mistake:
+    use: str
+    id: str
+    title: Markup | str
+    text: Markup | str  # as one of the students read it
+    students: list[str]
+    out_of: int
+
+
+def commonest_mistakes(attempts: list[Attempt]) -> list[Mistake]:
+    """Commonest first. A student counts once for a mistake, in however many parts they made it."""
+    asked = Counter(use for use, _ in {(each.result.use, each.student) for each in attempts})
+    found: dict[tuple[str, str], Mistake] = {}
+    for attempt in attempts:
+        result = attempt.result
+        for id in dict.fromkeys(filter(None, [result.mistake, *(part.mistake for part in result.parts)])):
+            if (result.use, id) not in found:
+                found[result.use, id] = Mistake(
+                    result.use, id, attempt.title, mistake_text(attempt.question, id) or id, [], asked[result.use]
+                )
+            students = found[result.use, id].students
+            if attempt.student not in students[-1:]:
+                students.append(attempt.student)
+    return sorted(found.values(), key=lambda mistake: -len(mistake.students))

@@ -1,0 +1,104 @@
+"""How the class judged each true/false statement. One that the stronger half mostly misses may have a wrong key."""
+
+import math
+from dataclasses import dataclass
+from statistics import median
+
+from markupsafe import Markup
+
+from gabarito.grader.assign.questions import LETTERS, BlockQuestion
+from gabarito.grader.publish.feedback.truth import agreement
+from gabarito.grader.publish.report.attempts import Attempt, grouped
+from gabarito.question_bank import Statement
+from gabarito.templates.html import to_inline_html
+
+# A key is suspect when, were it right, strong students would miss it this often with a chance under SIGNIFICANCE.
+SIGNIFICANCE = 0.01
+LEAST_MISS_RATE = 0.25  # assumed of strong students on a fair but hard statement
+
+
+@dataclass
+class StatementFigures:
+    entry: str
+    id: str
+    text: Markup
+    computed: bool
+    key: bool
+    judged: int
+    missed: int
+    strong_judged: int
+    strong_missed: int
+    suspect: bool
+
+    @property
+    def miss_rate(self) -> float:
+        return self.missed / self.judged
+
+
+@dataclass
+class _Judgement:
+    attempt: Attempt
+    statement: Statement
+    language: str
+    key: bool
+    missed: bool
+    strength: float  # the student's share of everything but this statement
+
+
+def statement_figures(attempts: list[Attempt]) -> list[StatementFigures]:
+    """Suspect keys first, then the most missed. Blanks and annulled statements are left out."""
+    judgements = [judgement for attempt in attempts for judgement in _judgements(attempt)]
+    if not judgements:
+        return []
+    middle = median(each.strength for each in judgements)
+    strong_misses = [each.missed for each in judgements if each.strength >= middle]
+    # Pure guessing misses half, and no fair statement is missed more.
+    usual = min(max(sum(strong_misses) / len(strong_misses), LEAST_MISS_RATE), 0.5)
+    figures = []
+    for (entry, id), own in grouped(judgements, lambda each: (each.attempt.entry, each.statement.id)).items():
+        first, strong = own[0], [each.missed for each in own if each.strength >= middle]
+        figures.append(
+            StatementFigures(
+                entry=entry,
+                id=id,
+                text=to_inline_html(first.statement.text(first.language)),
+                computed=first.statement.computed,
+                key=first.key,
+                judged=len(own),
+                missed=sum(each.missed for each in own),
+                strong_judged=len(strong),
+                strong_missed=sum(strong),
+                suspect=2 * sum(strong) > len(strong) and _tail(sum(strong), len(strong), usual) < SIGNIFICANCE,
+            )
+        )
+    return sorted(figures, key=lambda each: (not each.suspect, -each.miss_rate, each.id))
+
+
+def _judgements(attempt: Attempt) -> list[_Judgement]:
+    block = attempt.question
+    if not isinstance(block, BlockQuestion) or block.slot.settings.annul:
+        return []
+    typed = {part.name: part.typed for part in attempt.result.parts}
+    judged = [
+        (statement, key, agrees)
+        for letter, statement, key in zip(LETTERS, block.statements, block.truths, strict=True)
+        if key is not None and (agrees := agreement(typed.get(letter, ""), key)) is not None
+    ]
+    right, weight = sum(agrees for *_, agrees in judged), attempt.result.max_score or 1
+
+    def strength(agrees: bool) -> float:
+        siblings = weight * (right - agrees) / (len(LETTERS) - 1)
+        return round((attempt.other_score + siblings) / (attempt.other_max + weight), 9)
+
+    return [
+        _Judgement(attempt, statement, block.language, key, not agrees, strength(agrees))
+        for statement, key, agrees in judged
+    ]
+
+
+def _tail(least: int, trials: int, chance: float) -> float:
+    """The binomial probability of `least` or more."""
+    return sum(
+        math.exp(math.log(math.comb(trials, hits)) + hits * math.log(chance) + (trials - hits) * math.log1p(-chance))
+        for hits in range(least, trials + 1)
+    )
