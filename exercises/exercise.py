@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from gabarito.exercises.figures import FIGURES
-from gabarito.exercises.parts import Part, is_finite
+from gabarito.exercises.parts import Numeric, Part, is_finite
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.answers import Unreadable, parse
 from gabarito.exercises.text import Item
@@ -178,5 +178,5 @@ def _follows(part: Part, value: Any, earlier: Mapping[str, Any]) -> bool:
     if key is None or not is_finite(example := part.value_of(key)):
         return False
     # A zero typed earlier tends to make everything after it zero, which shows no work.
-    all_zero = isinstance(example, float | list) and not np.any(example)
+    all_zero = isinstance(part, Numeric) and part.matches(part.value_of(np.zeros_like(example)), key)
     return not all_zero and part.matches(value, key)

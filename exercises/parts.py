@@ -141,6 +141,9 @@ class Choice(Part):
         super().__init__(key, **rest)
         self.options = [str(option) for option in options]
 
+    def same(self, value: Any, target: Any, slack: float) -> bool:
+        return str(value) == str(target)
+
 
 class Prediction(Choice):
     """A guess made before an experiment. Any option earns the credit."""

@@ -15,7 +15,7 @@ from jinja2.runtime import Context
 # Stands for the decimal separator until we know whether the number fell in prose, maths or code.
 _POINT = "\ue000"
 _CODE_OR_MATHS = re.compile(
-    r"(?P<code>```.*?```|`[^`\n]+`)|(?P<maths>\$\$.+?\$\$|(?<!\\)\$(?=\S)(?:\\.|[^$\\])+?\$)", re.DOTALL
+    r"(?P<code>```.*?```|`[^`\n]+`)|(?P<maths>\$\$.+?\$\$|(?<!\\)\$(?=\S)(?:\\.|[^$\\])+?(?<=\S)\$(?!\d))", re.DOTALL
 )
 _DECIMAL = re.compile(rf"\d+{_POINT}\d+")
 _MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|$#&!~]")
