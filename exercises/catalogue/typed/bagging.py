@@ -78,7 +78,7 @@ def bias_survives_averaging(rng: Rng) -> Parts:
                 "independent": unmoved + reference.bagged_variance(variance, 0, trees),
                 "no_noise": bias**2 + averaged,
             },
-            follows=lambda e_1: e_1 - variance + averaged if e_1 > variance else None,
+            follows=lambda e_1: e_1 - variance + averaged if variance < e_1 < 10_000 else None,
         ),
     )
 
