@@ -123,3 +123,11 @@ def test_handouts_reach_namesakes_before_anything_is_collected(tmp_path):
     files = unzipped(moodle_handouts(*room.opened, room.worksheet()))
     assert len(files) == 4
     assert files["Simulado Xará_14_assignsubmission_file_/hw.ipynb"] == room.notebook("004", [])
+
+
+def test_with_anonymous_marking_the_grade_returns_to_the_row_that_sent_the_notebook(tmp_path):
+    room = Classroom(tmp_path)
+    worksheet = room.write("blind.csv", "Identifier,Grade,Maximum Grade\nParticipant 11,,10\nParticipant 12,,10\n")
+    room.collect(room.zip({"Participant_11_assignsubmission_file/a.ipynb": room.notebook("002")}), worksheet=worksheet)
+    grade_class(*room.opened, jobs=1)
+    assert column(moodle_worksheet(*room.opened), "Grade") == ["10", ""]
