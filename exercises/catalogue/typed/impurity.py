@@ -1,6 +1,7 @@
 """Impurity of a node, and what a split does to it."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -141,7 +142,7 @@ def build_tied_splits(rng: Rng) -> Vector | None:
     parent = rng.integers(30, 151, 2).tolist()
     errors = rng.integers(6, 26)
 
-    def fault(typed: list[float]) -> str | None:
+    def fault(typed: Sequence[float]) -> str | None:
         lefts = np.reshape(typed, (2, 2))
         splits = np.stack([lefts, parent - lefts], axis=1)
         if np.any(splits % 1) or splits.min() < 0 or not splits.sum(axis=2).all():
