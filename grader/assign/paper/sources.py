@@ -1,0 +1,90 @@
+"""The Typst source of an exam and of the keys: calls to what `templates/paper/exam.typ` defines."""
+
+from pathlib import Path
+
+from gabarito import templates
+from gabarito.exercises.errors import InputError
+from gabarito.grader.assign.paper.boxes import Box, Exam
+from gabarito.grader.assign.paper.typesetting import array, content, string
+from gabarito.grader.assign.questions import BlockQuestion, Question, TaskQuestion
+from gabarito.grader.course.assignment import Assignment
+from gabarito.templates.markup import number
+from gabarito.templates.phrases import say
+
+TEMPLATE = Path(templates.__file__).parent / "paper" / "exam.typ"
+_BOX_WIDTHS = {"truth": "12mm", "number": "36mm", "choice": "36mm", "split": "56mm", "vector": "72mm"}
+_ESSAY_HEIGHT_MM = 160
+_TALLEST_BOX_MM = 240
+
+
+def preamble(assignment: Assignment) -> str:
+    language = assignment.language
+    names = ("variant", "page", "signature", "end", "mark", "keys_note")
+    words = array([f"{name}: {string(say(f'paper.{name}', language))}" for name in names])
+    setup = f"setup.with({string(assignment.title)}, {string(language[:2])})"
+    return f"#let words = {words}\n{TEMPLATE.read_text('utf-8')}\n#show: {setup}\n"
+
+
+def exam_source(assignment: Assignment, exam: Exam) -> str:
+    total = _points(sum(slot.points for slot in assignment.slots), assignment.language)
+    instructions = say("paper.instructions", assignment.language, total=total)
+    heading = map(string, (assignment.title, assignment.course.title, _who(exam), exam.code, instructions))
+    questions = (
+        _question(place, question, [box for box in exam.boxes if box.number == place])
+        for place, question in enumerate(exam.questions, 1)
+    )
+    return f"#exam{array([*heading, *questions])}\n"
+
+
+def keys_source(assignment: Assignment, exams: list[Exam]) -> str:
+    """Each student's keys, then the model answer of everything that is marked by hand."""
+    students = [array([string(_who(exam)), string(exam.code), string(_key_lines(exam))]) for exam in exams]
+    by_hand = {box.question.use: box.question for exam in exams for box in exam.boxes if not box.letter}
+    solutions = [array([string(question.title), content(question.solution())]) for question in by_hand.values()]
+    title = say("paper.keys_title", assignment.language, title=assignment.title)
+    return f"#keys{array([string(title), array(students), *solutions])}\n"
+
+
+def _who(exam: Exam) -> str:
+    student = exam.student
+    return " ".join(f"{student.name} ({student.id})".split()) if student.name else student.id
+
+
+def _points(points: float, language: str) -> str:
+    return say("handout.points", language, points=points)
+
+
+def _question(place: int, question: Question, boxes: list[Box]) -> str:
+    language, statement = question.language, question.statement()
+    if "```python run" in statement:
+        raise InputError(f"'{question.id}' has code for the student to run, so it cannot be set on paper.")
+    if isinstance(question, BlockQuestion):
+        statement = f"{say('paper.truth_hint', language)} {statement}"
+    answers = [
+        f"field({string(box.label(language))}, {content(field.question)}, "
+        f"{content(field.hint) if field.hint else 'none'}, {_BOX_WIDTHS.get(field.form['kind'], '56mm')})"
+        for box, field in zip(boxes, question.fields(), strict=False)
+    ]
+    heading = [str(place), string(question.title), string(_points(question.slot.points, language))]
+    short = len(statement) < 1800 and statement.count("\n") < 20 and "```svg" not in statement
+    return f"question{array([*heading, str(short).lower(), content(statement), *(answers or [_hand_box(question)])])}"
+
+
+def _hand_box(question: Question) -> str:
+    height, opening = _ESSAY_HEIGHT_MM, ""
+    if isinstance(question, TaskQuestion):
+        # Handwriting takes about 8 mm a line, and a student needs more lines than the model solution.
+        height = min(_TALLEST_BOX_MM, 35 + 10 * len(question.item.entry.code.strip().splitlines()))
+        opening = question.stub().partition("\n")[0]
+    out_of = number(question.slot.points, question.language)
+    return f"by-hand({string(opening)}, {height}mm, {string(out_of)})"
+
+
+def _key_lines(exam: Exam) -> str:
+    lines = []
+    for place, question in enumerate(exam.questions, 1):
+        key = question.key()
+        typed = [f"{place}{box.letter})\xa0{key[box.field]}" for box in exam.boxes if box.number == place and key]
+        by_hand = f"{place}) {say('paper.by_hand', question.language, title=question.title)}"
+        lines.append("\u2003".join(typed) or by_hand)
+    return "\n".join(lines)

@@ -1,0 +1,171 @@
+import csv
+import shutil
+from datetime import datetime
+from string import ascii_lowercase
+
+import openpyxl
+import pytest
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.assign.generate import generate
+from gabarito.grader.collect.paper import collect_paper
+from gabarito.grader.course.course import Course
+from gabarito.grader.decode.answers import find_answers
+from gabarito.grader.decode.notebook import read_notebook
+from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli
+from support.paper import EXAM, print_exam, type_in
+
+
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
+    course = make_course(tmp_path_factory.mktemp("paper"), EXAM, students=4)
+    print_exam(course)
+    return course.root
+
+
+@pytest.fixture
+def course(printed, tmp_path):
+    return Course(shutil.copytree(printed, tmp_path / "course"))
+
+
+@pytest.fixture
+def sheet(course):
+    return course.collected_folder("hw") / "answers.xlsx"
+
+
+def right_row(course, student):
+    return {
+        f"{number}{letter}": key
+        for number, question in enumerate(questions_of(course, student), 1)
+        for letter, key in zip(ascii_lowercase, question.key().values(), strict=False)
+    }
+
+
+def collect(course, path):
+    return "\n".join(collect_paper(course, course.assignment("hw"), path))
+
+
+def notebook(course, student):
+    return course.layout.folder("submitted", "hw", student) / "hw.ipynb"
+
+
+def typed(course, student):
+    asked = [question.asked() for question in questions_of(course, student)]
+    return find_answers(read_notebook(notebook(course, student).read_bytes()), asked).typed
+
+
+def test_a_typed_sheet_is_graded_by_the_usual_rules(course, sheet):
+    type_in(
+        sheet,
+        {
+            "s001": right_row(course, "s001") | {"3 mark": "2,5", "4 mark": 2},
+            "s002": right_row(course, "s002") | {"1a": "?", "2d": "-", "3 mark": "0"},
+            "s003": {"1a": "-", "3 mark": "-", "4 mark": "0"},
+        },
+    )
+    collected = run_cli(course, "collect", "hw", sheet)
+    assert "absent: s004" in collected.stdout and "'?' in 1a" in collected.stdout, collected.stderr
+    assert "task or an essay: s002" in collected.stdout
+    graded = run_cli(course, "grade", "hw")
+    assert graded.returncode == 0, graded.stderr
+    scores = {id: [item.score for item in result_of(course, id).items] for id in ("s001", "s002", "s003")}
+    assert scores == {"s001": [7, 1, 2.5, 2], "s002": [6, -0.2, 0, 0], "s003": [0, -0.2, 0, 0]}
+    assert result_of(course, "s002").items[3].verdict == "manual"
+    assert not notebook(course, "s004").parent.exists()
+
+
+def test_a_csv_from_a_brazilian_excel_reads_the_same(course, sheet, tmp_path):
+    type_in(sheet, {"s001": right_row(course, "s001") | {"1a": "0,25", "1b": "1/4", "3 mark": "1,5"}})
+    collect(course, sheet)
+    expected = notebook(course, "s001").read_bytes(), course.collected("hw").paper_marks
+    notebook(course, "s001").unlink()
+    rows = [list(reversed(row)) for row in openpyxl.load_workbook(sheet).worksheets[0].values]
+    rows[0][-3:] = ["Versão", "Nome", "Matrícula"]
+    with open(tmp_path / "respostas.csv", "w", encoding="cp1252", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([["Prova 1"], [], rows[0], *reversed(rows[1:])])
+    collect(course, tmp_path / "respostas.csv")
+    assert (notebook(course, "s001").read_bytes(), course.collected("hw").paper_marks) == expected
+    assert typed(course, "s001")["split_diagnostic"]["err_b"] == "1/4"
+    assert expected[1] == {"s001": {"best_split": 1.5, "essay_identifier_gain": None}}
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"1a": datetime(2027, 1, 4)}, "column 1a: .* is a date"),
+        ({"1a": "04/jan"}, "is a date"),
+        ({"1a": "#VALUE!"}, "cannot be an answer"),
+        ({"3 mark": "3.5"}, "from 0 to 3"),
+        ({"3 mark": "-1"}, "from 0 to 3"),
+        ({"4 mark": "1/2"}, "from 0 to 2"),
+        ({"1a": "1", "variant": "BBBBBB"}, "not that of s002"),
+        ({"1a": "1", "variant": None}, "code of s002 is missing"),
+        ({"1a": "1", "id": "nobody"}, "'nobody' is not a student"),
+        ({"1a": "1", "id": "s001"}, "second filled row for s001"),
+        ({"1a": "1", "id": "s003"}, "is the exam of s002, not of s003"),
+    ],
+)
+def test_a_faulty_row_is_named_and_nothing_is_collected(course, sheet, row, cause):
+    type_in(sheet, {"s001": {"1a": "0.5"}, "s002": row})
+    with pytest.raises(InputError, match=rf"answers\.xlsx: row 3: .*{cause}"):
+        collect(course, sheet)
+    assert not notebook(course, "s001").exists() and not course.collected("hw").paper_marks
+
+
+def test_a_missing_column_and_an_unfilled_sheet_are_refused(course, sheet):
+    with pytest.raises(InputError, match="no answer is typed"):
+        collect(course, sheet)
+    type_in(sheet, {"s001": {"1a": "0.5"}})
+    book = openpyxl.load_workbook(sheet)
+    book.worksheets[0].delete_cols(5)
+    book.save(sheet)
+    with pytest.raises(InputError, match="the column '1b' is missing"):
+        collect(course, sheet)
+
+
+def test_answers_to_a_redrawn_item_are_refused(course, sheet):
+    type_in(sheet, {"s001": right_row(course, "s001")})
+    path = course.assignment("hw").path
+    path.write_text(EXAM.replace('topic = "impurity"', 'topic = "entropy"'))
+    generate(course, course.assignment("hw"), redraw=["true_false"])
+    with pytest.raises(InputError, match="redrawn after printing"):
+        collect(course, sheet)
+
+
+def test_a_real_submission_is_never_replaced(course, sheet):
+    type_in(sheet, {"s001": {"1a": "0.5"}, "s002": {"1a": "0.5"}})
+    before = hand_in(course, "s001", answered(course, "s001")).read_bytes()
+    assert "s001: row not used" in collect(course, sheet)
+    after = hand_in(course, "s002", answered(course, "s002")).read_bytes()
+    assert "s002: row not used" in collect(course, sheet)
+    assert [notebook(course, id).read_bytes() for id in ("s001", "s002")] == [before, after]
+    assert course.collected("hw").paper_marks == {}
+
+
+def test_collecting_again_corrects_and_withdraws_but_another_copy_only_adds(course, sheet, tmp_path):
+    other = shutil.copy(sheet, tmp_path / "other.xlsx")
+    type_in(sheet, {"s001": {"1a": "0.5"}, "s002": {"1a": "0.5"}})
+    type_in(other, {"s003": {"1a": "0.5"}})
+    collect(course, sheet)
+    assert "absent: s004." in collect(course, other)
+    type_in(sheet, {"s001": {"1a": '"0.6"\n'}, "s002": {"1a": None}})
+    assert "withdrawn: s002" in collect(course, sheet)
+    assert typed(course, "s001")["split_diagnostic"] == {"err_a": "0.6"}
+    assert (
+        course.layout.students_in("submitted", "hw") == sorted(course.collected("hw").paper_marks) == ["s001", "s003"]
+    )
+
+
+def test_drawn_items_have_their_own_boxes(tmp_path):
+    drawn = '[[item]]\nid = "one"\ndraw = 1\nfrom = ["split_diagnostic", "gini"]\n'
+    course = make_course(tmp_path, drawn, students=6, language="pt-BR")
+    sheet = print_exam(course)[2]
+    by_item = {questions_of(course, id)[0].use: id for id in course.roster}
+    typist, coder = by_item["split_diagnostic"], by_item["gini"]
+    type_in(sheet, {typist: right_row(course, typist), coder: {"1 nota": "0,5"}})
+    collect(course, sheet)
+    assert typed(course, typist) == {"one_1": questions_of(course, typist)[0].key()}
+    assert course.collected("hw").paper_marks == {typist: {}, coder: {"one_1": 0.5}}
+    type_in(sheet, {coder: {"1a": "0,5"}})
+    with pytest.raises(InputError, match="has no box '1a'"):
+        collect(course, sheet)
