@@ -1,0 +1,87 @@
+"""Writes the site: an index, a page for each exercise and true/false topic, and the simulators."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gabarito.exercises.errors import InputError
+from gabarito.exercises.exercise import Exercise
+from gabarito.grader.assign.library import Library
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.files import write_file
+from gabarito.grader.course.settings import Settings
+from gabarito.grader.publish.practice.drills import Drill, block_drill, exercise_drill, needs_python, ungraded_variants
+from gabarito.grader.publish.practice.graded import Graded, graded_by
+from gabarito.grader.publish.practice.simulators import simulators
+from gabarito.templates.html import page
+from gabarito.templates.phrases import phrases_of
+
+INDEX = "index.html"
+# By this line a later run knows which pages are its own to replace and delete.
+SIGNATURE = '<meta name="generator" content="gabarito practice">'
+
+
+@dataclass
+class Site:
+    exercises: dict[str, list[Drill]] = field(default_factory=dict)  # by topic
+    blocks: list[Drill] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)  # exercises and topics of which the course grades too much
+
+
+def write_site(
+    folder: Path, course: Course | None, *, language: str | None = None, variants: int = 12, private: bool = False
+) -> Site:
+    settings = course.settings if course else Settings()
+    language = language or settings.language
+    library = Library(course.items_folder if course and private else None)
+    site = _draw(library, graded_by(course) if course else Graded(), language, settings.unit, variants)
+    shared = {"course": settings.title, "signature": SIGNATURE}
+    simulations = simulators(language)
+    topics = [(topic_title(topic, language), drills) for topic, drills in site.exercises.items()]
+    pages = {
+        INDEX: page(
+            "practice_index.html", language, topics=topics, blocks=site.blocks, simulators=simulations, **shared
+        )
+    }
+    for drill in (*(drill for _, drills in topics for drill in drills), *site.blocks):
+        pages[drill.file] = page("practice_drill.html", language, drill=drill, **shared)
+    for simulator in simulations:
+        pages[simulator.file] = page("practice_simulator.html", language, simulator=simulator, **shared)
+    _replace(folder, pages)
+    return site
+
+
+def topic_title(topic: str, language: str) -> str:
+    """A course's own topic goes by its id."""
+    return phrases_of("topics").get(topic, {}).get(language) or topic.replace("_", " ").capitalize()
+
+
+def _draw(library: Library, graded: Graded, language: str, unit: str, count: int) -> Site:
+    site = Site({topic: [] for topic in phrases_of("topics")})  # in teaching order
+    for item in library.catalogue.items():
+        if not isinstance(item, Exercise) or needs_python(item, language):
+            continue
+        try:
+            if variants := ungraded_variants(item, unit, graded, count):
+                site.exercises.setdefault(item.topic, []).append(exercise_drill(item, variants, language))
+            else:
+                site.withheld.append(item.id)
+        except Exception as error:
+            raise InputError(f"the item '{item.id}' failed: {type(error).__name__}: {error}") from None
+    site.exercises = {topic: drills for topic, drills in site.exercises.items() if drills}
+    for topic in library.bank.topics():
+        if drill := block_drill(library.bank, topic, language, graded, count):
+            site.blocks.append(drill)
+        else:
+            site.withheld.append(f"true_false ({topic})")
+    return site
+
+
+def _replace(folder: Path, pages: dict[str, str]) -> None:
+    ours = {path.name for path in folder.glob("*.html") if path.is_file() and SIGNATURE.encode() in path.read_bytes()}
+    if foreign := [name for name in pages if name not in ours and (folder / name).exists()]:
+        raise InputError(f"{folder / foreign[0]}: not written by this command. Move it, or choose another folder.")
+    # An old page may show what the course has since come to grade.
+    for name in ours - pages.keys():
+        (folder / name).unlink()
+    for name, content in pages.items():
+        write_file(folder / name, content)
