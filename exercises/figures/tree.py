@@ -137,8 +137,9 @@ def _edges(box: _Box, level: float, highlight: str | None, language: str) -> str
     for child, answer, side in zip(box.children, ("yes", "no"), (-1, 1), strict=False):
         start, end = _top(box, level) + box.height, _top(child, level)
         drawn += f'<path d="M{box.x:.0f} {start:.0f}L{child.x:.0f} {end:.0f}" {_stroke(child, highlight)}/>'
-        x = (box.x + child.x) / 2 + side * (16 + abs(child.x - box.x) / 8)
-        drawn += text(x, (start + end) / 2 + 2, say(f"figures.{answer}", language), 'font-size="11"')
+        if "threshold" in box.node:
+            x = (box.x + child.x) / 2 + side * (16 + abs(child.x - box.x) / 8)
+            drawn += text(x, (start + end) / 2 + 2, say(f"figures.{answer}", language), 'font-size="11"')
     return drawn
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import tomllib
 from fractions import Fraction
 from functools import cache
 
@@ -11,7 +12,7 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from gabarito.exercises.lookup import Catalogue
+from gabarito.exercises.lookup import SHIPPED, Catalogue
 
 CATALOGUE = Catalogue()
 UNITS = {"nats": math.e, "bits": 2}
@@ -144,7 +145,8 @@ def by_hand(id, s, show):
 
 
 ROUNDED = """split_diagnostic impurity_of_node criteria_disagree gain_is_likelihood categorical_leaf
-surprise_and_entropy twenty_questions chain_rule shared_information telling_word divergence_both_ways greedy_blind_spot"""
+surprise_and_entropy twenty_questions chain_rule shared_information telling_word divergence_both_ways
+greedy_blind_spot"""
 
 
 @pytest.mark.parametrize("unit", UNITS)
@@ -321,3 +323,25 @@ def test_the_range_of_penalties_selects_the_tree_that_validates_best():
         chosen = [(costs + penalty * sizes).argmin() for penalty in (low - 1e-6, low + 1e-6, high - 1e-6, high + 1e-6)]
         assert chosen == [best - 1, best, best, best + 1]
         assert_right(variant, n_val=sizes[best], n_lambda=sizes[(costs + variant.show["penalty"] * sizes).argmin()])
+
+
+FILES = ["information", "impurity", "trees", "regression_trees", "tree_limits", "pruning", "penguins"]
+IDS = [id for name in FILES for id in tomllib.loads((SHIPPED / "typed" / f"{name}.toml").read_text("utf-8"))]
+WILD = [0, 0, 1, -1, 0.5, 2, 3, 100, 1e-300, 3e304, 1e308, -1e308]
+
+
+@pytest.mark.parametrize("id", IDS)
+def test_wild_earlier_answers_are_marked_without_a_fault(id):
+    rng, variant = np.random.default_rng(0), CATALOGUE.get(id).variant(b"wild")
+
+    def wild(form):
+        numbers = "; ".join(map(str, rng.choice(WILD, form.get("length", 1))))
+        if "options" not in form:
+            return numbers
+        option = rng.choice(list(form["options"]))
+        return option if form["kind"] == "choice" else f"{option} <= {numbers}"
+
+    for _ in range(40):
+        marked = variant.mark({name: wild(form) for name, form in variant.forms().items()})
+        assert "unreadable" not in {mark.verdict for mark in marked}
+        assert variant.share(marked) < 1

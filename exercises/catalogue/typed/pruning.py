@@ -157,7 +157,7 @@ def spot_overfitting(rng: Rng) -> Parts:
     names, gap = list(LETTERS), training - validation
 
     def simplest(best: str) -> str:
-        good_enough = validation >= validation[names.index(best)] - 0.01
+        good_enough = validation >= validation[names.index(best)] - 0.0101  # accuracies are in thousandths
         return names[np.where(good_enough, leaves, np.inf).argmin()]
 
     best, fullest = names[validation.argmax()], names[training.argmax()]

@@ -105,14 +105,14 @@ def staircase(rng: Rng) -> Parts:
             2 * needed,
             0,
             mistakes={"counted_strips": needed, "rounded_down": 2 * needed - 2},
-            follows=lambda err_k: 2 * math.ceil(err_k * strips / target),
+            follows=lambda err_k: 2 * math.ceil(err_k * strips / target) if target < err_k * strips < strips else None,
         ),
     )
 
 
 @exercise
 def jump_at_threshold(rng: Rng) -> Parts:
-    x = np.arange(1, 9) * 10
+    x = np.arange(3, 11) * 10
     t = rng.integers(8, 30) + np.cumsum(rng.integers(2, 10, 8))
     ends = np.cumsum(rng.permutation([2, 3, 3]))[:2]
     thresholds = [reference.midpoints(x)[end - 1] for end in ends]
@@ -120,7 +120,7 @@ def jump_at_threshold(rng: Rng) -> Parts:
     means = [group.mean() for group in groups]
     below, above = means[at : at + 2]
     return Parts(
-        {"x": x, "t": t, "thresholds": thresholds, "at": thresholds[at], "far": rng.pick([120, 150, 200])},
+        {"x": x, "t": t, "thresholds": thresholds, "at": thresholds[at], "far": rng.pick([150, 180, 200])},
         {"groups": groups, "means": means},
         y_at=Numeric(below, 2, mistakes={"equal_goes_right": above}),
         jump=Numeric(
