@@ -87,9 +87,11 @@ def adaboost_reweighting(rng: Rng) -> Parts | None:
         return np.array([error, r(weights / total)[~hits].sum()])
 
     def by_hand(r: Round) -> Any:
-        errors = r(error_by_hand(r))
-        updated = [r(reweighted_by_hand(r, weights, hits, each)) for each in r(alpha_by_hand(r, errors))]
-        halves = r(weights / total) / (2 * np.where(hits, 1 - errors[0], errors[0]))
+        shares = r(weights / total)
+        errors = np.array([r(error), shares[~hits].sum()])
+        starts = zip((weights, shares), r(alpha_by_hand(r, errors)), strict=True)
+        updated = [r(reweighted_by_hand(r, start, hits, own_alpha)) for start, own_alpha in starts]
+        halves = shares / (2 * np.where(hits, 1 - errors[0], errors[0]))
         return np.array([*(each / each.sum() for each in updated), halves])
 
     return Parts(
