@@ -160,7 +160,8 @@ def _rows(result: ItemResult, question: Question, released: bool, withheld: bool
     key = question.key() if released else {}
     rows = []
     for position, asked in enumerate(question.fields()):
-        part = parts.get(asked.name) or PartResult(asked.name, "", "blank")
+        # With no part, the answer was never read, and calling it blank would blame the student.
+        part = parts.get(asked.name) or PartResult(asked.name, "", "answered")
         # Blank and unreadable say nothing of the key: the handout's own check tells as much.
         verdict = part.verdict if not withheld or part.verdict in ("blank", "unreadable") else "answered"
         row = Row(asked.name, to_inline_html(asked.question), part.typed, verdict, key=key.get(asked.name))

@@ -57,12 +57,12 @@ def summarise(books: Books, standing: Standing, cards: list[Card]) -> Summary:
         remarks.append(say("feedback.submitted", language, moment=moment, hours=hours, minutes=minutes))
     if result.variant_of != result.student:
         remarks.append(say("feedback.group_variant", language, other=result.variant_of))
+    if standing.status == "unreadable":
+        return Summary("unreadable", None, standing.max_score, [], remarks)
     late = _late_line(standing, language)
     if any(card.withheld for card in cards):
         # Any figure that depends on the typed answers would give their scores away.
         return Summary("withheld", None, standing.max_score, [late] if late else [], remarks)
-    if standing.status == "unreadable":
-        return Summary("unreadable", None, standing.max_score, [], remarks)
     return Summary(standing.status, standing.so_far, standing.max_score, _sum(standing, cards, late, language), remarks)
 
 

@@ -36,7 +36,7 @@ class Submitted:
     id: str
     title: Markup | str
     stub: str
-    model: str = ""
+    models: list[str]
     code: dict[str, str] = field(default_factory=dict)  # by student
 
 
@@ -55,7 +55,10 @@ def code_of(books: Books, attempts: list[Attempt]) -> list[Submitted]:
     for attempt in attempts:
         if isinstance(question := attempt.question, TaskQuestion):
             if question.use not in tasks:
-                tasks[question.use] = Submitted(question.use, attempt.title, question.stub(), question.item.entry.code)
+                # A student may keep the functions that a task builds on in the same cell.
+                codes = [task.entry.code for task in (*question.item.prerequisites(), question.item)]
+                models = [codes[-1], "\n".join(codes)]
+                tasks[question.use] = Submitted(question.use, attempt.title, question.stub(), models)
             tasks[question.use].code[attempt.student] = ANSWER_MARK.sub("", attempt.result.answer[:LONGEST_CODE])
     return [*tasks.values(), *_written_cells(books, list(grouped(attempts, lambda each: each.student)))]
 
@@ -81,7 +84,7 @@ def _written_cells(books: Books, students: list[str]) -> Iterator[Submitted]:
             if cell.solution and cell.cell_type == "code":
                 id = f"{master.name}/{cell.name}"
                 code = {student: own[cell.name] for student, own in written.items() if cell.name in own}
-                yield Submitted(id, id, cell.source, models.get(cell.name, ""), code)
+                yield Submitted(id, id, cell.source, [models.get(cell.name, "")], code)
 
 
 def _circles(submitted: Submitted) -> Iterator[Likeness]:
@@ -93,12 +96,12 @@ def _circles(submitted: Submitted) -> Iterator[Likeness]:
     sizes = np.array([len(writers[form]) for form in forms])
     most = max(SMALL_CIRCLE, CIRCLE_SHARE * len(submitted.code))
     similarity = process.cdist(forms, forms, scorer=fuzz.ratio, dtype=np.uint8, workers=-1)
-    model, reported = shapes.of(submitted.model), np.zeros(len(forms), dtype=bool)
+    reported = np.zeros(len(forms), dtype=bool)
     for index, row in enumerate(similarity):
         circle = row >= ALIKE
         if sizes[circle].sum() < 2 or reported[circle].all() or sizes[row >= RELATED].sum() > most:
             continue
-        if fuzz.ratio(forms[index], model) >= RELATED:
+        if any(fuzz.ratio(forms[index], shapes.of(model)) >= RELATED for model in submitted.models):
             continue
         reported |= circle
         members = dict.fromkeys([index, *np.flatnonzero(circle).tolist()])

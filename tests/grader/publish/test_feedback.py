@@ -1,0 +1,286 @@
+import json
+import re
+import shutil
+from html import unescape
+
+import pytest
+
+from gabarito.grader.course.course import Course
+from gabarito.grader.keep.database import transaction
+from gabarito.grader.publish.feedback import write_feedback
+from gabarito.grader.run.grade import grade_class
+from support.browser import DESKTOP, PHONE, chromium, opened, overflows
+from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli, run_program, submit
+
+ASSIGNMENT = """
+title = "Trees"
+due = 2027-03-15T23:59:00Z
+late = { steps = [{ after_hours = 0, percent = 10 }] }
+
+[[item]]
+use = "split_diagnostic"
+points = 2
+
+[[item]]
+use = "true_false"
+topic = "impurity"
+
+[[item]]
+use = "entropy"
+points = 3
+
+[[item]]
+use = "grow_tree"
+points = 3
+
+[[item]]
+use = "essay_error_rate"
+"""
+RIGHT, MISTAKEN, BLANK, MARKUP, UNREADABLE, ABSENT = (f"s00{number}" for number in range(1, 7))
+TAG = "</code></pre><img src=x onerror=alert(1)><script>alert(2)</script>"
+BITS = (
+    "def entropy(counts):\n    p = np.array([c for c in counts if c]) / sum(counts)\n    return -(p * np.log2(p)).sum()"
+)
+ONE_LEAF = "def grow_tree(X, y, n_classes, max_depth):\n    return {'counts': np.bincount(y, minlength=n_classes)}"
+
+
+def graded_course(folder, language):
+    course = make_course(folder, ASSIGNMENT, students=6, language=language)
+    hand_in(course, RIGHT, answered(course, RIGHT))
+    exercise, block, *_ = questions_of(course, MISTAKEN)
+    part = exercise.variant.parts["gini_a"]
+    flipped = next(option for option in block.fields()[0].options if option != block.key()["a"])
+    mistaken = {
+        "split_diagnostic": exercise.key()
+        | {"gini_a": part.typed(part.mistakes["unweighted"], exercise.item, language)},
+        "true_false": block.key() | {"a": flipped},
+        "entropy": BITS,
+        "grow_tree": ONE_LEAF,
+        "essay_error_rate": "It ignores purity.",
+    }
+    folder = submit(course, MISTAKEN, mistaken).parent
+    (folder / "timestamp.txt").write_text("2027-03-16 02:29:00.000000 UTC")
+    (folder / "submission_secret.txt").write_text("abc123")
+    submit(course, BLANK, {})
+    markup = {
+        "split_diagnostic": {"err_a": TAG},
+        "true_false": {"a": TAG},
+        "entropy": f"def entropy(counts):\n    raise ValueError({TAG!r})",
+        "grow_tree": f"def grow_tree(X, y, n_classes, max_depth):\n    return {{'label': {TAG!r}, 'counts': [1]}}",
+        "essay_error_rate": f"{TAG}\n\n```svg\n<script>alert(3)</script>\n```\n\n[a](https://example.org) {'w' * 99}",
+    }
+    submit(course, MARKUP, markup)
+    hand_in(course, UNREADABLE, b"%PDF-1.7")
+    grade_class(course, course.assignment("hw"))
+    return course
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    return graded_course(tmp_path_factory.mktemp("feedback"), "en")
+
+
+@pytest.fixture
+def course(graded, tmp_path):
+    return Course(shutil.copytree(graded.root, tmp_path / "course"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+def publish(course, settings="", tables=""):
+    (course.root / "assignments/hw.toml").write_text(f"{settings}\n{ASSIGNMENT}\n{tables}")
+    return {path.parts[-3]: path for path in write_feedback(course, course.assignment("hw"))}
+
+
+def section(path, id):
+    return re.search(rf'<section [^>]*id="{id}">(.*?)</section>', path.read_text(), re.DOTALL)[1]
+
+
+def words(html):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
+
+
+def mark(course, student, cell, column, value, table="grade"):
+    with transaction(course.layout, write=True) as database:
+        database.run(
+            f"UPDATE {table} SET {column} = :value WHERE cell_id IN (SELECT id FROM base_cell WHERE name = :cell) AND "
+            "notebook_id IN (SELECT n.id FROM submitted_notebook n JOIN submitted_assignment s "
+            "ON s.id = n.assignment_id WHERE s.student_id = :student)",
+            [{"value": value, "cell": cell, "student": student}],
+        )
+
+
+def test_a_page_opens_with_the_score_and_the_costliest_mistake(course):
+    summary = words(section(publish(course)[MISTAKEN], "summary"))
+    result, entropy = result_of(course, MISTAKEN), questions_of(course, MISTAKEN)[2]
+    assert f"Your score so far {round(result.score, 2)} / 10" in summary
+    assert summary.split("What to study next ")[1].startswith(entropy.title)
+    assert entropy.item.mistake_text(result.items[2].mistake, "en")[:20] in summary
+
+
+def test_no_key_appears_before_release_and_each_does_after(course):
+    exercise, block, entropy, _, essay = questions_of(course, MISTAKEN)
+    failing = entropy.cases[result_of(course, MISTAKEN).items[2].task.failing].arguments
+    secrets = [
+        f"Key {exercise.key()['gini_a']}",
+        "Both get",
+        f"{entropy.item.right_answer(failing):.7g}",
+        entropy.item.entry.code.strip().splitlines()[-1].strip(),
+        essay.solution()[:25],
+        f"Key {block.key()['a']} Wrong",
+    ]
+    before = words(publish(course)[MISTAKEN].read_text())
+    after = words(publish(course, "release_keys = true")[MISTAKEN].read_text())
+    assert [secret for secret in secrets if secret in before] == []
+    assert [secret for secret in secrets if secret not in after] == []
+    assert entropy.item.call_text(failing) in before
+    assert "You took the plain average" in before
+
+
+def test_a_block_shows_the_same_whichever_statement_was_missed(course):
+    block = questions_of(course, RIGHT)[1]
+    shown = set()
+    for letter in "ad":
+        submit(course, RIGHT, {"true_false": block.key() | {letter: "F" if block.key()[letter] == "T" else "T"}})
+        grade_class(course, course.assignment("hw"))
+        shown.add(re.sub(r'"typed">[TF]<', "", publish(course)[RIGHT].read_text()))
+    assert len(shown) == 1
+
+
+def test_with_resubmission_right_and_wrong_typed_answers_give_the_same_page(course):
+    def without_typed(settings):
+        return re.sub(r'"typed">[^<]*<', "", publish(course, settings)[RIGHT].read_text())
+
+    right, right_openly = without_typed("resubmission = true"), without_typed("")
+    exercise, block, *_ = questions_of(course, RIGHT)
+    part = exercise.variant.parts["gini_a"]
+    wrong = {
+        "split_diagnostic": exercise.key() | {"gini_a": str(part.mistakes["unweighted"]), "ig_a": "9"},
+        "true_false": {letter: "F" if key == "T" else "T" for letter, key in block.key().items()},
+    }
+    hand_in(course, RIGHT, answered(course, RIGHT, wrong))
+    grade_class(course, course.assignment("hw"))
+    assert without_typed("resubmission = true") == right
+    assert without_typed("") != right_openly
+    assert "Correct 3 / 3" in words(right)
+
+
+def test_penalties_and_the_floor_come_with_their_arithmetic(course):
+    pages = publish(course)
+    late = words(pages[MISTAKEN].read_text())
+    assert "2 h 30 min late" in late
+    assert "Late: 10% of 10 −1 Total" in late
+    blank = words(pages[BLANK].read_text())
+    assert "Points earned 0 Blanks in question 2 −0.2 A total never goes below zero +0.2 Total 0" in blank
+    assert "20% × 1 = 0.2" in blank
+
+
+def test_overrides_marks_and_comments_are_explained(course):
+    mark(course, RIGHT, "essay_error_rate", "manual_score", 0.5)
+    mark(course, RIGHT, "essay_error_rate", "manual_comment", "Give an <example>.", table="comment")
+    mark(course, RIGHT, "entropy_check", "extra_credit", 0.25)
+    overrides = (
+        f'[[override]]\nstudent = "{RIGHT}"\nitem = "grow_tree"\nscore = 1\nreason = "Agreed in class"\n'
+        f'[[override]]\nstudent = "{MISTAKEN}"\nscore = 7\nreason = "Oral exam"'
+    )
+    pages = publish(course, tables=overrides)
+    assert "Your score 7.75 / 10" in words(section(pages[RIGHT], "summary"))
+    assert "Extra credit: 3 + 0.25 = 3.25." in words(section(pages[RIGHT], "item-3"))
+    assert "from 3 to 1: Agreed in class" in words(section(pages[RIGHT], "item-4"))
+    assert "Partly correct 0.5 / 1" in words(section(pages[RIGHT], "item-5"))
+    assert "Give an <example>." in words(section(pages[RIGHT], "item-5"))
+    overridden = words(section(pages[MISTAKEN], "summary"))
+    earned, change = re.search(
+        r"Points earned (\S+) Set by your instructor: Oral exam (\S+) Total 7", overridden
+    ).groups()
+    assert float(earned) + float(change) == pytest.approx(7)
+
+
+def test_an_unreadable_submission_is_not_shown_as_a_zero(course):
+    page = words(publish(course)[UNREADABLE].read_text())
+    assert "Your score – / 10" in page
+    assert "is a PDF" in page
+    assert "Blank" not in page
+
+
+def test_a_block_follows_the_policy_and_the_instructors_corrections(tmp_path):
+    toml = 'release_keys = true\n[[item]]\nuse = "true_false"\ntopic = "impurity"\npoints = 2\n'
+    course = make_course(tmp_path, toml, students=1, files={"course.toml": 'true_false_policy = "per_blank"'})
+    (block,) = questions_of(course, RIGHT)
+    annulled, corrected, *_ = block.statements
+    submit(course, RIGHT, {"true_false": block.key() | {"a": "", "b": str(not corrected.truth), "c": ""}})
+    (course.root / "assignments/hw.toml").write_text(
+        f'{toml}annul_statements = ["{annulled.id}"]\nkeys = {{ "{corrected.id}" = {json.dumps(not corrected.truth)} }}'
+    )
+    grade_class(course, course.assignment("hw"))
+    item = section(write_feedback(course, course.assignment("hw"))[0], "item-1")
+    assert re.findall(r'class="badge \w+">([^<]+)', item)[1:] == ["Annulled", "Correct", "Blank", "Correct"]
+    assert "2 × (100% − 1 × 20%) = 1.6" in words(item)
+    assert "The key of this statement was corrected." in words(item)
+
+
+def test_a_fault_is_no_zero_and_its_cause_stays_with_the_instructor(course):
+    path = course.layout.folder("autograded", "hw", RIGHT) / "result.json"
+    result = json.loads(path.read_text())
+    cause = {"id": "grader_fault", "text": "rejects its own answer 0.6931"}
+    result["items"][2] |= {"verdict": "grader_fault", "score": 0, "task": None, "notices": [cause]}
+    path.write_text(json.dumps(result))
+    item = words(section(publish(course)[RIGHT], "item-3"))
+    assert "Grader's fault – / 3" in item
+    assert "rejects" not in item
+
+
+def test_a_value_stored_cut_short_is_shown_as_it_is(course):
+    path = course.layout.folder("autograded", "hw", MISTAKEN) / "result.json"
+    result = json.loads(path.read_text())
+    result["items"][3]["task"]["returned"] = '{"counts": [1, NaN, '
+    path.write_text(json.dumps(result))
+    assert 'returned {"counts": [1, NaN,' in words(section(publish(course)[MISTAKEN], "item-4"))
+
+
+def test_only_our_stale_pages_are_removed(course):
+    pages = publish(course)
+    assert ABSENT not in pages
+    foreign = pages[RIGHT].with_name("marker's notes.html")
+    foreign.write_text("<p>Kept.</p>")
+    submit(course, RIGHT, {})
+    run = run_cli(course, "feedback", "hw")
+    assert run.returncode == 0
+    assert "Wrote 4 feedback pages" in run.stdout
+    assert "No page for 1 submission" in run.stdout
+    assert not pages[RIGHT].exists()
+    assert foreign.exists()
+
+
+def test_nbgrader_releases_the_page(course, tmp_path):
+    page = publish(course)[MISTAKEN]
+    (exchange := tmp_path / "exchange").mkdir()
+    options = [f"--Exchange.root={exchange}", f"--Exchange.cache={tmp_path / 'cache'}", "--course=trees"]
+    run = run_program(course, "nbgrader", "release_feedback", "hw", f"--student={MISTAKEN}", *options)
+    assert run.returncode == 0, run.stderr
+    assert [path.read_bytes() for path in exchange.rglob("*.html")] == [page.read_bytes()]
+
+
+def test_students_text_is_inert_and_fits_a_phone(course, browser):
+    with opened(browser, publish(course, "release_keys = true")[MARKUP], PHONE) as page:
+        assert page.locator("script, img, a[href^=http]").count() == 0
+        for item in range(1, 6):
+            assert "<img src=x onerror=alert(1)>" in page.locator(f"#item-{item}").inner_text()
+        assert not overflows(page)
+
+
+def test_a_page_in_portuguese_has_maths_and_both_trees_and_works_by_keyboard(tmp_path, browser):
+    path = publish(graded_course(tmp_path, "pt-BR"), "release_keys = true")[MISTAKEN]
+    for width in (PHONE, DESKTOP):
+        with opened(browser, path, width) as page:
+            assert re.match(r"\d,\d+ / 10", page.locator(".total").inner_text())
+            assert page.locator("#item-1 math").first.bounding_box()["width"] > 20
+            assert page.locator("#item-4 .pair svg").count() == 2
+            assert not overflows(page)
+            page.keyboard.press("Tab")
+            page.keyboard.press("Enter")
+            assert page.url.endswith("#item-3")
