@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-import pypdfium2  # type: ignore[import-untyped]
+import pypdfium2
 
 from gabarito.exercises.errors import InputError
 from gabarito.grader.assign.paper.boxes import Exam

@@ -40,7 +40,7 @@ def keys_source(assignment: Assignment, exams: list[Exam]) -> str:
     """Each student's keys, then the model answer of everything that is marked by hand."""
     students = [array([string(_who(exam)), string(exam.code), string(_key_lines(exam))]) for exam in exams]
     by_hand = {box.question.use: box.question for exam in exams for box in exam.boxes if not box.letter}
-    solutions = [array([string(question.title), content(question.solution())]) for question in by_hand.values()]
+    solutions = [array([string(question.title), content(_model_answer(question))]) for question in by_hand.values()]
     title = say("paper.keys_title", assignment.language, title=assignment.title)
     return f"#keys{array([string(title), array(students), *solutions])}\n"
 
@@ -78,6 +78,11 @@ def _hand_box(question: Question) -> str:
         opening = question.stub().partition("\n")[0]
     out_of = number(question.slot.points, question.language)
     return f"by-hand({string(opening)}, {height}mm, {string(out_of)})"
+
+
+def _model_answer(question: Question) -> str:
+    helpers = question.item.prerequisites() if isinstance(question, TaskQuestion) else []
+    return "\n\n".join([question.solution(), *(f"```python\n{task.entry.code.strip()}\n```" for task in helpers)])
 
 
 def _key_lines(exam: Exam) -> str:

@@ -44,7 +44,7 @@ def test_each_student_gets_their_own_exam_and_only_the_keys_file_has_keys(tmp_pa
         assert not any(other[2] in text for other in rows if other[0] != student)
         assert exercise.key()["gini_a"] not in text and "return" not in text.partition("def best_split")[2]
         assert f"1c) {exercise.key()['gini_a']}" in keys.partition(code)[2][:200]
-    assert len(rows) == 3 and "def best_split" in keys
+    assert len(rows) == 3 and "def best_split" in keys and "def weighted_gini" in keys
 
 
 def test_every_exam_starts_on_a_fresh_sheet_across_batches(tmp_path, monkeypatch):
