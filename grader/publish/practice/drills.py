@@ -53,10 +53,6 @@ def ungraded_variants(item: Exercise, unit: str, graded: Graded, count: int) -> 
     return list(found.values())
 
 
-def needs_python(item: Exercise, language: str) -> bool:
-    return "```python run" in item.text(language).statement
-
-
 def exercise_drill(item: Exercise, variants: list[Variant], language: str) -> Drill:
     problems = [_exercise_problem(variant, language) for variant in variants]
     return Drill(f"exercise-{item.id}.html", item.text(language).title, problems)

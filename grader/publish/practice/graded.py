@@ -1,9 +1,11 @@
 """What a course grades, and so what its practice site must not show."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TypeGuard
 
-from gabarito.exercises.exercise import Variant
+from gabarito.exercises.exercise import Exercise, Variant
 from gabarito.exercises.standalone.values import brief, plain
+from gabarito.exercises.text import Item
 from gabarito.grader.assign.library import Library
 from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion
 from gabarito.grader.assign.record import read_record, student_seed
@@ -11,6 +13,7 @@ from gabarito.grader.assign.sheet import issue
 from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, Slot
 from gabarito.grader.course.course import Course
 from gabarito.question_bank import BLOCK_SIZE, Bank
+from gabarito.templates import LANGUAGES
 
 
 @dataclass
@@ -24,18 +27,29 @@ def shown(variant: Variant) -> tuple[str, str]:
     return variant.item.id, brief(plain(sorted(variant.show.items())))
 
 
+def can_be_practised(item: Item) -> TypeGuard[Exercise]:
+    """A static page runs no Python and marks no essay."""
+    return isinstance(item, Exercise) and not any("```python run" in item.text(each).statement for each in LANGUAGES)
+
+
 def graded_by(course: Course) -> Graded:
     graded, library = Graded(), Library(course.items_folder)
     for assignment in map(course.assignment, course.assignment_names()):
         if not assignment.slots:
             continue
         library.check(assignment)
-        for slot in assignment.slots:
+        blocks = [slot for slot in assignment.slots if slot.settings.use == TRUE_FALSE]
+        others = [slot for slot in assignment.slots if slot not in blocks]
+        exercises = [slot for slot in others if any(can_be_practised(library.catalogue.get(use)) for use in slot.uses)]
+        for slot in blocks:
             graded.pairs.update(_drawable(slot, assignment, library.bank))
         recorded = read_record(course, assignment.name).students
-        # Whoever has no handout yet will get exactly what `issue` draws here. Nothing is recorded.
         for id in {*recorded, *course.roster}:
-            for question in issue(assignment, library, student_seed(course, assignment.name, id), recorded.get(id, {})):
+            issued = recorded.get(id, {})
+            # Whoever has no handout yet will get the variants that `issue` draws here, and nothing is recorded.
+            # A block that was handed out may hold statements that today's settings would not draw.
+            relevant = replace(assignment, slots=exercises + [slot for slot in blocks if slot.id in issued])
+            for question in issue(relevant, library, student_seed(course, assignment.name, id), issued):
                 if isinstance(question, ExerciseQuestion):
                     graded.variants.add(shown(question.variant))
                 elif isinstance(question, BlockQuestion):
@@ -46,7 +60,5 @@ def graded_by(course: Course) -> Graded:
 def _drawable(slot: Slot, assignment: Assignment, bank: Bank) -> list[str]:
     """All that a student who enrols later could draw."""
     settings, private_only = slot.settings, assignment.course.private_statements_only
-    if settings.use != TRUE_FALSE:
-        return []
     fixed = [] if settings.computed == BLOCK_SIZE else bank.pairs(settings.topic, private_only=private_only)
     return fixed + ([] if private_only or settings.computed == 0 else bank.generators(settings.topic))

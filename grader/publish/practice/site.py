@@ -4,13 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gabarito.exercises.errors import InputError
-from gabarito.exercises.exercise import Exercise
 from gabarito.grader.assign.library import Library
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.settings import Settings
-from gabarito.grader.publish.practice.drills import Drill, block_drill, exercise_drill, needs_python, ungraded_variants
-from gabarito.grader.publish.practice.graded import Graded, graded_by
+from gabarito.grader.publish.practice.drills import Drill, block_drill, exercise_drill, ungraded_variants
+from gabarito.grader.publish.practice.graded import Graded, can_be_practised, graded_by
 from gabarito.grader.publish.practice.simulators import simulators
 from gabarito.templates.html import page
 from gabarito.templates.phrases import phrases_of
@@ -58,7 +57,7 @@ def topic_title(topic: str, language: str) -> str:
 def _draw(library: Library, graded: Graded, language: str, unit: str, count: int) -> Site:
     site = Site({topic: [] for topic in phrases_of("topics")})  # in teaching order
     for item in library.catalogue.items():
-        if not isinstance(item, Exercise) or needs_python(item, language):
+        if not can_be_practised(item):
             continue
         try:
             if variants := ungraded_variants(item, unit, graded, count):
