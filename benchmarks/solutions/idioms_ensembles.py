@@ -130,7 +130,7 @@ def fit_gradient_boosting(X, y, n_rounds, learning_rate):
     initial, trees = statistics.fmean(y), []
     y -= initial
     for _ in range(n_rounds):
-        stump, outputs = fit_stump(X, y, lambda rows: statistics.fmean(y[rows]))
+        stump, outputs = fit_stump(X, y, lambda rows, r=y: statistics.fmean(r[rows]))
         y -= learning_rate * outputs
         trees.append(stump)
     return [initial, trees]
@@ -140,7 +140,7 @@ def fit_robust_boosting(X, y, n_rounds, learning_rate):
     initial, trees = statistics.median_low(y), []
     y -= initial
     for _ in range(n_rounds):
-        stump, outputs = fit_stump(X, np.sign(y), lambda rows: statistics.median_low(y[rows]))
+        stump, outputs = fit_stump(X, np.sign(y), lambda rows, r=y: statistics.median_low(r[rows]))
         y -= learning_rate * outputs
         trees.append(stump)
     return [initial, tuple(trees)]
@@ -152,7 +152,7 @@ def fit_logistic_boosting(X, y, n_rounds, learning_rate):
     f = np.full(len(y), initial)
     for _ in range(n_rounds):
         residuals = np.array(negative_gradient(y, f, "log_loss", 1.0))
-        stump, outputs = fit_stump(X, residuals, lambda rows: leaf_step(y[rows], f[rows], "log_loss"))
+        stump, outputs = fit_stump(X, residuals, lambda rows, f=f: leaf_step(y[rows], f[rows], "log_loss"))
         f += learning_rate * outputs
         trees.append(stump)
     return [initial, trees]
