@@ -35,10 +35,15 @@ def counts(rng: Rng, n_classes: int, zeros: int = 0) -> Any:
     return drawn
 
 
+def small_counts(rng: Rng) -> Any:
+    """Three classes, one of which has a single example."""
+    return rng.permutation([1, *rng.integers(2, 6, 2)])
+
+
 def class_counts(rng: Rng) -> Groups:
     return {
         "two_classes": [(counts(rng, 2),) for _ in range(12)],
-        "several_classes": [(counts(rng, size),) for size in sizes(10, 3, 7)],
+        "several_classes": [(counts(rng, size),) for size in sizes(10, 3, 7)] + [(small_counts(rng),)],
         "zero_counts": [(counts(rng, size, zeros),) for size, zeros in ((3, 1), (3, 1), (4, 1), (4, 2), (5, 2), (6, 3))]
         + [(counts(rng, size, size - 1),) for size in (1, 2, 2, 4)],
     }

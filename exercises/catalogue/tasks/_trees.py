@@ -1,6 +1,6 @@
 """Trees as students see them: nested dicts, in which a leaf is a node with no "left"."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -103,11 +103,3 @@ def rows_on_thresholds(rng: Rng, *trees: Tree) -> Any:
     for tree in trees:
         visit(tree, rows_off_thresholds(rng, 1)[0].tolist())
     return np.array(rows)
-
-
-def rebuilt(tree: Tree, collapses: Callable[[Tree], bool]) -> Tree:
-    """A classification tree pruned from the bottom up. `collapses` sees each node after its children were pruned."""
-    if is_leaf(tree):
-        return tree
-    node = {**tree, "left": rebuilt(tree["left"], collapses), "right": rebuilt(tree["right"], collapses)}
-    return {"counts": node["counts"]} if collapses(node) else node

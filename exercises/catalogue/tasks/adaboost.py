@@ -64,8 +64,8 @@ def weighted_error(y: Any, predictions: Any, weights: Any) -> float:
 
 
 @weighted_error.mistake
-def weights_ignored(y: Any, predictions: Any, weights: Any) -> float:
-    return reference.weighted_error(y, predictions)
+def weights_ignored(y: Any, predictions: Any, weights: Any) -> AnyOf:
+    return AnyOf([reference.weighted_error(y, predictions), int((y != predictions).sum())])
 
 
 @weighted_error.mistake

@@ -265,7 +265,8 @@ def loss_curves(rng: Rng) -> Groups:
     return {
         "ordinary": [dip(patience, patience + extra) for patience in (1, 2, 3, 4) for extra in (0, 0, 1)]
         + [dip(patience, patience - 1) for patience in (2, 2, 3, 3, 4, 4)]
-        + [(curve([*falls(size), 2, -5, 2, -5, 9, -2, -2, -20]), 3) for size in (1, 3)],
+        + [(curve([*falls(size), 2, -5, 2, -5, 9, -2, -2, -20]), 3) for size in (1, 3)]
+        + [(curve([*rng.integers(1, 6, stall), -20]), patience) for patience, stall in ((2, 1), (2, 2), (3, 2))],
         "never_stops_or_improves": [(curve(falls(size)), rng.integers(1, 4)) for size in (0, 2, 5)]
         + [(curve([-change for change in falls(size)]), patience) for size, patience in ((4, 2), (2, 5))],
         "ties": [dip(patience, stall, level=True) for patience, stall in ((1, 1), (2, 1), (2, 2), (3, 2), (3, 3))],

@@ -6,7 +6,7 @@ import numpy as np
 
 from gabarito import reference
 from gabarito.exercises import AnyOf, Rng, task
-from gabarito.exercises.catalogue.tasks._draws import Groups, class_counts, counts, decimals, sizes
+from gabarito.exercises.catalogue.tasks._draws import Groups, class_counts, counts, decimals, sizes, small_counts
 from gabarito.exercises.catalogue.tasks.information import SCIPY_ENTROPY, entropy
 
 NODE_EXAMPLES = [(np.array([6, 2]),), (np.array([3, 0, 1, 6]),)]
@@ -32,7 +32,9 @@ def squares_of_counts(counts: Any) -> float:
 @gini.mistake
 def two_class_formula(counts: Any) -> AnyOf:
     p, q = [*(counts / counts.sum()).tolist(), 0.0][:2]
-    return AnyOf([2 * p * (1 - p), 2 * q * (1 - q), 2 * p * q, 1 - p * p - q * q, *[np.nan] * (len(counts) != 2)])
+    of_the_first_two = 2 * p * q / (p + q) ** 2 if p + q else np.nan
+    formulas = [2 * p * (1 - p), 2 * q * (1 - q), 2 * p * q, 1 - p * p - q * q, of_the_first_two]
+    return AnyOf(formulas + [np.nan] * (len(counts) != 2))
 
 
 @task(cases=class_counts, examples=NODE_EXAMPLES)
@@ -53,7 +55,8 @@ def smallest_class(counts: Any) -> float:
 def children(rng: Rng) -> Groups:
     return {
         "two_classes": [(counts(rng, 2), counts(rng, 2)) for _ in range(12)],
-        "several_classes": [(counts(rng, size), counts(rng, size)) for size in sizes(8, 3, 6)],
+        "several_classes": [(counts(rng, size), counts(rng, size)) for size in sizes(8, 3, 6)]
+        + [(small_counts(rng), small_counts(rng))],
         "zero_counts": [(counts(rng, size, 1), counts(rng, size)) for size in (2, 3, 4)]
         + [(counts(rng, size), counts(rng, size, size - 1)) for size in (2, 3)]
         + [(counts(rng, size, size - 1), counts(rng, size, size - 1)) for size in (2, 2, 3)]

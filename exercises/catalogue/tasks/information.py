@@ -34,7 +34,7 @@ def missing_minus(probability: float, base: float) -> float:
 
 @surprise.mistake
 def base_ignored(probability: float, base: float) -> AnyOf:
-    return AnyOf([reference.surprise(probability), reference.surprise(probability, 2)])
+    return AnyOf(reference.surprise(probability, fixed) for fixed in (math.e, 2, 10))
 
 
 @task(cases=class_counts, examples=[(np.array([5, 5]),), (np.array([3, 0, 1]),)], shortcuts=[SCIPY_ENTROPY])

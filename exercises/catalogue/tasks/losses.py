@@ -71,12 +71,17 @@ def gradient_inputs(rng: Rng) -> Groups:
         y[row] = f[row]
         return y, f
 
+    def with_near_fits() -> tuple[Any, Any]:
+        f = decimals(rng, 0, 8, 2)
+        return (f + rng.permutation([-1, 1]) * decimals(rng, 0.01, 0.09, 2, steps=100)).round(2), f
+
     def delta() -> float:
         return float(decimals(rng, 0.5, 3))
 
     return {
         "squared_error": [(*targets_and_outputs(rng, size), "squared_error", delta()) for size in sizes(8, 1, 7)],
-        "absolute_error": [(*with_exact_fit(size), "absolute_error", delta()) for size in sizes(8, 2, 7)],
+        "absolute_error": [(*with_exact_fit(size), "absolute_error", delta()) for size in sizes(8, 2, 7)]
+        + [(*with_near_fits(), "absolute_error", delta())],
         "huber": [(y, f, "huber", width) for y, f, width in (with_delta(rng, size) for size in sizes(8, 2, 7))],
         "log_loss": [(*labels_and_scores(rng, size), "log_loss", delta()) for size in sizes(8, 2, 7)],
     }
@@ -160,8 +165,9 @@ def mean_pseudo_residual(y: Any, f: Any, loss: str) -> AnyOf:
 
 
 @leaf_step.mistake
-def outputs_ignored(y: Any, f: Any, loss: str) -> Between:
-    return steps_allowed(make_loss(loss), y, f if loss == "log_loss" else np.zeros(len(y)))
+def outputs_ignored(y: Any, f: Any, loss: str) -> AnyOf:
+    from_zero = steps_allowed(make_loss(loss), y, np.zeros(len(y)))
+    return AnyOf([steps_allowed(make_loss(loss), y, f), from_zero] if loss == "log_loss" else [from_zero])
 
 
 def huber_leaves(rng: Rng) -> Groups:
@@ -177,7 +183,8 @@ def huber_leaves(rng: Rng) -> Groups:
     return {
         "ordinary": [(decimals(rng, -4, 9, size), decimals(rng, 1, 4)) for size in sizes(18, 3, 10)]
         + [lopsided(), lopsided()],
-        "one_regime": [(decimals(rng, -4, 9, size), delta) for size in (1, 3, 5) for delta in (0.05, 20.0)],
+        "one_regime": [(decimals(rng, -4, 9, size), delta) for size in (1, 3, 5) for delta in (0.05, 20.0)]
+        + [(side * decimals(rng, 29.2, 30, 3), decimals(rng, 1, 4)) for side in (-1, 1)],
         "many_minimisers": [far_apart(pairs) for pairs in (1, 1, 2, 3)],
     }
 

@@ -1,6 +1,7 @@
 """Tasks on cost-complexity pruning. A leaf costs its number of examples times its Gini impurity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from gabarito.exercises.catalogue.tasks._trees import (
     is_leaf,
     nodes_of,
     picture,
-    rebuilt,
     tree_over,
 )
 from gabarito.exercises.catalogue.tasks.impurity import gini
@@ -48,8 +48,12 @@ def trees_and_penalties(rng: Rng) -> Groups:
     def at_breakpoint(tree: Tree) -> Arguments:
         return tree, min(reference.link_strengths(tree_from_dict(tree)).values())
 
+    def cut_on_both_sides() -> Arguments:
+        tree, strength = at_breakpoint(twin_tree(rng))
+        return tree, round(strength + 0.2, 1)
+
     return {
-        "ordinary": [case(size) for size in sizes(13, 2, 6)],
+        "ordinary": [case(size) for size in sizes(13, 2, 6)] + [cut_on_both_sides()],
         "several_classes": [case(size, 3) for size in sizes(4, 2, 5)],
         "weak_above_strong": [(checkerboard_tree(rng), decimals(rng, *span)) for span in ((1, 3), (3, 5), (7.5, 7.9))],
         "ties": [at_breakpoint(tree) for tree in (twin_tree(rng), checkerboard_tree(rng), classification_tree(rng, 3))]
@@ -168,15 +172,26 @@ def cheapest_subtrees(root: Node, penalty: float) -> Accepts:
     return Accepts(lambda answer: cost_of(answer, root) <= least + SLACK, reference.tree_to_dict(best))
 
 
-def locally_pruned(tree: Tree, penalty: float, may_collapse: Callable[[Tree], bool]) -> AnyOf:
-    """Collapses a node when its own split alone saves less than the penalty, or no more than it."""
+def locally_pruned(tree: Tree, penalty: float, may_collapse: Callable[[Tree], bool]) -> Accepts:
+    """From the bottom up, collapses a node whose own split alone saves less than the penalty. Ties go either way."""
 
-    def pruned(limit: float) -> Accepts:
-        result = rebuilt(tree, lambda node: may_collapse(node) and tree_from_dict(node).reduction < limit)
-        leaves = [node["counts"] for node in nodes_of(result) if is_leaf(node)]
-        return Accepts(lambda got: is_near([node["counts"] for node in nodes_of(got) if is_leaf(node)], leaves), result)
+    def results(node: Tree) -> Iterator[Tree]:
+        if is_leaf(node):
+            yield node
+            return
+        margin = tree_from_dict(node).reduction - penalty
+        for left, right in product(results(node["left"]), results(node["right"])):
+            kept = {**node, "left": left, "right": right}
+            if may_collapse(kept) and margin < SLACK:
+                yield {"counts": node["counts"]}
+            if not may_collapse(kept) or margin > -SLACK:
+                yield kept
 
-    return AnyOf([pruned(penalty + SLACK), pruned(penalty - SLACK)])
+    def leaves(root: Tree) -> list[Any]:
+        return [node["counts"] for node in nodes_of(root) if is_leaf(node)]
+
+    options = list(results(tree))
+    return Accepts(lambda got: any(is_near(leaves(got), leaves(option)) for option in options), options[0])
 
 
 @task(
@@ -202,12 +217,12 @@ def impurity_as_cost(tree: Tree, penalty: float) -> Accepts:
 
 
 @prune_tree.mistake
-def each_split_alone(tree: Tree, penalty: float) -> AnyOf:
+def each_split_alone(tree: Tree, penalty: float) -> Accepts:
     return locally_pruned(tree, penalty, lambda _: True)
 
 
 @prune_tree.mistake
-def only_last_splits(tree: Tree, penalty: float) -> AnyOf:
+def only_last_splits(tree: Tree, penalty: float) -> Accepts:
     return locally_pruned(tree, penalty, lambda node: is_leaf(node["left"]) and is_leaf(node["right"]))
 
 

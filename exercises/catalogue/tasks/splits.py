@@ -59,11 +59,15 @@ def values_returned(values: Any) -> AnyOf:
     return AnyOf([np.unique(values), np.unique(values)[:-1], np.unique(values)[1:]])
 
 
-def gini_against_entropy(rng: Rng) -> Arguments:
-    """Two yes/no features, of which Gini prefers one and entropy the other. Random tables seldom do that."""
-    rows = rng.permutation([[0, 1, 0], [1, 1, 0], [0, 1, 1], [1, 0, 1], [1, 1, 1], [1, 1, 1], [1, 1, 1]])
+# Two yes/no features and a label. Gini prefers one feature and a near miss the other, which random tables seldom do.
+AGAINST_ENTROPY = [[0, 1, 0], [1, 1, 0], [0, 1, 1], [1, 0, 1], [1, 1, 1], [1, 1, 1], [1, 1, 1]]
+AGAINST_ONE_CLASS = [[0, 0, 0], [0, 1, 1], [0, 1, 1], [1, 1, 2], [1, 1, 2], [1, 1, 3], [1, 1, 3]]
+
+
+def disguised(rng: Rng, table: list[list[int]]) -> Arguments:
+    rows = rng.permutation(table)
     X = rows[:, rng.permutation(2)] * rng.integers(1, 6, 2) * rng.choice([-1, 1], 2) + rng.integers(0, 9, 2)
-    return X.astype(float), rows[:, 2] ^ rng.integers(2)
+    return X.astype(float), rng.permutation(rows[:, 2].max() + 1)[rows[:, 2]]
 
 
 def labelled_tables(rng: Rng) -> Groups:
@@ -75,8 +79,9 @@ def labelled_tables(rng: Rng) -> Groups:
 
     return {
         "two_classes": [(distinct_table(rng, size), labels(rng, size)) for size in sizes(12, 4, 16)],
-        "several_classes": [(distinct_table(rng, size), labels(rng, size, 3 + size % 2)) for size in sizes(6, 7, 16)],
-        "repeated_values": [gini_against_entropy(rng), *map(with_repeats, sizes(9, 6, 16))],
+        "several_classes": [(distinct_table(rng, size), labels(rng, size, 3 + size % 2)) for size in sizes(6, 7, 16)]
+        + [disguised(rng, AGAINST_ONE_CLASS)],
+        "repeated_values": [disguised(rng, AGAINST_ENTROPY), *map(with_repeats, sizes(9, 6, 16))],
         "constant_features": [(table_with_constant(rng, size), labels(rng, size)) for size in sizes(4, 2, 10)],
         "ties": [(tied_table(rng, size), labels(rng, size)) for size in sizes(3, 4, 9)]
         + [(distinct_table(rng, 4, 1), labels(rng, 4))],
