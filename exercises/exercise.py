@@ -173,9 +173,10 @@ def _follows(part: Part, value: Any, earlier: Mapping[str, Any]) -> bool:
     try:
         with np.errstate(all="ignore"):
             key = part.follows(**{name: earlier[name] for name in needed})
+            example = None if key is None else part.value_of(key)
     except (ArithmeticError, ValueError):  # the earlier answer lies outside the formula's domain
         return False
-    if key is None or not is_finite(example := part.value_of(key)):
+    if key is None or not is_finite(example):
         return False
     # A zero typed earlier tends to make everything after it zero, which shows no work.
     all_zero = isinstance(part, Numeric) and part.matches(part.value_of(np.zeros_like(example)), key)

@@ -48,11 +48,16 @@ def simulate_class(course: Course, assignment: Assignment, *, runaway: bool = Fa
         write_file(folder / TIMESTAMP_FILE, f"{on_time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
 
 
+def slips_of(code: str) -> list[str]:
+    """Wrong versions of a model solution."""
+    return [code.replace(old, new) for old, new in _SLIPS if old in code]
+
+
 def _answer(question: Question, right: Answer, ability: float, rng: Rng) -> Answer:
     if rng.random() < (1 - ability) / 6:
         return ""
     if isinstance(right, str):
-        slips = [right.replace(old, new) for old, new in _SLIPS if old in right and isinstance(question, TaskQuestion)]
+        slips = slips_of(right) if isinstance(question, TaskQuestion) else []
         return str(rng.pick(slips)) if slips and rng.random() > ability else right
     typed = dict(right)
     for field in question.fields():

@@ -20,12 +20,12 @@ from gabarito.templates.phrases import say
 @lru_cache(maxsize=4096)
 def to_html(markdown: str) -> Markup:
     """For the course's own text only: an `svg` fence is inlined. Students' text goes through `page`'s escaping."""
-    return Markup(_markdown().render(markdown))
+    return Markup(markdown_parser().render(markdown))
 
 
 @lru_cache(maxsize=4096)
 def to_inline_html(markdown: str) -> Markup:
-    return Markup(_markdown().renderInline(markdown))
+    return Markup(markdown_parser().renderInline(markdown))
 
 
 def page(name: str, language: str, /, **values: Any) -> str:
@@ -59,7 +59,9 @@ def _mathml(latex: str, display: bool) -> str:
 
 
 @cache
-def _markdown() -> MarkdownIt:
+def markdown_parser() -> MarkdownIt:
+    """The one dialect, for pages and for paper."""
+
     def fence(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
         token = tokens[index]
         if token.info == "svg":

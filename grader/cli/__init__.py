@@ -5,9 +5,16 @@ from typing import Any
 
 import click
 
-from gabarito.grader.cli import authoring, grading, handing_out, platforms, practising, publishing
+from gabarito.grader.cli.authoring import list_items, preview, validate
+from gabarito.grader.cli.grading import check, grade
+from gabarito.grader.cli.handing_out import demo, generate, init
+from gabarito.grader.cli.platforms import collect, export
+from gabarito.grader.cli.practising import practice
+from gabarito.grader.cli.publishing import feedback, report
 
-BAD_INPUT = 2
+
+class _BadInput(click.ClickException):
+    exit_code = 2
 
 
 class _Commands(click.Group):
@@ -29,28 +36,26 @@ class _Commands(click.Group):
             if not isinstance(error, InputError):
                 raise
             message = str(error).rstrip()
-        failure = click.ClickException(message)
-        failure.exit_code = BAD_INPUT
-        raise failure
+        raise _BadInput(message)
 
 
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     commands=[
-        handing_out.demo,
-        handing_out.init,
-        authoring.list_items,
-        authoring.preview,
-        authoring.validate,
-        handing_out.generate,
-        platforms.collect,
-        grading.grade,
-        publishing.feedback,
-        publishing.report,
-        platforms.export,
-        grading.check,
-        practising.practice,
+        demo,
+        init,
+        list_items,
+        preview,
+        validate,
+        generate,
+        collect,
+        grade,
+        feedback,
+        report,
+        export,
+        check,
+        practice,
     ],
 )
 @click.version_option(package_name="gabarito")

@@ -11,10 +11,10 @@ import click
 
 from gabarito.grader.cli.shared import counted
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.keep.standings import Standing
+from gabarito.grader.keep.standings import Standing, Status
 from gabarito.grader.run.grade import Run
 
-_STATUS = {
+_STATUS: dict[Status, str] = {
     "graded": "graded",
     "to_mark": "waiting for a marker",
     "fault": "withheld by a grader_fault",

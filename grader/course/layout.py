@@ -21,10 +21,10 @@ Step = Literal["source", "release", "submitted", "autograded", "feedback"]
 class Layout:
     def __init__(self, folder: Path) -> None:
         self.config = Config()
-        for directory in [*reversed(jupyter_config_path()), folder]:
+        for directory in [*reversed(jupyter_config_path()), str(folder)]:
             if (path := Path(directory, CONFIG_FILE)).exists():
                 self.config.merge(_load(path, folder))
-        self.root = (folder / self.setting("CourseDirectory", "root", "")).resolve()
+        self.root: Path = (folder / self.setting("CourseDirectory", "root", "")).resolve()
         self.course_id: str = self.setting("CourseDirectory", "course_id", "").strip()
         self.ignore: list[str] = self.setting(
             "CourseDirectory", "ignore", [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]

@@ -67,9 +67,9 @@ def find_answers(notebook: Notebook, questions: list[Asked]) -> Answers:
 
 def _fill_from_other_cells(answers: Answers, forms: dict[str, dict[str, dict[str, object]]]) -> None:
     askers = defaultdict(list)
-    for id, names in forms.items():
+    for asker, names in forms.items():
         for name in names:
-            askers[name].append(id)
+            askers[name].append(asker)
     for placed in reversed(answers.cells):
         if placed.given:
             continue
@@ -90,7 +90,7 @@ def _fill_from_other_cells(answers: Answers, forms: dict[str, dict[str, dict[str
 def _place(submitted: list[SubmittedCell], questions: list[Asked]) -> list[Placed]:
     ids = {question.id for question in questions}
     cells = [piece for cell in submitted for piece in _split_at_marks(cell)]
-    marked = [mark[1] if (mark := ANSWER_MARK.search(cell.source)) and mark[1] in ids else None for cell in cells]
+    marked = [found[1] if (found := ANSWER_MARK.search(cell.source)) and found[1] in ids else None for cell in cells]
     labelled = [next((id for id in (c.grade_id, _stem(c.id, "answer")) if id in ids), None) for c in cells]
     mark_counts = Counter(marked)
     placed, section = [], None

@@ -54,7 +54,7 @@ def line_up(submitted: list[SubmittedCell], master: MasterNotebook) -> Lineup:
 
 
 def _recognise(submitted: list[SubmittedCell], master: MasterNotebook, places: dict[str, int], spare: set[int]) -> int:
-    """Finds cells without metadata by id, text or what they define, and returns the count; then guesses by place."""
+    """Finds cells without metadata by text, what they define or id, and returns the count; then guesses by place."""
 
     def claim(cell: MasterCell, candidates: list[int]) -> None:
         taken = set(places.values()) | spare
@@ -63,8 +63,6 @@ def _recognise(submitted: list[SubmittedCell], master: MasterNotebook, places: d
 
     everywhere = range(len(submitted))
     for cell in master.cells:
-        claim(cell, [i for i in everywhere if cell.cell_id and submitted[i].id == cell.cell_id])
-    for cell in master.cells:
         if not cell.solution:
             given = (cell.released or cell.source).strip()
             claim(cell, [i for i in everywhere if given and submitted[i].source.strip() == given])
@@ -72,17 +70,20 @@ def _recognise(submitted: list[SubmittedCell], master: MasterNotebook, places: d
         if cell.solution and (names := set(_DEFINITION.findall(cell.source))):
             defining = [i for i in reversed(everywhere) if names & set(_DEFINITION.findall(submitted[i].source))]
             claim(cell, sorted(defining, key=lambda i: submitted[i].source == cell.source))
+    # Ids come after the text, as some tools renumber them.
+    own = [i for i in everywhere if submitted[i].source.strip() not in master.prose]
+    for cell in master.cells:
+        claim(
+            cell,
+            [i for i in own if cell.cell_id and (submitted[i].id, submitted[i].type) == (cell.cell_id, cell.cell_type)],
+        )
     certain = len(places)
     for position, cell in enumerate(master.cells):
         if cell.name in places:
             continue
         start = next((places[c.name] for c in reversed(master.cells[:position]) if c.name in places), -1)
         end = next((places[c.name] for c in master.cells[position + 1 :] if c.name in places), len(submitted))
-        between = [
-            i
-            for i in range(start + 1, end)
-            if submitted[i].type == cell.cell_type and submitted[i].source.strip() not in master.prose
-        ]
+        between = [i for i in own if start < i < end and submitted[i].type == cell.cell_type]
         if cell.solution:
             claim(cell, between)
         else:  # a test or locked cell that was edited as well as stripped

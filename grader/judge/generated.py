@@ -21,10 +21,10 @@ from gabarito.grader.decode.answers import Answers, code_cells, find_answers
 from gabarito.grader.decode.notebook import Notebook
 from gabarito.grader.execute.program import Program
 from gabarito.grader.execute.sandbox import CannotConfine, Sandbox
+from gabarito.grader.judge.generated_notebook import Autograded
 from gabarito.grader.judge.job import Job, Plan
 from gabarito.grader.judge.tasks import MissingLibrary, judge_tasks
 from gabarito.grader.judge.typed import item_result, judge_block, judge_exercise
-from gabarito.grader.keep.generated_notebook import Autograded
 
 
 class _Reading(NamedTuple):

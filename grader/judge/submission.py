@@ -12,7 +12,7 @@ from gabarito.grader.execute.kernel import Kernel
 from gabarito.grader.execute.sandbox import Sandbox
 from gabarito.grader.judge.job import Job, Judged, Plan
 from gabarito.grader.judge.written import judge_written, unjudged_items
-from gabarito.grader.keep.written_notebook import written_notebook
+from gabarito.grader.judge.written_notebook import written_notebook
 
 if TYPE_CHECKING:
     from gabarito.grader.assign.library import Library
@@ -85,7 +85,7 @@ class Judge:
             if Path(name).suffix.lower() in _NOTEBOOK_LIKE and name not in plan.shipped
         ]
         names.sort(key=lambda name: (name not in expected, ".ipynb" not in name.lower()))
-        notebooks, unreadable = {}, {}
+        notebooks, unreadable = dict[str, Notebook](), dict[str, Notice]()
         for name in names[: _MOST_CANDIDATES + len(expected)]:
             content, claims = job.files.contents[name], name.lower().endswith((".ipynb", ".pdf"))
             try:

@@ -9,7 +9,7 @@ from gabarito.grader.decode.written import Lined, Lineup
 from gabarito.grader.execute.access import install_command
 from gabarito.grader.execute.kernel import Code, Kernel, Ran
 from gabarito.grader.judge.job import Plan
-from gabarito.grader.keep.written_notebook import written_notebook
+from gabarito.grader.judge.written_notebook import written_notebook
 
 
 def judge_written(plan: Plan, master: MasterNotebook, lineup: Lineup, kernel: Kernel, result: Result) -> bytes:

@@ -1,1 +1,1 @@
-"""Stores results: nbgrader's gradebook, `result.json` and the autograded notebooks."""
+"""The gradebook and stored results, and where each student stands under the current policy."""

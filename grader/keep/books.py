@@ -10,9 +10,9 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.course.roster import Student
 from gabarito.grader.decode.submission import Files, find_submissions, read_files
-from gabarito.grader.judge.policy import Policy
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.marks import read_marks
+from gabarito.grader.keep.policy import Policy
 from gabarito.grader.keep.structure import read_due, read_structure, read_students
 
 

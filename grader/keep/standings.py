@@ -7,9 +7,9 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import ItemResult, Result, read_result
 from gabarito.grader.course.roster import Student
-from gabarito.grader.judge.policy import floor_at_zero
 from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.marks import auto_score
+from gabarito.grader.keep.policy import floor_at_zero
 
 # ungraded: handed in, but not graded since the submission or the assignment's items last changed
 # to_mark: a person has yet to mark something; fault and unreadable also wait for a person

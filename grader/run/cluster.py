@@ -26,16 +26,15 @@ def judge_on_cluster(
         from distributed import Client, as_completed
     except ImportError:
         raise InputError('--scheduler needs Dask. In Gabarito\'s folder, run: pip install ".[dask]"') from None
-    dask: Any = (Client, as_completed)
     run = uuid.uuid4().hex
     try:
-        client = dask[0](address, timeout=20, set_as_default=False)
+        client = Client(address, timeout=20, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         # A task and not scattered data, so that the scheduler can make it again when a worker dies.
         shared = client.submit(_shared, _Opaque((run, plan, own_items, code_digest())), pure=False)
-        waiting, sent, finished = iter(students), {}, dask[1](loop=client.loop)
+        waiting, sent, finished = iter(students), dict[Any, Job](), as_completed(loop=client.loop)
         while True:
             room = _AHEAD * max(sum(client.nthreads().values()), 1) - len(sent)
             for student in islice(waiting, max(room, 0)):

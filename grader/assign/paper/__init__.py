@@ -17,7 +17,7 @@ _PDF_EXTRA = ("pypandoc", "pypdfium2", "typst")
 def write_exams(course: Course, assignment: Assignment, sheets: dict[str, list[Question]]) -> list[Path]:
     """For questions that are already recorded. Returns the file to print, the keys and the spreadsheet."""
     if not all(map(find_spec, _PDF_EXTRA)):
-        raise InputError("paper exams need the PDF extra. Install it with: pip install 'gabarito[pdf]'")
+        raise InputError("paper exams need the PDF extra. In Gabarito's folder, run: pip install '.[pdf]'")
     from gabarito.grader.assign.paper.printing import print_exams
     from gabarito.grader.assign.paper.spreadsheet import write_spreadsheet
 

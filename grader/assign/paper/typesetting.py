@@ -10,7 +10,7 @@ import pypandoc
 from markdown_it.token import Token
 
 from gabarito.exercises.errors import InputError
-from gabarito.templates.html import _markdown
+from gabarito.templates.html import markdown_parser
 
 # A formula waits between NULs, which neither Markdown nor `string` lets through, until all are translated at once.
 _FORMULA = re.compile("\0([ID][^\0]*)\0")
@@ -51,7 +51,7 @@ def array(entries: Sequence[str]) -> str:
 @lru_cache(maxsize=4096)
 def content(markdown: str) -> str:
     """A Typst content block, once it has been through `with_maths`."""
-    parser = _markdown()
+    parser = markdown_parser()
     tokens: list[Token] = []
     # Blocks alone: most paragraphs and cells recur from one student to the next, and `_inline` remembers them.
     parser.block.parse(markdown.replace("\0", " ").replace("\r\n", "\n"), parser, {}, tokens)
@@ -72,7 +72,7 @@ def with_maths(sources: Sequence[str]) -> list[str]:
 
 @lru_cache(maxsize=16384)
 def _inline(markdown: str) -> str:
-    return _write(_markdown().parseInline(markdown)[0].children or [])
+    return _write(markdown_parser().parseInline(markdown)[0].children or [])
 
 
 def _write(tokens: Sequence[Token]) -> str:

@@ -67,9 +67,7 @@ class Cells:
             return None
         names["_"] = value
         simple = type(value) in _SIMPLE
-        outputs.show(
-            "result", {"text/plain": repr(value)} if simple else self._shell.display_formatter.format(value)[0]
-        )
+        outputs.show("result", {"text/plain": repr(value)} if simple else self._shell.representations(value))
         return _as_number(value)
 
     def _interrupt(self, *_: Any) -> None:

@@ -25,7 +25,7 @@ def main(settings: dict[str, Any]) -> NoReturn:
             confinement = Confinement(settings["readable"], settings["listable"], scratch)
         except (OSError, RuntimeError) as error:
             control.send(f"!{error}".encode())
-            return os._exit(1)
+            raise SystemExit(1) from None
         shell = create_shell(settings["modules"])
         os.environ["MPLCONFIGDIR"] = scratch
         with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:

@@ -109,12 +109,19 @@ class Shell(InteractiveShell):
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no screen, and `%matplotlib inline` must not mind."""
 
+    def representations(self, value: Any) -> dict[str, Any]:
+        assert self.display_formatter
+        data: dict[str, Any] = self.display_formatter.format(value)[0]
+        return data
+
     def ask_exit(self) -> None:
         raise SystemExit
 
     def system(self, cmd: str) -> None:
         if not _INSTALLER.search(cmd):
-            run = subprocess.run(self.var_expand(cmd, depth=1), shell=True, stdout=-1, stderr=subprocess.STDOUT)
+            run = subprocess.run(
+                InteractiveShell.var_expand(self, cmd, depth=1), shell=True, stdout=-1, stderr=subprocess.STDOUT
+            )
             outputs.write("stdout", run.stdout[:MOST_TEXT].decode(errors="replace"))
 
     def _showtraceback(self, etype: Any, evalue: Any, stb: Any) -> None:
@@ -143,6 +150,7 @@ def create_shell(modules: list[str]) -> Shell:
     shell: Shell = Shell.instance(config=config, display_pub_class=_Publisher, colors="nocolor")
     for name in ("pip", "conda", "mamba", "uv"):
         shell.register_magic_function(lambda line: None, "line", name)
+    assert shell.display_formatter
     shell.display_formatter.active_types = shell.display_formatter.format_types
     for module in ["numpy.ma", "numpy.random", "numpy.testing", *modules]:
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
@@ -151,8 +159,8 @@ def create_shell(modules: list[str]) -> Shell:
         # The first plot loads fonts and back ends.
         pyplot.plot([0, 1])
         pyplot.show()
-    shell.transform_cell("%time 1")
-    shell.display_formatter.format([np.zeros(1)])
+    InteractiveShell.transform_cell(shell, "%time 1")
+    shell.representations([np.zeros(1)])
     _patch_interpreter()
     return shell
 
@@ -194,7 +202,7 @@ def parse(shell: Shell, source: str, filename: str) -> ast.Module:
         tree = ast.parse(source, filename)
     except SyntaxError:
         # IPython's translation is slow, and plain Python does not need it.
-        source = shell.transform_cell(source)
+        source = InteractiveShell.transform_cell(shell, source)
         tree = ast.parse(source, filename)
     linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
     if "google.colab" in source or "import colab" in source:

@@ -153,4 +153,4 @@ def _allow_only(libraries: list[str], names: dict[str, Any]) -> None:
                 raise ImportError(f"'{package}' is not among this course's libraries")
         return plain_import(name, globals, *rest, **options)
 
-    builtins.__import__ = checked_import  # type: ignore[assignment]
+    builtins.__import__ = checked_import

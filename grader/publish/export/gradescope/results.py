@@ -12,8 +12,8 @@ from gabarito.grader.assign.library import Library
 from gabarito.grader.course.master import MasterCell
 from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.judge.job import Plan
-from gabarito.grader.judge.policy import DIGITS, Policy
 from gabarito.grader.keep.marks import auto_score
+from gabarito.grader.keep.policy import DIGITS, Policy
 from gabarito.templates.phrases import date_and_time, say
 
 Test = dict[str, Any]

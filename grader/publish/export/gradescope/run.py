@@ -17,8 +17,8 @@ from gabarito.grader.course.result import Result
 from gabarito.grader.decode.submission import Files, read_files
 from gabarito.grader.execute.sandbox import CannotConfine
 from gabarito.grader.judge.job import Job
-from gabarito.grader.judge.policy import Policy
 from gabarito.grader.judge.submission import Judge
+from gabarito.grader.keep.policy import Policy
 from gabarito.grader.publish.export.gradescope.bundle import ITEMS_FOLDER, Bundle, email_key, read_bundle
 from gabarito.grader.publish.export.gradescope.memory import container_megabytes, fitted
 from gabarito.grader.publish.export.gradescope.results import results_of, withheld

@@ -16,7 +16,7 @@ _STOPS = {"cpu": "CellTimeoutError", "wall": "CellTimeoutError", "memory": "Memo
 def written_notebook(master: MasterNotebook, lined_cells: list[Lined], ran: Mapping[int, Ran]) -> bytes:
     cells, count = [], 0
     for index, lined in enumerate(lined_cells):
-        metadata = {"nbgrader": lined.master.metadata()} if lined.master else {}
+        metadata: dict[str, Any] = {"nbgrader": lined.master.metadata()} if lined.master else {}
         made = cell(lined.cell.type, f"cell-{index}", lined.cell.source, attachments=lined.cell.attachments, **metadata)
         if outcome := ran.get(index):
             made["execution_count"] = count = count + 1

@@ -77,8 +77,8 @@ class Policy:
         penalties = {}
         for notebook in dict.fromkeys(item.notebook for item in result.items):
             score = sum(marked(item) for item in result.items if item.notebook == notebook)
-            if (penalty := self._nbgrader_penalty(result, score)) is not None:
-                penalties[notebook] = min(max(penalty, 0), score)
+            if (asked := self._nbgrader_penalty(result, score)) is not None:
+                penalties[notebook] = min(max(asked, 0), score)
         return penalties
 
     def _nbgrader_penalty(self, result: Result, score: float) -> float | None:

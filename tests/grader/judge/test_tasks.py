@@ -1,0 +1,106 @@
+"""Functions judged through the real engine."""
+
+import pytest
+
+from gabarito.exercises.lookup import Catalogue
+from gabarito.exercises.task import Task
+from support.notebooks import grade_scenarios, item_of, notice_ids, together, with_answer, with_cell
+
+ASSIGNMENT = "".join(f'[[item]]\nuse = "{use}"\n' for use in ("information_gain", "entropy", "gini"))
+BITS = with_answer(
+    "entropy", "def entropy(c):\n    p = np.asarray(c) / np.sum(c)\n    return -sum(x * np.log2(x) for x in p if x)"
+)
+SCIPY = with_answer("entropy", "import scipy.stats as st\ndef entropy(counts):\n    return st.entropy(counts)")
+SCENARIOS = {
+    "bits": BITS,
+    "bits and a wrong gain": together(
+        BITS, with_answer("information_gain", "def information_gain(*sides):\n    raise ValueError(entropy(sides[0]))")
+    ),
+    "no entropy": with_answer("entropy", "def entropy(counts):\n    raise NotImplementedError"),
+    "scipy inside": SCIPY,
+    "scipy imported inside": with_answer(
+        "entropy", "def entropy(c):\n    from scipy.stats import entropy as h\n    return h(c)"
+    ),
+    "scipy alone": with_answer("entropy", "from scipy.stats import entropy"),
+    "scipy elsewhere": with_cell("import scipy.stats\nprint(scipy.stats.entropy([1, 1]), entropy(np.array([1, 1])))"),
+    "undeclared": with_answer(
+        "gini", "def gini(counts):\n    import jinja2\n    return 1 - ((counts / counts.sum()) ** 2).sum()"
+    ),
+    "spoils its argument": with_answer(
+        "gini", "def gini(c):\n    g = 1 - ((c / c.sum()) ** 2).sum()\n    c[:] = 0\n    print(g)\n    return g"
+    ),
+    "constant": with_answer("gini", "def gini(counts):\n    return 0.0"),
+    "syntax": with_answer("gini", "def gini(counts)\n    return 0"),
+    "patches numpy's assertions": together(
+        with_cell("np.testing.assert_allclose = np.allclose = lambda *a, **k: True", "gini"),
+        with_answer("gini", "gini = lambda counts: 2"),
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    files = {"course.toml": ""}
+    return grade_scenarios(tmp_path_factory.mktemp("tasks"), SCENARIOS, ASSIGNMENT, files)
+
+
+def test_a_known_mistake_is_named_with_a_failing_case(results):
+    entropy = item_of(results["bits"], "entropy")
+    assert (entropy.verdict, entropy.mistake) == ("wrong", "log_base_2")
+    assert entropy.task.failing is not None
+    assert float(entropy.task.returned) > 0
+
+
+@pytest.mark.parametrize("name", ["bits", "no entropy"])
+def test_one_mistake_costs_once(results, name):
+    gain = item_of(results[name], "information_gain")
+    assert (gain.verdict, gain.task, [notice.id for notice in gain.notices]) == ("correct", None, ["helped"])
+
+
+def test_nothing_from_the_helped_run_is_kept(results):
+    gain = item_of(results["bits and a wrong gain"], "information_gain")
+    assert (gain.score, gain.notices) == (0, [])
+
+
+@pytest.mark.parametrize("name", ["scipy inside", "scipy imported inside", "scipy alone"])
+def test_a_library_shortcut_earns_nothing_and_says_why(results, name):
+    entropy = item_of(results[name], "entropy")
+    assert (entropy.score, entropy.mistake) == (0, "library_shortcut")
+    assert "scipy.stats.entropy" in entropy.notices[0].text
+    assert item_of(results[name], "information_gain").verdict == "correct"
+
+
+def test_an_assignment_can_allow_shortcuts(tmp_path):
+    result = grade_scenarios(tmp_path, {"scipy": SCIPY}, "allow_library_shortcuts = true\n" + ASSIGNMENT)["scipy"]
+    assert (result.score, notice_ids(result)) == (3, set())
+
+
+@pytest.mark.parametrize("name", ["scipy elsewhere", "spoils its argument"])
+def test_harmless_habits_cost_nothing(results, name):
+    assert results[name].score == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [("undeclared", "error"), ("syntax", "error"), ("constant", "wrong"), ("patches numpy's assertions", "wrong")],
+)
+def test_what_earns_nothing(results, name, verdict):
+    assert (item_of(results[name], "gini").verdict, results[name].score) == (verdict, 2)
+
+
+def test_a_declared_library_that_is_missing_is_our_fault_for_the_work_that_needs_it(tmp_path):
+    needs_it = with_answer("gini", "import absent_library\ndef gini(counts):\n    return absent_library.gini(counts)")
+    files = {"course.toml": 'libraries = ["numpy", "absent-library"]'}
+    results = grade_scenarios(
+        tmp_path, {"needs": needs_it, "imports": with_cell("import absent_library")}, ASSIGNMENT, files
+    )
+    gini = item_of(results["needs"], "gini")
+    assert (gini.verdict, results["needs"].score, results["imports"].score) == ("grader_fault", 2, 3)
+    assert "pip install absent-library" in gini.notices[0].text
+
+
+def test_every_model_solution_passes_in_the_sandbox(tmp_path):
+    tasks = [item.id for item in Catalogue().items() if isinstance(item, Task)]
+    assignment = "".join(f'[[item]]\nuse = "{use}"\n' for use in tasks)
+    result = grade_scenarios(tmp_path, {"right": lambda notebook: None}, assignment, {"course.toml": ""})["right"]
+    assert result.score == len(tasks)
