@@ -36,6 +36,16 @@ def twin_tree(rng: Rng) -> Tree:
     return tree_over(rng, [{"counts": counts} for counts in ([a, 0], [b, c], [c, b], [0, a])], balanced=True)
 
 
+def zigzag_tree(rng: Rng) -> Tree:
+    """The weakest link is at "LR" or "RL"."""
+    a, b, c, d = rng.integers(6, 12, 4).tolist()
+    leaves = [{"counts": counts} for counts in ([0, a], [b + 6, 1], [c, 2], [0, d])]
+    return until(
+        lambda: tree_over(rng, leaves),
+        lambda tree: any(node.get("left") is leaves[1] and node["right"] is leaves[2] for node in nodes_of(tree)),
+    )
+
+
 def useless_split_tree(rng: Rng) -> Tree:
     a, b, c = rng.integers(1, 6, 3).tolist()
     return tree_over(rng, [{"counts": counts} for counts in ([0, c], [a, b], [2 * a, 2 * b])], balanced=True)
@@ -49,8 +59,9 @@ def trees_and_penalties(rng: Rng) -> Groups:
         return tree, min(reference.link_strengths(tree_from_dict(tree)).values())
 
     def cut_on_both_sides() -> Arguments:
-        tree, strength = at_breakpoint(twin_tree(rng))
-        return tree, round(strength + 0.2, 1)
+        """Only the root's split pays, and only once the weak ones below it are gone."""
+        tree = twin_tree(rng)
+        return tree, round(reference.pruning_path(tree_from_dict(tree))[-1].penalty - 0.2, 1)
 
     return {
         "ordinary": [case(size) for size in sizes(13, 2, 6)] + [cut_on_both_sides()],
@@ -111,7 +122,7 @@ def useful_trees(rng: Rng) -> Groups:
         return useful(lambda: classification_tree(rng, n_leaves, n_classes))
 
     return {
-        "ordinary": [random(size) for size in sizes(16, 2, 6)],
+        "ordinary": [random(size) for size in sizes(16, 2, 6)] + [useful(lambda: zigzag_tree(rng))],
         "several_classes": [random(size, 3) for size in sizes(6, 2, 5)],
         "weak_above_strong": [useful(lambda: checkerboard_tree(rng)) for _ in range(4)],
         "ties": [useful(lambda: twin_tree(rng)) for _ in range(4)],

@@ -211,6 +211,7 @@ def regression_sets(rng: Rng) -> Groups:
             along_a_line([6, 0, 5, 0, 5, 0, 40, 40, 44, 44], 3),
             along_a_line([0, 1, 40, 41, 46, 47], 3),
             along_a_line([0, 0, 0, 3, 3, 3, 40, 44], 3),
+            along_a_line([0, 2, 4, 6, 40, 40, 45], 3),
             case(distinct_table, 10, 4),
         ],
         "stopping": [case(distinct_table, size, leaves) for size, leaves in ((1, 3), (3, 6), (5, 1), (6, 2))]
