@@ -44,6 +44,8 @@ class Parts:
     """
 
     def __init__(self, show: Mapping[str, Any], work: Mapping[str, Any] | None = None, **parts: Part) -> None:
+        if capitalised := [name for name in parts if name != name.lower()]:
+            raise ValueError(f"name the field {capitalised[0]} in lower case: answers are read in any case")
         self.show = show
         self.work = work or {}
         self.parts = parts

@@ -109,8 +109,8 @@ def _variant_problems(variant: Variant, typeset: bool) -> Iterator[str]:
     key = variant.key("en")
     values = {name: part.value_of(part.key) for name, part in variant.parts.items()}
     for position, (name, part) in enumerate(variant.parts.items()):
-        if name in _RESERVED or name != name.lower():
-            yield f"the field name {name} is not lower case, or would shadow a name that notebooks use"
+        if name in _RESERVED:
+            yield f"the field name {name} would shadow a name that notebooks use"
         if isinstance(part, Numeric) and part.by_hand:
             if not np.allclose(part.by_hand(lambda value: value), values[name]):
                 yield f"by_hand of {name} does not give its key"

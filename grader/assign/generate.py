@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gabarito.exercises.errors import InputError, nearest
 from gabarito.grader.assign.library import Library
-from gabarito.grader.assign.master import generated_master, release_written_notebooks, source_notebook
+from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
 from gabarito.grader.assign.questions import Question
 from gabarito.grader.assign.record import read_record, student_seed, write_record
@@ -15,7 +15,7 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import read_files
 from gabarito.grader.keep.database import transaction
-from gabarito.grader.keep.structure import save_structure, save_students
+from gabarito.grader.keep.structure import save_students
 
 
 @dataclass
@@ -38,23 +38,22 @@ def generate(
     with exclusive(course.root):
         record = read_record(course, assignment.name)
         newcomers = [id for id in course.roster if id not in record.students]
+        for slot_id in set(redraw):
+            record.editions[slot_id] = record.editions.get(slot_id, 0) + 1
+            for issued in record.students.values():
+                issued.pop(slot_id, None)
         sheets = {}
         for id in course.roster:
             issued = record.students.setdefault(id, {})
-            for slot_id in redraw:
-                issued.pop(slot_id, None)
-            sheets[id] = issue(assignment, library, student_seed(course, assignment.name, id), issued)
-        master = generated_master(assignment, library)
+            sheets[id] = issue(assignment, library, student_seed(course, assignment.name, id), issued, record.editions)
+        released = register(course, assignment, library)
         with transaction(course.layout, write=True) as database:
             save_students(database, course.roster.values())
-            save_structure(database, course.layout.course_id, assignment, master)
         # The record comes before any handout, so that none can exist unrecorded.
         write_record(course.record_path(assignment.name), record)
         source = course.layout.folder("source", assignment.name)
         name = f"{assignment.name}.ipynb"
-        write_file(source / name, source_notebook(master))
-        companions = read_files(source, [*course.layout.ignore, "*.ipynb"], trusted=True).contents
-        companions |= release_written_notebooks(course, assignment)
+        companions = read_files(source, [*course.layout.ignore, "*.ipynb"], trusted=True).contents | released
         for id, questions in sheets.items():
             student = course.roster[id]
             for file, content in {name: handout(assignment, student, questions), **companions}.items():

@@ -3,21 +3,52 @@
 import glob
 import subprocess
 import sys
+import tempfile
+from copy import copy
+from pathlib import Path
 
 from gabarito.exercises.errors import InputError
 from gabarito.grader.assign.library import Library
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import KERNEL, cell, grade_cell_name, notebook_bytes
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.files import write_file
 from gabarito.grader.course.master import MasterCell, MasterNotebook
+from gabarito.grader.keep.database import transaction
+from gabarito.grader.keep.structure import read_structure, save_structure
 
+_NOTE = "`gabarito generate` writes this file for nbgrader. Hand out `handouts/`."
 # nbgrader puts this text in place of the check, and passes any test cell that does not raise.
 _REFUSAL = (
     'raise RuntimeError("Grade with `gabarito grade`, or with the nbgrader_config.py that `gabarito init` writes.")'
 )
 
 
-def generated_master(assignment: Assignment, library: Library) -> MasterNotebook:
+def register(course: Course, assignment: Assignment, library: Library) -> dict[str, bytes]:
+    """Brings the gradebook and `source/` up to date. Returns the hand-written notebooks as students get them."""
+    layout = course.layout
+    source, release = (layout.folder("source", assignment.name), layout.folder("release", assignment.name))
+    own = source / f"{assignment.name}.ipynb"
+    if own.exists() and _NOTE.encode() not in own.read_bytes():
+        raise InputError(f"{own}: the generated notebook takes this name. Rename yours, and it is handed out as well.")
+    with transaction(layout) as database:
+        known = {master.name: master for master in read_structure(database, assignment.name)}
+    masters, fresh = [_generated_master(assignment, library)], {}
+    written = [path for path in sorted(source.glob("*.ipynb")) if path != own]
+    for path in written:
+        target = release / path.name
+        if path.stem not in known or not target.exists() or target.stat().st_mtime <= path.stat().st_mtime:
+            known[path.stem], fresh[target] = _release(course, assignment, path)
+        masters.append(known[path.stem])
+    with transaction(layout, write=True) as database:
+        save_structure(database, layout.course_id, assignment, masters)
+    for target, content in {own: _source_notebook(masters[0]), **fresh}.items():
+        if target != own or not own.exists() or own.read_bytes() != content:
+            write_file(target, content)
+    return {path.name: (release / path.name).read_bytes() for path in written}
+
+
+def _generated_master(assignment: Assignment, library: Library) -> MasterNotebook:
     cells = []
     for slot in assignment.slots:
         if library.is_essay(slot):
@@ -28,25 +59,29 @@ def generated_master(assignment: Assignment, library: Library) -> MasterNotebook
     return MasterNotebook(assignment.name, KERNEL, cells)
 
 
-def source_notebook(master: MasterNotebook) -> bytes:
-    note = cell("markdown", "gabarito-note", "`gabarito generate` writes this file for nbgrader. Hand out `handouts/`.")
+def _source_notebook(master: MasterNotebook) -> bytes:
+    note = cell("markdown", "gabarito-note", _NOTE)
     cells = [cell(each.cell_type, each.name, each.source, nbgrader=each.metadata()) for each in master.cells]
     return notebook_bytes([note, *cells])
 
 
-def release_written_notebooks(course: Course, assignment: Assignment) -> dict[str, bytes]:
-    """Has nbgrader clear the solutions and hidden tests of the other notebooks in the assignment's source folder."""
-    released = {}
-    for path in sorted(course.layout.folder("source", assignment.name).glob("*.ipynb")):
-        if path.stem == assignment.name:
-            continue
-        target = course.layout.folder("release", assignment.name) / path.name
-        if not target.exists() or target.stat().st_mtime <= path.stat().st_mtime:
-            command = ["generate_assignment", assignment.name, f"--notebook={glob.escape(path.stem)}", "--force"]
-            run = subprocess.run(
-                [sys.executable, "-m", "nbgrader", *command], cwd=course.root, capture_output=True, text=True
-            )
-            if run.returncode:
-                raise InputError(f"{path}: nbgrader could not release it:\n" + "\n".join(run.stderr.splitlines()[-6:]))
-        released[path.name] = target.read_bytes()
-    return released
+def _release(course: Course, assignment: Assignment, path: Path) -> tuple[MasterNotebook, bytes]:
+    """Has nbgrader clear solutions and hidden tests, into a gradebook of its own: ours may hold marks that stop it."""
+    with tempfile.TemporaryDirectory() as folder:
+        layout = copy(course.layout)
+        layout.database_url = f"sqlite:///{folder}/gradebook.db"
+        with transaction(layout):
+            pass  # creates it
+        options = [
+            f"--notebook={glob.escape(path.stem)}",
+            f"--db={layout.database_url}",
+            f"--CourseDirectory.release_directory={folder}/out",
+        ]
+        command = [sys.executable, "-m", "nbgrader", "generate_assignment", assignment.name, *options]
+        run = subprocess.run(command, cwd=course.root, capture_output=True, text=True)
+        if run.returncode:
+            causes = [line for line in run.stderr.splitlines() if "Error" in line and not line.startswith("[")]
+            raise InputError(f"{path}: nbgrader could not release it: {(causes or [run.stderr])[-1].strip()}")
+        with transaction(layout) as database:
+            (master,) = read_structure(database, assignment.name)
+        return master, next(Path(folder).rglob("*.ipynb")).read_bytes()

@@ -31,7 +31,7 @@ def handout(
     assignment: Assignment, student: Student, questions: list[Question], answers: Answers | None = None
 ) -> bytes:
     checks = {question.id: check_of(question) for question in questions}
-    cells = [heading_cell(assignment, student), setup_cell(assignment, student.id, items=checks)]
+    cells = [heading_cell(assignment, student), setup_cell(assignment, student.id, questions, items=checks)]
     for number, question in enumerate(questions, 1):
         cells += statement_cells(question, number)
         cells += answer_cells(question, answer_source(question, (answers or {}).get(question.id)))

@@ -21,8 +21,12 @@ from gabarito.grader.course.files import write_file
 from gabarito.templates.phrases import date_and_time, say
 
 
+def shared_notebook_path(course: Course, assignment: Assignment) -> Path:
+    """Where nbgrader's exchange looks for a release."""
+    return course.layout.folder("release", assignment.name) / f"{assignment.name}.ipynb"
+
+
 def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[str, list[Question]]) -> Path:
-    """It goes where nbgrader's exchange looks for a release."""
     language = assignment.language
     sample = issue(assignment, Library(course.items_folder), b"sample", {})
     sources = [_common_answer([each, *(sheet[n] for sheet in sheets.values())]) for n, each in enumerate(sample)]
@@ -56,13 +60,13 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
     )
     cells = [
         heading_cell(assignment, None),
-        setup_cell(assignment, None, vault=vault),
+        setup_cell(assignment, None, next(iter(sheets.values()), sample), vault=vault),
         cell("code", "gabarito-id", identity),
     ]
     for number, (question, source) in enumerate(zip(sample, sources, strict=True), 1):
         show = f'# @title {say("handout.run_to_see", language, number=number)}\ngabarito_show("{question.id}")'
         cells += [cell("code", f"{question.id}-0", show), *answer_cells(question, source or answer_mark(question.id))]
-    path = course.layout.folder("release", assignment.name) / f"{assignment.name}.ipynb"
+    path = shared_notebook_path(course, assignment)
     write_file(path, notebook_bytes(cells, gabarito={"assignment": assignment.name}))
     return path
 

@@ -1,7 +1,7 @@
 """One student's instance of each kind of item, behind one interface for handouts, pages and the judge."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -35,6 +35,7 @@ class Question:
     kind: ClassVar[Literal["exercise", "true_false", "task", "essay"]]
     slot: Slot
     language: str
+    edition: int = field(default=0, kw_only=True)  # how many times the instructor has redrawn it
 
     @property
     def id(self) -> str:

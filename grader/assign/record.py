@@ -20,6 +20,7 @@ class IssuedStatement(msgspec.Struct, array_like=True):
 
 class Issued(msgspec.Struct, omit_defaults=True):
     use: str
+    edition: int = 0
     draw: int = 0
     unit: str = "nats"
     content: str = ""  # a keyed digest of the numbers shown
@@ -32,6 +33,7 @@ IssuedSheet = dict[str, Issued]
 class Record(msgspec.Struct):
     secret_check: str
     format: Literal[1] = 1
+    editions: dict[str, int] = {}  # of the items that were redrawn
     students: dict[str, IssuedSheet] = {}
 
 
@@ -63,6 +65,6 @@ def read_record(course: Course, assignment: str) -> Record:
 def write_record(path: Path, record: Record) -> None:
     # A line a student, so that a diff shows who was added.
     encode = msgspec.json.encode
-    head = encode({"format": record.format, "secret_check": record.secret_check})[:-1]
+    head = encode({"format": record.format, "secret_check": record.secret_check, "editions": record.editions})[:-1]
     lines = b",\n".join(encode(id) + b":" + encode(sheet) for id, sheet in record.students.items())
     write_file(path, head + b',"students":{\n' + lines + b"\n}}\n")

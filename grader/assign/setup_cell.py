@@ -10,7 +10,7 @@ from gabarito.exercises import standalone
 from gabarito.exercises.visible import visible_check
 from gabarito.grader.assign.questions import Question, TaskQuestion
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.cells import OURS_BEGIN, OURS_END, Cell, cell, handout_mark
+from gabarito.grader.course.cells import OURS_BEGIN, OURS_END, Cell, cell, edition_name, editions_mark, handout_mark
 from gabarito.templates.phrases import phrases_of, say
 
 DATA_PREFIX = "_gabarito_data = "
@@ -26,7 +26,7 @@ def check_phrases(language: str) -> dict[str, str]:
     return {name: texts[language] for name, texts in phrases_of("check").items()}
 
 
-def setup_cell(assignment: Assignment, student: str | None, **data: Any) -> Cell:
+def setup_cell(assignment: Assignment, student: str | None, questions: list[Question], **data: Any) -> Cell:
     """`data` is a student's `items`, or else the `vault` that holds everybody's."""
     course = assignment.course
     settings = {"language": course.language, "libraries": course.libraries, "limits": course.limits}
@@ -35,6 +35,7 @@ def setup_cell(assignment: Assignment, student: str | None, **data: Any) -> Cell
         handout_mark(assignment.name, student),
         "import numpy as np",
         OURS_BEGIN,
+        editions_mark([edition_name(question.id, question.edition) for question in questions]),
         f"{DATA_PREFIX}{msgspec.json.encode({'settings': settings, **data}).decode()!r}",
         _embedded_code(course.language, shared=student is None),
         OURS_END,

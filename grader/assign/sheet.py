@@ -19,6 +19,7 @@ from gabarito.grader.assign.questions import (
 )
 from gabarito.grader.assign.record import Issued, IssuedSheet, IssuedStatement, read_record, student_seed
 from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, Slot
+from gabarito.grader.course.cells import edition_name
 from gabarito.grader.course.course import Course
 from gabarito.question_bank import Statement, draw_block
 
@@ -27,7 +28,13 @@ class Changed(Exception):
     """An item no longer gives what was handed out."""
 
 
-def issue(assignment: Assignment, library: Library, seed: bytes, issued: IssuedSheet) -> list[Question]:
+def issue(
+    assignment: Assignment,
+    library: Library,
+    seed: bytes,
+    issued: IssuedSheet,
+    editions: Mapping[str, int] | None = None,
+) -> list[Question]:
     """The student's questions. Those that `issued` lacks are drawn and added to it."""
     questions: list[Question] = []
     for slot in assignment.slots:
@@ -35,7 +42,10 @@ def issue(assignment: Assignment, library: Library, seed: bytes, issued: IssuedS
             if slot.id in issued:
                 questions.append(_rebuild(slot, assignment, library, seed, issued[slot.id]))
                 continue
-            question = _draw(slot, assignment, library, seed, questions)
+            edition = (editions or {}).get(slot.id, 0)
+            own_seed = _own_seed(seed, slot, edition)
+            question = _draw(slot, assignment, library, own_seed, questions)
+            question.edition = edition
         except Changed as change:
             raise InputError(
                 f"{assignment.path}: '{slot.id}' was already handed out, and {change}. Undo that change, or "
@@ -45,7 +55,7 @@ def issue(assignment: Assignment, library: Library, seed: bytes, issued: IssuedS
             raise InputError(f"{assignment.path}: {error}") from None
         except Exception as error:
             raise InputError(f"{assignment.path}: the item '{slot.id}' failed: {_describe(error)}") from None
-        issued[slot.id] = _entry(question, derive(seed, slot.id))
+        issued[slot.id] = _entry(question, own_seed)
         questions.append(question)
     return questions
 
@@ -83,8 +93,12 @@ def _describe(error: Exception) -> str:
     return str(error) if isinstance(error, Changed | InputError) else f"{type(error).__name__}: {error}"
 
 
-def _draw(slot: Slot, assignment: Assignment, library: Library, seed: bytes, earlier: list[Question]) -> Question:
-    own_seed, settings = derive(seed, slot.id), slot.settings
+def _own_seed(seed: bytes, slot: Slot, edition: int) -> bytes:
+    return derive(seed, edition_name(slot.id, edition))
+
+
+def _draw(slot: Slot, assignment: Assignment, library: Library, own_seed: bytes, earlier: list[Question]) -> Question:
+    settings = slot.settings
     if settings.use == TRUE_FALSE:
         seen = {
             each.pair for question in earlier if isinstance(question, BlockQuestion) for each in question.statements
@@ -100,11 +114,16 @@ def _draw(slot: Slot, assignment: Assignment, library: Library, seed: bytes, ear
     if isinstance(item, Exercise):
         variant = item.variant(own_seed, settings.unit or assignment.course.unit)
         return ExerciseQuestion(slot, assignment.language, item, variant)
-    return _rebuild(slot, assignment, library, seed, Issued(item.id))
+    return _as_issued(slot, assignment, library, own_seed, Issued(item.id))
 
 
 def _rebuild(slot: Slot, assignment: Assignment, library: Library, seed: bytes, issued: Issued) -> Question:
-    own_seed = derive(seed, slot.id)
+    question = _as_issued(slot, assignment, library, _own_seed(seed, slot, issued.edition), issued)
+    question.edition = issued.edition
+    return question
+
+
+def _as_issued(slot: Slot, assignment: Assignment, library: Library, own_seed: bytes, issued: Issued) -> Question:
     if issued.use not in slot.uses:
         raise Changed(f"it no longer uses '{issued.use}'")
     if issued.use == TRUE_FALSE:
@@ -144,10 +163,10 @@ def _find_statement(issued: IssuedStatement, topic: str, library: Library, seed:
 def _entry(question: Question, seed: bytes) -> Issued:
     if isinstance(question, ExerciseQuestion):
         variant = question.variant
-        return Issued(question.use, variant.draw, variant.unit.name, _variant_digest(variant, seed))
+        return Issued(question.use, question.edition, variant.draw, variant.unit.name, _variant_digest(variant, seed))
     statements = question.statements if isinstance(question, BlockQuestion) else []
     entries = [IssuedStatement(_digest(seed, each.id), _statement_digest(each, seed)) for each in statements]
-    return Issued(question.use, statements=entries)
+    return Issued(question.use, question.edition, statements=entries)
 
 
 def _variant_digest(variant: Variant, seed: bytes) -> str:

@@ -39,6 +39,7 @@ def init(directory: Path, language: str) -> None:
 def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, redraw: tuple[str, ...]) -> None:
     """Write each student's notebook. Running it again changes nobody's numbers."""
     from gabarito.grader.assign.generate import generate
+    from gabarito.grader.assign.one_link import shared_notebook_path, write_shared_notebook
 
     course, opened = open_assignment(assignment)
     made = generate(course, opened, solutions=solutions, redraw=redraw)
@@ -46,10 +47,11 @@ def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, redraw
     click.echo(f"{counted(len(made.sheets), 'handout')}{new} in {shown(course.handout_folder(opened.name))}")
     if solutions:
         click.echo(f"Solutions in {shown(course.solution_folder(opened.name))}")
-    if one_link:
-        from gabarito.grader.assign.one_link import write_shared_notebook
-
-        click.echo(f"The notebook to post: {shown(write_shared_notebook(course, opened, made.sheets))}")
+    shared = shared_notebook_path(course, opened)
+    posted = shared.read_bytes() if shared.exists() else None
+    if one_link or posted:
+        changed = write_shared_notebook(course, opened, made.sheets).read_bytes() != posted
+        click.echo(f"The notebook to post{' again, as it has changed' if posted and changed else ''}: {shown(shared)}")
     if pdf:
         from gabarito.grader.assign.paper import write_exams
 

@@ -104,8 +104,8 @@ class Assignment:
         return self.resubmission and not self.keys_released
 
     def due_for(self, students: list[str]) -> datetime | None:
-        """The deadline of a student or a group: the latest extension, if any."""
-        return max((self.extensions[id] for id in students if id in self.extensions), default=self.due)
+        """The deadline of a student or a group: the latest of the class's and their extensions."""
+        return self.due and max([self.due, *(self.extensions[id] for id in students if id in self.extensions)])
 
     def without_personal_data(self) -> "Assignment":
         """What judging needs, for sending to another machine."""
@@ -128,6 +128,8 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
     def moment(value: Any, setting: str) -> datetime:
         return _moment(value, course.zone, f"{path}: {setting}")
 
+    if file.extensions and file.due is None:
+        raise InputError(f"{path}: there are extensions, but no `due` for them to extend.")
     titles = file.title if isinstance(file.title, dict) else {course.language: file.title}
     release = file.release_keys
     return Assignment(

@@ -11,6 +11,7 @@ KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 # Marks stand in the source as well as in the metadata, which some editors drop.
 ANSWER_MARK = re.compile(r"^[ \t]*(?:#|<!--) ?gabarito: answer ([\w-]+).*\n?", re.MULTILINE)
 HANDOUT_MARK = re.compile(r"^# gabarito: handout (\S+)(?: for (\S+))?", re.MULTILINE)
+EDITIONS_MARK = re.compile(r"^# gabarito: items (.*)", re.MULTILINE)
 OURS_BEGIN, OURS_END = "# gabarito: begin", "# gabarito: end"
 STUDENT_FIELD = "student_id"  # where a student types their id in the notebook that everybody shares
 
@@ -30,6 +31,15 @@ def answer_mark(id: str, cell_type: str = "code") -> str:
 
 def handout_mark(assignment: str, student: str | None) -> str:
     return f"# gabarito: handout {assignment}" + (f" for {student}" if student else "")
+
+
+def edition_name(id: str, edition: int) -> str:
+    """Tells a redrawn item from what it replaced."""
+    return f"{id}:{edition}" if edition else id
+
+
+def editions_mark(names: list[str]) -> str:
+    return f"# gabarito: items {' '.join(names)}"
 
 
 def grade_cell_name(id: str, essay: bool) -> str:

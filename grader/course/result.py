@@ -57,6 +57,10 @@ class ItemResult(Struct, kw_only=True):
     override_reason: str | None = None
 
     @property
+    def annulled(self) -> bool:
+        return any(notice.id == "annulled" for notice in self.notices)
+
+    @property
     def needs_marker(self) -> bool:
         return self.verdict in ("manual", "grader_fault") and self.override_reason is None
 

@@ -36,6 +36,14 @@ class Answers:
     def own(self, id: str) -> list[SubmittedCell]:
         return [placed.cell for placed in self.cells if placed.owner == id]
 
+    def count(self, questions: list[Asked]) -> int:
+        """Roughly how many answers there are, without running anything."""
+        written = [placed.cell.source for placed in self.cells if "NotImplementedError" not in placed.cell.source]
+        functions = sum(
+            any(f"def {each.function}(" in source for source in written) for each in questions if each.function
+        )
+        return functions + sum(map(len, self.typed.values())) + sum(map(bool, self.texts.values()))
+
 
 def find_answers(notebook: Notebook, questions: list[Asked]) -> Answers:
     cells = _place(notebook.cells, questions)
@@ -71,7 +79,8 @@ def _fill_from_other_cells(answers: Answers, forms: dict[str, dict[str, dict[str
         for name in names:
             askers[name].append(asker)
     for placed in reversed(answers.cells):
-        if placed.given:
+        # A cell that answers a question no longer asked is not the student's own either.
+        if placed.given or (not placed.owner and ANSWER_MARK.search(placed.cell.source)):
             continue
         for name, text in read_fields(placed.cell.source).items():
             candidates = askers.get(name, [])
@@ -89,7 +98,7 @@ def _fill_from_other_cells(answers: Answers, forms: dict[str, dict[str, dict[str
 
 def _place(submitted: list[SubmittedCell], questions: list[Asked]) -> list[Placed]:
     ids = {question.id for question in questions}
-    cells = [piece for cell in submitted for piece in _split_at_marks(cell)]
+    cells = [piece for cell in submitted for piece in _split_at_marks(cell, len(questions))]
     marked = [found[1] if (found := ANSWER_MARK.search(cell.source)) and found[1] in ids else None for cell in cells]
     labelled = [next((id for id in (c.grade_id, _stem(c.id, "answer")) if id in ids), None) for c in cells]
     mark_counts = Counter(marked)
@@ -115,13 +124,15 @@ def _stem(cell_id: str, role: str) -> str | None:
     return stem if suffix == role else None
 
 
-def _split_at_marks(cell: SubmittedCell) -> list[SubmittedCell]:
+def _split_at_marks(cell: SubmittedCell, most: int) -> list[SubmittedCell]:
     """Undoes the merging of answer cells."""
-    starts = [mark.start() for mark in ANSWER_MARK.finditer(cell.source)][1:100]
+    starts = [mark.start() for mark in ANSWER_MARK.finditer(cell.source)][1:most]
     if not starts:
         return [cell]
     bounds = zip([0, *starts], [*starts, len(cell.source)], strict=True)
-    return [SubmittedCell(cell.type, cell.source[start:end], attachments=cell.attachments) for start, end in bounds]
+    pieces = [SubmittedCell(cell.type, cell.source[start:end]) for start, end in bounds]
+    pieces[0].attachments = cell.attachments
+    return pieces
 
 
 def _without_our_code(source: str) -> str:
@@ -139,8 +150,29 @@ def code_cells(answers: Answers, questions: list[Asked]) -> list[str]:
     cells = [placed for placed in answers.cells if not placed.given]
     code = "\n".join(placed.cell.source for placed in cells if placed.cell.type == "code")
     lost = tuple(definition for definition in definitions if definition not in code)
-    return [
+    sources = [
         placed.cell.source
         for placed in cells
         if placed.cell.type == "code" or placed.owner in ids or (lost and placed.cell.source.lstrip().startswith(lost))
     ]
+    return _rejoined(sources)
+
+
+def _rejoined(sources: list[str]) -> list[str]:
+    """Puts back together a function that was split across cells: indented cells, up to the last that returns."""
+    joined: list[list[str]] = []
+    pending: list[str] = []
+    for source in sources:
+        lines = [line for line in source.splitlines() if line.strip() and not line.lstrip().startswith("#")]
+        margin = len(lines[0]) - len(lines[0].lstrip()) if lines else 1
+        outermost = [line.split()[0] for line in lines if len(line) - len(line.lstrip()) <= margin]
+        # An indented cell of whole functions is one that IPython would run as it is.
+        if not joined or not margin or ("def" in outermost and "return" not in outermost):
+            joined += [[each] for each in (*pending, source)]
+            pending = []
+        elif any(line.lstrip().startswith(("return", "yield")) for line in lines):
+            joined[-1] += [*pending, source]
+            pending = []
+        else:
+            pending.append(source)
+    return ["\n".join(pieces) for pieces in joined] + pending

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gabarito.exercises.standalone.answers import read_fields
-from gabarito.grader.course.cells import HANDOUT_MARK, STUDENT_FIELD
+from gabarito.grader.course.cells import EDITIONS_MARK, HANDOUT_MARK, STUDENT_FIELD
 
 MOST_CELLS = 5000
 MOST_CONTAINERS = 3_000_000  # lists and objects: each takes thirty times its text in memory
@@ -29,6 +29,7 @@ class Notebook:
     cells: list[SubmittedCell]
     assignment: str | None  # what it claims to be, and for whom
     student: str | None
+    editions: set[str] | None  # of the items that it was handed out with
 
 
 def read_notebook(content: bytes) -> Notebook:
@@ -54,11 +55,10 @@ def read_notebook(content: bytes) -> Notebook:
     assignment = (mark and mark[1]) or _text(_at(data, "metadata", "gabarito", "assignment"))
     student = (mark and mark[2]) or _text(_at(data, "metadata", "gabarito", "student"))
     if not student:
-        typed = (
-            read_fields(cell.source).get(STUDENT_FIELD) for cell in cells if cell.source.count(f"{STUDENT_FIELD} ")
-        )
+        typed = (read_fields(cell.source).get(STUDENT_FIELD) for cell in cells if STUDENT_FIELD in cell.source)
         student = next(filter(None, typed), "")
-    return Notebook(cells, assignment[:200] or None, student[:200] or None)
+    listed = next((found for cell in cells if (found := EDITIONS_MARK.search(cell.source))), None)
+    return Notebook(cells, assignment[:200] or None, student[:200] or None, set(listed[1].split()) if listed else None)
 
 
 def _cell(raw: dict[str, Any]) -> SubmittedCell:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from fnmatch import fnmatch
@@ -12,11 +13,13 @@ from zoneinfo import ZoneInfo
 
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
+from gabarito.grader.decode.notebook import NotANotebook, read_notebook
 
 TIMESTAMP_FILE = "timestamp.txt"
 MOST_FILES = 2000
 MOST_BYTES = 200 * 2**20
 DEEPEST_FOLDER = 20
+LONGEST_PATH = 1000
 
 
 @dataclass
@@ -48,7 +51,9 @@ def read_files(folder: Path, ignore: Sequence[str], *, trusted: bool = False) ->
             name = prefix + entry.name
             if any(fnmatch(entry.name, pattern) for pattern in ignore):
                 continue
-            if entry.is_dir(follow_symlinks=trusted) and prefix.count("/") < DEEPEST_FOLDER:
+            if len(os.fsencode(name)) > LONGEST_PATH:
+                files.skipped.append(name[:100].encode(errors="replace").decode())
+            elif entry.is_dir(follow_symlinks=trusted) and prefix.count("/") < DEEPEST_FOLDER:
                 pending.append((Path(entry.path), f"{name}/"))
             elif entry.is_file(follow_symlinks=trusted) and name.isprintable():
                 found.append((name, entry.path))
@@ -69,8 +74,8 @@ def read_files(folder: Path, ignore: Sequence[str], *, trusted: bool = False) ->
 
 @dataclass(frozen=True)
 class Submission:
-    student: str
-    folder: Path  # another member's, when the student is in a group
+    sender: str  # another member, perhaps, when the student is in a group
+    folder: Path
     linked: bool  # the folder is itself a link, and could lead anywhere
     submitted_at: datetime | None
     bad_timestamp: bool = False
@@ -80,21 +85,30 @@ class Submission:
 
 
 def find_submissions(course: Course, assignment: Assignment, groups: dict[str, list[str]]) -> dict[str, Submission]:
-    """By student. Every member of a group gets the group's latest submission."""
+    """By student. Every member of a group gets the group's latest submission that has a notebook."""
     layout = course.layout
     own = {
         student: _submission(student, layout.folder("submitted", assignment.name, student), course)
         for student in layout.students_in("submitted", assignment.name)
         if student not in layout.excluded_students
     }
-    shared = {}
+    shared: dict[str, Submission] = {}
     for student, members in groups.items():
-        if candidates := [own[member] for member in members if member in own]:
-            latest = max(candidates, key=lambda each: each.submitted_at.timestamp() if each.submitted_at else 0)
-            shared[student] = Submission(
-                student, latest.folder, latest.linked, latest.submitted_at, latest.bad_timestamp
+        if student not in shared and (candidates := [own[member] for member in members if member in own]):
+            whole = [each for each in candidates if len(candidates) > 1 and _has_notebook(each.read(layout.ignore))]
+            latest = max(
+                whole or candidates, key=lambda each: each.submitted_at.timestamp() if each.submitted_at else 0
             )
+            shared |= dict.fromkeys(members, latest)
     return dict(sorted((own | shared).items()))
+
+
+def _has_notebook(files: Files) -> bool:
+    for name, content in files.contents.items():
+        with suppress(NotANotebook):
+            if name.lower().endswith(".ipynb") and read_notebook(content):
+                return True
+    return False
 
 
 def _submission(student: str, folder: Path, course: Course) -> Submission:
@@ -116,4 +130,6 @@ def _timestamp(text: str, zone: ZoneInfo) -> datetime:
     if named := re.fullmatch(r"(.*\d) ([A-Za-z]\S*)", text):
         text, zone = named[1], ZoneInfo(named[2])
     moment = datetime.fromisoformat(re.sub(r" (?=[-+]\d)", "", text))
+    if not 1990 < moment.year < 2200:
+        raise ValueError(text)
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(ZoneInfo("UTC"))

@@ -1,27 +1,21 @@
 """The code of a generated notebook, loaded in a process, with its runaway statements left out."""
 
 import pickle
-import re
 import time
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from gabarito.exercises.standalone.values import TooLarge, plain
 from gabarito.exercises.task import Arguments, Raised
-from gabarito.grader.course.result import Notice, notice
+from gabarito.grader.course.result import Notice
 from gabarito.grader.course.settings import Limits
 from gabarito.grader.execute.access import import_name
 from gabarito.grader.execute.inside import wire
+from gabarito.grader.execute.load_budget import LoadBudget, OverBudget, Statement
 from gabarito.grader.execute.process import Process, Reason, Stopped
 from gabarito.grader.execute.sandbox import Sandbox
 
-CAUTIOUS_AFTER = 4  # runaway statements, after which only imports and definitions are run
-MOST_DROPPED = 10
-_MOST_STATEMENTS = 20_000
-_LOAD_TIME = 6  # for all the statements together, in multiples of the limits on one
-_CONTINUATION = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]+[^\s#]")
 Oracle = Callable[[list[Any]], tuple[Any, ...]]  # gives the answer in a tuple, or an empty one to decline
 
 
@@ -47,15 +41,14 @@ class Program:
     ) -> None:
         self._sandbox, self._files, self._tasks = sandbox, files, tasks
         self._limits, self._most_memory = limits, most_memory
-        self._cells = _rejoined(cells)
+        self._cells = cells
         self._code = "\n".join(
             [*cells, *(data.decode(errors="replace") for name, data in files.items() if name.endswith(".py"))]
         )
         self._process: Process | None = None
         self._loaded = 0
-        self._dropped: dict[int, set[int]] = defaultdict(set)
         self._reports: dict[int, wire.CellLoaded] = {}
-        self.dropped: list[tuple[str, Reason]] = []  # the start of each statement left out, and why
+        self._budget = LoadBudget(limits)
 
     def load(self) -> None:
         self._advance(len(self._cells))
@@ -80,10 +73,11 @@ class Program:
 
     def notices(self, language: str) -> list[Notice]:
         """What was left out, and why."""
-        reasons = ((code, notice(reason, language, limits=self._limits).text) for code, reason in self.dropped)
-        notices = [notice("dropped_statement", language, code=code, reason=reason) for code, reason in reasons]
-        cautious = len(self.dropped) >= CAUTIOUS_AFTER
-        return notices + ([notice("too_many_dropped", language, count=CAUTIOUS_AFTER)] if cautious else [])
+        return self._budget.notices(language)
+
+    @property
+    def gave_up(self) -> bool:
+        return self._budget.exhausted
 
     def call(
         self,
@@ -136,41 +130,41 @@ class Program:
         if self._loaded > count:
             self.close()
         while True:
-            current = wire.Starting(-1, "")
+            if not self._process:
+                self._process = self._start()
             try:
-                if not self._process:
-                    self._process = self._sandbox.start(self._code, self._files)
-                    self._process.limit_memory(self._limits.memory_mb, self._limits.memory_mb + self._most_memory)
-                    self._process.send("prepare", self._tasks, [import_name(name) for name in self._sandbox.libraries])
-                    self._statements, self._spent = 0, 0.0
-                while self._loaded < count and len(self.dropped) < MOST_DROPPED:
-                    self._load_next(self._process, current)
+                while self._loaded < count and not self._budget.exhausted:
+                    self._load_next(self._process)
                 return self._process
-            except Stopped as stop:
-                self._dropped[self._loaded].add(current.statement)
-                self.dropped.append((current.code, stop.reason))
+            except (Stopped, OverBudget):
                 self.close()
-                if len(self.dropped) > MOST_DROPPED:
-                    raise RuntimeError("a new process died before any of the student's code ran") from None
 
-    def _load_next(self, process: Process, current: wire.Starting) -> None:
-        """Keeps `current` at the statement that is running."""
-        number = self._loaded
-        current.statement, current.code = -1, self._cells[number].strip().partition("\n")[0][:60]
-        process.allow(self._limits)
-        process.send("load", self._cells[number], number, self._dropped[number], len(self.dropped) >= CAUTIOUS_AFTER)
-        while isinstance(reply := process.receive(), wire.Starting):
-            process.kill_strays()
-            current.statement, current.code = reply.statement, reply.code[:60]
-            self._statements += 1
-            self._spent += process.spent()
-            if self._statements > _MOST_STATEMENTS or self._spent > _LOAD_TIME:
-                raise Stopped("cpu")
+    def _start(self) -> Process:
+        self._budget.restart()
+        self._process = process = self._sandbox.start(self._code, self._files)
+        process.limit_memory(self._limits.memory_mb, self._limits.memory_mb + self._most_memory)
+        process.send("prepare", self._tasks, [import_name(name) for name in self._sandbox.libraries])
+        return process
+
+    def _load_next(self, process: Process) -> None:
+        budget, number = self._budget, self._loaded
+        running = Statement(number, -1, self._cells[number][:200].strip().partition("\n")[0][:60])
+        try:
             process.allow(self._limits)
-        if not isinstance(reply, wire.CellLoaded):
-            raise Stopped("crash")
-        self._spent += process.spent()
-        process.kill_strays()
+            process.send("load", self._cells[number], number, budget.left_out[number], budget.declarations_only)
+            while True:
+                reply = process.receive()
+                if not isinstance(reply, wire.Starting | wire.CellLoaded):
+                    raise Stopped("crash")
+                process.kill_strays()
+                budget.finished(running, process.spent())
+                if isinstance(reply, wire.CellLoaded):
+                    break
+                running = Statement(number, reply.statement, reply.code[:60])
+                process.allow(budget.allowance(running))
+        except Stopped as stop:
+            budget.ran_away(running, stop.reason, process.spent())
+            raise
         self._reports[number] = reply
         self._loaded += 1
 
@@ -203,30 +197,3 @@ def _gather(
             process.send(*oracles[reply.task][1](reply.arguments))
         else:
             raise Stopped("crash")
-
-
-def _rejoined(cells: Sequence[str]) -> list[str]:
-    """Puts back together a function that was split across cells."""
-    joined: list[str] = []
-    for source in reversed(cells):
-        following = joined[-1] if joined else ""
-        indented = _CONTINUATION.match(following[:2000])
-        if (
-            indented
-            and re.search(r"^[ \t]+(?:return|yield)\b", following, re.MULTILINE)
-            and not _starts_with_def(following)
-        ):
-            joined[-1] = f"{source}\n{following}"
-        else:
-            joined.append(source)
-    return joined[::-1]
-
-
-def _starts_with_def(source: str) -> bool:
-    """Whether an indented cell is whole functions, which IPython would run, and not the rest of another cell's."""
-    lines = [line for line in source.splitlines() if line.strip() and not line.lstrip().startswith("#")]
-    margin = len(lines[0]) - len(lines[0].lstrip())
-    outermost = [line.strip() for line in lines if len(line) - len(line.lstrip()) <= margin]
-    return any(line.startswith("def ") for line in outermost) and not any(
-        line.startswith("return") for line in outermost
-    )

@@ -15,8 +15,8 @@ from gabarito.grader.assign.questions import (
     TaskQuestion,
 )
 from gabarito.grader.assign.sheet import rebuild
-from gabarito.grader.course.cells import grade_cell_name
-from gabarito.grader.course.result import ItemResult, Result, notice
+from gabarito.grader.course.cells import edition_name, grade_cell_name
+from gabarito.grader.course.result import ItemResult, Result, Verdict, notice
 from gabarito.grader.decode.answers import Answers, code_cells, find_answers
 from gabarito.grader.decode.notebook import Notebook
 from gabarito.grader.execute.program import Program
@@ -25,6 +25,8 @@ from gabarito.grader.judge.generated_notebook import Autograded
 from gabarito.grader.judge.job import Job, Plan
 from gabarito.grader.judge.tasks import MissingLibrary, judge_tasks
 from gabarito.grader.judge.typed import item_result, judge_block, judge_exercise
+
+_SETTLED = ("correct", "manual", "grader_fault")  # verdicts that hold whichever handout was answered
 
 
 class _Reading(NamedTuple):
@@ -59,14 +61,13 @@ def judge_generated(
         result.notices += [
             notice("other_assignment", language, file=r.file, other=r.notebook.assignment) for r in readings
         ]
-        questions = rebuild(assignment, library, *job.variants[job.student])
-        result.items += [item_result(question, assignment.name, 0, "error") for question in questions]
-        _name_cells(result.items, plan, library)
-        return Autograded(assignment, questions, Answers([], False)).notebook(result)
-    reading = max(ours, key=lambda r: (_effort(r) if len(ours) > 1 else 0, r.file == expected))
+        return unjudged_generated(plan, library, job, result, "error")
+    reading = max(ours, key=lambda r: (_effort(r), r.file == expected)) if len(ours) > 1 else ours[0]
     questions, answers = reading.questions, reading.answers
     result.variant_of = reading.owner
-    if reading.file != expected:
+    if len(ours) > 1:
+        result.notices.append(notice("several_notebooks", language, file=reading.file))
+    elif reading.file != expected:
         result.notices.append(notice("renamed", language, file=reading.file, expected=expected))
     if (named := reading.notebook.student) and named.casefold() != reading.owner.casefold():
         result.notices.append(notice("other_student", language, other=named, student=job.student))
@@ -80,6 +81,11 @@ def judge_generated(
         item = judged.get(question.id) or guarded(
             question, partial(_judge, question, assignment.name, answers, job, own_cells)
         )
+        editions = reading.notebook.editions
+        if editions and edition_name(item.id, question.edition) not in editions and item.verdict not in _SETTLED:
+            item = item_result(question, assignment.name, 0, "manual")
+            item.notices = [notice("older_handout", language, item=item.id)]
+            result.notices += item.notices
         if question.slot.settings.annul:
             item = item_result(question, assignment.name, 1)
             item.notices = [notice("annulled", language)]
@@ -91,6 +97,14 @@ def judge_generated(
     return autograded.notebook(result)
 
 
+def unjudged_generated(plan: Plan, library: Library, job: Job, result: Result, verdict: Verdict) -> bytes:
+    """Gives every item this verdict, and returns a notebook in which a person can mark them."""
+    questions = rebuild(plan.assignment, library, *job.variants[job.student])
+    result.items += [item_result(question, plan.assignment.name, 0, verdict) for question in questions]
+    _name_cells(result.items, plan, library)
+    return Autograded(plan.assignment, questions, Answers([], False)).notebook(result)
+
+
 def _name_cells(items: list[ItemResult], plan: Plan, library: Library) -> None:
     # A question that could not be rebuilt does not know whether it was an essay.
     for item, slot in zip(items, plan.assignment.slots, strict=True):
@@ -99,18 +113,16 @@ def _name_cells(items: list[ItemResult], plan: Plan, library: Library) -> None:
 
 def _read(plan: Plan, library: Library, job: Job, file: str, notebook: Notebook) -> _Reading:
     named = (notebook.student or "").casefold()
-    owner = next((id for id in job.variants if id.casefold() == named), job.student)
+    owner = next((id for id in job.variants if id.casefold() == named), job.sender or job.student)
     questions = rebuild(plan.assignment, library, *job.variants[owner])
     return _Reading(
         file, notebook, owner, questions, find_answers(notebook, [question.asked() for question in questions])
     )
 
 
-def _effort(reading: _Reading) -> int:
-    """Picks the notebook that was worked in, when a blank copy was handed in beside it."""
-    answers = reading.answers
-    stubs = sum(placed.cell.source.count("raise NotImplementedError") for placed in answers.cells)
-    return sum(map(len, answers.typed.values())) + sum(map(bool, answers.texts.values())) - stubs
+def _effort(reading: _Reading) -> tuple[int, bool]:
+    """Picks the notebook that was worked in, when a blank copy or a scratch one was handed in beside it."""
+    return reading.answers.count([each.asked() for each in reading.questions]), bool(reading.notebook.assignment)
 
 
 def _run_tasks(

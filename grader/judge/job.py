@@ -32,6 +32,7 @@ class Job:
     variants: dict[str, tuple[bytes, IssuedSheet]] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
     paper_marks: dict[str, float | None] | None = None
+    sender: str = ""  # the member of the group who handed it in
 
 
 @dataclass

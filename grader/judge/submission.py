@@ -9,7 +9,7 @@ from gabarito.grader.decode.notebook import NotANotebook, Notebook, read_noteboo
 from gabarito.grader.decode.submission import MOST_BYTES, MOST_FILES
 from gabarito.grader.decode.written import Lineup, line_up
 from gabarito.grader.execute.kernel import Kernel
-from gabarito.grader.execute.sandbox import Sandbox
+from gabarito.grader.execute.sandbox import CannotConfine, Sandbox
 from gabarito.grader.judge.job import Job, Judged, Plan
 from gabarito.grader.judge.written import judge_written, unjudged_items
 from gabarito.grader.judge.written_notebook import written_notebook
@@ -37,6 +37,29 @@ class Judge:
         self._sandbox.close()
 
     def judge(self, job: Job) -> Judged:
+        try:
+            return self._judge(job)
+        except (CannotConfine, OSError):  # the machine's trouble, which stops the run
+            raise
+        except Exception as error:
+            return self._fault(job, f"{type(error).__name__}: {error}"[:500])
+
+    def _fault(self, job: Job, cause: str) -> Judged:
+        """Whatever one submission does to us, it gets a result and the class goes on."""
+        plan, name = self._plan, self._plan.assignment.name
+        result, notebooks = Result(assignment=name, student=job.student, variant_of=job.student), {}
+        if self._library:
+            from gabarito.grader.judge.generated import unjudged_generated
+
+            notebooks[f"{name}.ipynb"] = unjudged_generated(plan, self._library, job, result, "grader_fault")
+        for master in plan.written:
+            result.items += unjudged_items(master, "grader_fault")
+            notebooks[f"{master.name}.ipynb"] = written_notebook(master, line_up([], master).cells, {})
+        for item in result.items:
+            item.notices = [notice("grader_fault", plan.assignment.language, item=name, cause=cause)]
+        return Judged(result, notebooks)
+
+    def _judge(self, job: Job) -> Judged:
         plan, language = self._plan, self._plan.assignment.language
         result = Result(
             assignment=plan.assignment.name, student=job.student, variant_of=job.student, notices=[*job.notices]

@@ -13,7 +13,7 @@ from gabarito.exercises.task import Assessment, Raised, Task
 from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.result import ItemResult, Notice, TaskResult, Verdict, notice
 from gabarito.grader.execute.access import install_command
-from gabarito.grader.execute.program import MOST_DROPPED, Calls, Program
+from gabarito.grader.execute.program import Calls, Program
 from gabarito.grader.judge.typed import item_result
 
 _VERDICTS: dict[str, Verdict] = {
@@ -68,10 +68,9 @@ def _judge_task(
     cells = program.definitions(name)
     if not cells:
         error = program.error_of(name)
-        gave_up = len(program.dropped) >= MOST_DROPPED
         if error:
             _raise_if_missing(program.missing, libraries)
-        result = item_result(question, notebook, 0, "error" if error else "timeout" if gave_up else "blank")
+        result = item_result(question, notebook, 0, "error" if error else "timeout" if program.gave_up else "blank")
         result.answer = program.source_of(name)
         result.notices = [notice("not_defined", language, item=name, error=error)] if error else []
         return result

@@ -49,11 +49,18 @@ class Books:
         layout = self.course.layout
         return read_files(layout.folder("source", self.assignment.name), [*layout.ignore, "*.ipynb"], trusted=True)
 
+    @cached_property
+    def own_items(self) -> dict[str, bytes]:
+        """The files in the course's `items/`."""
+        paths = sorted(self.course.items_folder.glob("*")) if self.assignment.slots else []
+        return {path.name: path.read_bytes() for path in paths if path.is_file()}
+
     def inputs_digest(self, student: str, files: Files) -> str:
         """Changes when the student must be judged again. Deadlines and overrides need no judging, and are left out."""
         collected = self.collected
         personal = (self.groups.get(student), collected.notices.get(student), collected.paper_marks.get(student))
-        return hashlib.sha256(self._settings_digest + msgspec.json.encode([files.digest(), personal])).hexdigest()[:32]
+        handed_in = (files.digest(), self.submissions[student].sender)
+        return hashlib.sha256(self._settings_digest + msgspec.json.encode([handed_in, personal])).hexdigest()[:32]
 
     @cached_property
     def _settings_digest(self) -> bytes:
@@ -62,8 +69,10 @@ class Books:
         cells = [
             (each.name, sorted((cell.name, cell.checksum, cell.points) for cell in each.cells)) for each in self.written
         ]
+        names = [name.encode() for slot in assignment.slots for name in (*slot.uses, slot.settings.topic) if name]
+        own = [content for content in self.own_items.values() if any(name in content for name in names)]
         rules = (assignment.course.true_false_policy, assignment.allow_library_shortcuts)
-        return hashlib.sha256(msgspec.json.encode([slots, cells, rules, self.shipped.digest()])).digest()
+        return hashlib.sha256(msgspec.json.encode([slots, cells, rules, self.shipped.digest(), own])).digest()
 
     def marker_work(self, student: str, item: ItemResult) -> tuple[float | None, float, str]:
         """The manual score, extra credit and comment. A group shares them, so that its work is marked once."""
@@ -76,7 +85,15 @@ class Books:
                     manual, extra = grade.manual if manual is None else manual, extra or grade.extra_credit
                 if comment := marks.comments.get((item.notebook, commented)):
                     text = text or comment.manual or ""
-        return manual, extra, text
+        # The instructor's word on an item comes before a marker's, whose mark stays stored.
+        return (None, 0, text) if item.annulled or item.override_reason else (manual, extra, text)
+
+    def withdrawn(self, student: str) -> bool:
+        """Whether a stored result is for work that is no longer this student's.
+
+        An instructor who clears out all of `submitted/` at the end of a term keeps every grade, as in nbgrader.
+        """
+        return bool(self.assignment.slots and self.submissions) and student not in self.submissions
 
     def apply_policy(self, result: Result) -> None:
         def marked(item: ItemResult) -> float:

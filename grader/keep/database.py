@@ -102,7 +102,7 @@ def new_id() -> str:
 
 
 def stored_time(moment: datetime | None) -> str | None:
-    return moment.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S.%f") if moment else None
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds") if moment else None
 
 
 def loaded_time(value: str | datetime | None) -> datetime | None:

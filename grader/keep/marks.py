@@ -137,3 +137,11 @@ def save_results(
     # A marker may have scored a cell since `stored` was read.
     marked = "UPDATE grade SET needs_manual_grade = :no WHERE id = :id AND manual_score IS NOT NULL"
     database.run(marked, [{"id": row["id"], "no": False} for row in changed["grade"] if row["needs_manual_grade"]])
+
+
+def clear_scores(database: Database, marks: Marks) -> None:
+    """Takes a student's automatic scores and penalties back. Markers' work stays."""
+    scored = [grade for grade in marks.grades.values() if grade.auto is not None]
+    database.update("grade", [{"id": grade.id, "auto_score": None} for grade in scored])
+    late = [id for id, penalty in marks.notebooks.values() if penalty is not None]
+    database.update("submitted_notebook", [{"id": id, "late_submission_penalty": None} for id in late])

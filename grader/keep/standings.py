@@ -52,8 +52,7 @@ def _current_result(books: Books, student: str) -> Result | None:
         and result.inputs != books.inputs_digest(student, submission.read(books.course.layout.ignore))
     ):
         return None
-    # An instructor may clear out `submitted/` at the end of a term, and the grades must outlive that.
-    return result
+    return None if books.withdrawn(student) else result
 
 
 def standing(books: Books, student: Student, result: Result | None) -> Standing:
@@ -67,6 +66,8 @@ def standing(books: Books, student: Student, result: Result | None) -> Standing:
     for item in result.items:
         manual, extra, comment = books.marker_work(student.id, item)
         score = auto_score(result, item) if manual is None else manual
+        if manual is not None and manual > item.max_score:  # marked when the item was worth more
+            score = None
         items.append(ItemStanding(item, None if score is None else score + extra, manual is not None, comment))
     so_far = override[0] if override else floor_at_zero(sum(item.score or 0 for item in items) - result.late_penalty)
     waiting = {item.result.verdict for item in items if item.score is None and not override}

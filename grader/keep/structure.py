@@ -35,11 +35,20 @@ def read_due(database: Database, assignment: str) -> datetime | None:
     return loaded_time(rows[0][0]) if rows else None
 
 
-def save_structure(database: Database, course_id: str, assignment: Assignment, master: MasterNotebook) -> None:
-    """Makes the gradebook's generated notebook match `master`, keeping the marks on the cells that stay."""
+def save_structure(database: Database, course_id: str, assignment: Assignment, masters: list[MasterNotebook]) -> None:
+    """Makes the assignment's notebooks match `masters`, keeping the marks on the cells that stay."""
     database.put("course", {"id": course_id}, {})
     details = {"duedate": stored_time(assignment.due), "course_id": course_id}
     assignment_id = database.put("assignment", {"name": assignment.name}, details)
+    kept = {_save_notebook(database, assignment, assignment_id, master) for master in masters}
+    for id, name in database.rows("SELECT id, name FROM notebook WHERE assignment_id = :id", id=assignment_id):
+        if id not in kept:
+            _save_notebook(database, assignment, assignment_id, MasterNotebook(name, {}))
+            database.run("DELETE FROM submitted_notebook WHERE notebook_id = :id", [{"id": id}])
+            database.run("DELETE FROM notebook WHERE id = :id", [{"id": id}])
+
+
+def _save_notebook(database: Database, assignment: Assignment, assignment_id: str, master: MasterNotebook) -> str:
     key = {"name": master.name, "assignment_id": assignment_id}
     notebook_id = database.put("notebook", key, {"kernelspec": json.dumps(master.kernelspec)})
     kept = set()
@@ -51,12 +60,14 @@ def save_structure(database: Database, course_id: str, assignment: Assignment, m
             id = database.put("base_cell", key | {"type": "SolutionCell"}, {})
             kept.add(database.put("solution_cells", {"id": id}, {}))
         if cell.points is not None:
-            id = database.put("base_cell", key | {"type": "GradeCell"}, {})
-            kept.add(database.put("grade_cells", {"id": id}, {"max_score": cell.points, "cell_type": cell.cell_type}))
+            role, holder = ("TaskCell", "task_cells") if cell.task else ("GradeCell", "grade_cells")
+            id = database.put("base_cell", key | {"type": role}, {})
+            kept.add(database.put(holder, {"id": id}, {"max_score": cell.points, "cell_type": cell.cell_type}))
     for table in ("base_cell", "source_cell"):
         for id, name in database.rows(f"SELECT id, name FROM {table} WHERE notebook_id = :id", id=notebook_id):
             if id not in kept:
                 _remove_cell(database, assignment, table, id, name)
+    return notebook_id
 
 
 def _remove_cell(database: Database, assignment: Assignment, table: str, id: str, name: str) -> None:

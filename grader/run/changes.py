@@ -32,19 +32,23 @@ def _answer(item: ItemResult) -> int:
     return hash((item.answer, *(part.typed for part in item.parts)))
 
 
+def answer_changed(before: Snapshot, item: ItemResult) -> bool:
+    return item.id in before.items and before.items[item.id][3] != _answer(item)
+
+
 def compare(before: Snapshot, result: Result) -> Change | None:
     reasons = [f"{id} was removed" for id in before.items.keys() - {item.id for item in result.items}]
     for item in result.items:
-        score, maximum, override, answer = before.items.get(item.id, (0, None, None, 0))
+        score, maximum, override, _ = before.items.get(item.id, (0, None, None, 0))
         if item.score == score:
             continue
         if item.override_reason or override:
             why = f"override: {item.override_reason}" if item.override_reason else "override removed"
-        elif any(notice.id == "annulled" for notice in item.notices):
+        elif item.annulled:
             why = "annulled"
         elif maximum != item.max_score:
             why = "new item" if maximum is None else f"now worth {item.max_score:g}"
-        elif answer != _answer(item) or before.submitted_at != result.submitted_at:
+        elif answer_changed(before, item) or before.submitted_at != result.submitted_at:
             why = "new answer"
         else:
             why = "key or rules changed"

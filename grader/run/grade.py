@@ -4,6 +4,7 @@ A student's notebooks are written first, then `result.json`, then the gradebook.
 line with the stored results, so one that was cut short at any point is finished by the next.
 """
 
+import shutil
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
@@ -14,16 +15,16 @@ from gabarito.exercises.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive
-from gabarito.grader.course.result import Result, read_result
+from gabarito.grader.course.result import Result, notice, read_result
 from gabarito.grader.judge.job import Job, Judged, Plan
 from gabarito.grader.judge.submission import Judge, working_files
 from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.folder import encode_result, write_notebooks, write_result
-from gabarito.grader.keep.marks import save_results
+from gabarito.grader.keep.marks import clear_scores, save_results
 from gabarito.grader.keep.standings import Standing, standing
-from gabarito.grader.keep.structure import save_structure, save_students
-from gabarito.grader.run.changes import Change, Snapshot, compare, snapshot
+from gabarito.grader.keep.structure import save_students
+from gabarito.grader.run.changes import Change, Snapshot, answer_changed, compare, snapshot
 from gabarito.grader.run.local import cores, judge_locally
 from gabarito.grader.run.plan import Jobs, hidden_paths, make_plan
 
@@ -59,7 +60,7 @@ def grade_class(
 def _update_structure(course: Course, assignment: Assignment) -> None:
     # Imported late, like all that a plain nbgrader course can do without.
     from gabarito.grader.assign.library import Library
-    from gabarito.grader.assign.master import generated_master, release_written_notebooks
+    from gabarito.grader.assign.master import register
 
     if not course.record_path(assignment.name).exists():
         raise InputError(
@@ -68,9 +69,7 @@ def _update_structure(course: Course, assignment: Assignment) -> None:
         )
     library = Library(course.items_folder)
     library.check(assignment)
-    with transaction(course.layout, write=True) as database:
-        save_structure(database, course.layout.course_id, assignment, generated_master(assignment, library))
-    release_written_notebooks(course, assignment)
+    register(course, assignment, library)
 
 
 class _Grading:
@@ -96,7 +95,10 @@ class _Grading:
             if stored:
                 before[student] = snapshot(stored)
             if student not in books.submissions:
-                self._results |= {student: stored} if stored else {}
+                if books.withdrawn(student):
+                    self._withdraw(student, stored, run)
+                elif stored:
+                    self._results[student] = stored
             elif stored and not force and self._is_current(stored):
                 self._keep(stored, written=encode_result(stored))
             elif not stored and not force and self._graded_by_nbgrader(student):
@@ -109,6 +111,7 @@ class _Grading:
                 with closing(self._judge(pending, jobs, scheduler)) as results:  # type: ignore[type-var]
                     saved_at = time.monotonic()
                     for run.judged, result in enumerate(results, 1):
+                        self._note_stale_marks(result, before.get(result.student))
                         self._keep(result)
                         progress(run.judged, len(pending))
                         if time.monotonic() - saved_at > _SECONDS_BETWEEN_WRITES:
@@ -118,8 +121,27 @@ class _Grading:
             self._save()
         graded = [id for id in chosen if id not in run.left_to_nbgrader]
         run.standings = [standing(books, books.students[id], self._results.get(id)) for id in graded]
-        run.changes = [change for id in before if (change := compare(before[id], self._results[id]))]
+        run.changes += [
+            change for id, result in self._results.items() if id in before and (change := compare(before[id], result))
+        ]
         return run
+
+    def _withdraw(self, student: str, stored: Result | None, run: Run) -> None:
+        """Takes back a grade for work that is no longer the student's, and sets its files aside."""
+        books = self._books
+        if student in books.marks:
+            with transaction(books.course.layout, write=True) as database:
+                clear_scores(database, books.marks[student])
+        if stored:
+            aside = books.course.collected_folder(books.assignment.name) / "replaced" / f"{student}-{time.time_ns()}"
+            aside.mkdir(parents=True)
+            shutil.move(self._folder(student), aside / "autograded")
+            run.changes.append(Change(student, stored.score, 0, ["no submission any more"]))
+
+    def _note_stale_marks(self, result: Result, before: Snapshot | None) -> None:
+        for item in result.items:
+            if before and answer_changed(before, item) and self._books.marker_work(result.student, item)[0] is not None:
+                result.notices.append(notice("marked_earlier", self._books.assignment.language, item=item.id))
 
     def _is_current(self, stored: Result) -> bool:
         student = stored.student

@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
+from nbconvert.preprocessors import Preprocessor
+from traitlets import Bool
 
 from gabarito.exercises.errors import InputError
 from gabarito.grader.course.course import Course
@@ -32,3 +34,15 @@ class GabaritoExporter(NotebookExporter):
                 self.log.error("%s: %s", ids["student"], item.notices[0].text)
         resources["output_extension"] = ".ipynb"
         return (folder / Path(filename).name).read_text("utf-8"), resources
+
+
+class Embargo(Preprocessor):
+    """Stops `nbgrader generate_feedback`, which prints every score, while typed scores have to stay hidden."""
+
+    enabled = Bool(True)
+
+    def preprocess(self, nb: Any, resources: Any) -> Any:
+        name = resources["nbgrader"]["assignment"]
+        if Course(Path.cwd()).assignment(name).hides_typed_scores:
+            raise RuntimeError(f"Students can hand {name} in again: use `gabarito feedback` until keys are released.")
+        return nb, resources

@@ -93,8 +93,7 @@ class Jobs:
         self._books = books
         course, assignment = books.course, books.assignment
         self._issued = read_record(course, assignment.name).students if assignment.slots else {}
-        own = sorted(path for path in course.items_folder.glob("*") if path.is_file()) if assignment.slots else []
-        self.own_items = {path.name: path.read_bytes() for path in own}
+        self.own_items = books.own_items
         rules = (course.settings.libraries, course.settings.limits, assignment.language, assignment.resubmission)
         rules_of_cells = (plan.cell_limits, plan.ignored_stderr, plan.students_keep)
         self._engine = hashlib.sha256(code_digest() + repr((self.own_items, rules, rules_of_cells)).encode())
@@ -110,7 +109,14 @@ class Jobs:
         variants = {id: (student_seed(books.course, assignment.name, id), self._issued.get(id, {})) for id in members}
         notices = [*books.collected.notices.get(student, [])]
         notices += [notice("bad_timestamp", assignment.language)] if books.submissions[student].bad_timestamp else []
-        return Job(student, files, variants, notices, books.collected.paper_marks.get(student))
+        return Job(
+            student,
+            files,
+            variants,
+            notices,
+            books.collected.paper_marks.get(student),
+            books.submissions[student].sender,
+        )
 
     def _members(self, student: str) -> list[str]:
         return self._books.groups.get(student, [student])

@@ -64,7 +64,7 @@ def test_answers_that_can_be_copied_are_measured():
         (lambda n: {"ab"[n % 2]: Numeric(n)}, "different answer fields"),
         (lambda n, calls=itertools.count(): {"a": Numeric(next(calls))}, "the same seed gives different variants"),  # noqa: B008
         (lambda n: {"sum": Numeric(n)}, "field name sum"),
-        (lambda n: {"H": Numeric(n)}, "field name H"),
+        (lambda n: {"H": Numeric(n)}, "field H in lower case"),
         (lambda n: {"a": Numeric(n), "c": Numeric(n)}, "part c has no text in en"),
         (lambda n: {"a": Numeric(n, by_hand=lambda r: r(2 * n))}, "by_hand of a does not give its key"),
         (lambda n: {"a": Numeric(1, by_hand=lambda r: 1e-4 / r(1e-4))}, "tolerance of a is not finite"),

@@ -43,13 +43,14 @@ def graded_by(course: Course) -> Graded:
         exercises = [slot for slot in others if any(can_be_practised(library.catalogue.get(use)) for use in slot.uses)]
         for slot in blocks:
             graded.pairs.update(_drawable(slot, assignment, library.bank))
-        recorded = read_record(course, assignment.name).students
+        record = read_record(course, assignment.name)
+        recorded = record.students
         for id in {*recorded, *course.roster}:
             issued = recorded.get(id, {})
             # Whoever has no handout yet will get the variants that `issue` draws here, and nothing is recorded.
             # A block that was handed out may hold statements that today's settings would not draw.
             relevant = replace(assignment, slots=exercises + [slot for slot in blocks if slot.id in issued])
-            for question in issue(relevant, library, student_seed(course, assignment.name, id), issued):
+            for question in issue(relevant, library, student_seed(course, assignment.name, id), issued, record.editions):
                 if isinstance(question, ExerciseQuestion):
                     graded.variants.add(shown(question.variant))
                 elif isinstance(question, BlockQuestion):

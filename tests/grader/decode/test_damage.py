@@ -7,6 +7,8 @@ import random
 import nbformat
 import pytest
 
+from gabarito.grader.decode.notebook import read_notebook
+from gabarito.grader.judge import submission
 from gabarito.grader.keep.standings import standings
 from gabarito.grader.run.grade import grade_class
 from support.courses import answered, hand_in, make_course, questions_of, result_of
@@ -250,7 +252,26 @@ def test_renamed_files_accents_and_a_blank_copy_beside_the_answer(tmp_path):
     grade_class(course, course.assignment("hw"))
     for student in course.roster:
         assert result_of(course, student).score == 7
-        assert notice_ids(result_of(course, student)) == {"renamed"}
+    assert [notice_ids(result_of(course, id)) for id in course.roster] == [{"renamed"}, {"several_notebooks"}]
+
+
+def test_a_scratch_notebook_does_not_take_the_handouts_place(tmp_path):
+    course = make_course(tmp_path, '[[item]]\nuse = "entropy"\n[[item]]\nuse = "gini"', 1)
+    hand_in(course, "s001", answered(course, "s001", {"gini": ""}))
+    hand_in(course, "s001", {"cells": [code("def entropy(c): return 0")]}, "Untitled.ipynb")
+    assert grade_class(course, course.assignment("hw")).standings[0].total == 1
+
+
+def test_an_absurd_time_or_path_and_a_bug_of_ours_stop_nobody_else(tmp_path, monkeypatch):
+    course = make_course(tmp_path, '[[item]]\nuse = "split_diagnostic"', 2)
+    hand_in(course, "s001", answered(course, "s001"))
+    hand_in(course, "s001", "0999-03-19T10:00:00", "timestamp.txt")
+    hand_in(course, "s001", "", "/".join(["x" * 250] * 6))
+    hand_in(course, "s002", answered(course, "s002") | {"metadata": {"trigger": 1}})
+    monkeypatch.setattr(submission, "read_notebook", lambda data: 1 / 0 if b"trigger" in data else read_notebook(data))
+    for _ in range(2):
+        first, second = grade_class(course, course.assignment("hw"), jobs=1).standings
+    assert (first.total, notice_ids(first.result), second.status) == (1, {"bad_timestamp", "skipped_files"}, "fault")
 
 
 def test_a_classmates_notebook_is_graded_on_ones_own_variant_and_flagged(tmp_path):

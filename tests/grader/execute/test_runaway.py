@@ -66,6 +66,9 @@ def results(tmp_path_factory):
     scenarios["calls_its_loop_often"] = together(
         as_gini("while True: pass"), with_cell("gini([1])\n" * 12, "adaboost_alpha")
     )
+    alpha = with_answer("adaboost_alpha", "half = np.float64(0.5)\nadaboost_alpha = lambda e: half * np.log(1 / e - 1)")
+    scenarios["calls_its_loop_often"] = together(scenarios["calls_its_loop_often"], alpha)
+    scenarios["slow_together"] = with_cell("import time\n" + "time.sleep(0.4)\n" * 10, before="entropy")
     scenarios["hangs_on_an_edge"] = as_gini("while 0 in counts: pass\nreturn 1 - ((counts / counts.sum())**2).sum()")
     folder = tmp_path_factory.mktemp("runaway")
     (folder / "tmp").mkdir()
@@ -88,7 +91,7 @@ def test_in_a_function_it_costs_that_item_and_names_the_limit(results, name):
     assert notice is None or notice in notice_ids(result)
 
 
-@pytest.mark.parametrize("name", [*(f"top {name}" for name in RUNAWAYS), "prints_200_mb"])
+@pytest.mark.parametrize("name", [*(f"top {name}" for name in RUNAWAYS), "prints_200_mb", "slow_together"])
 def test_at_the_top_level_it_costs_nothing(results, name):
     assert results[name].score == results[name].max_score
 

@@ -1,10 +1,12 @@
 """Deadlines and the instructor's corrections, always from the current settings."""
 
+import shutil
 from datetime import UTC, datetime
 
 import pytest
 
 from gabarito.exercises.errors import InputError
+from gabarito.grader.assign.generate import generate
 from gabarito.grader.course.course import Course
 from gabarito.grader.keep.standings import standings
 from gabarito.grader.run.grade import grade_class
@@ -135,3 +137,50 @@ def test_keys_are_released_by_a_flag_or_a_time(tmp_path):
     ):
         (course.root / "assignments/hw.toml").write_text(f"release_keys = {value}\n{ITEMS}")
         assert course.assignment("hw").keys_released is released
+
+
+def test_an_extension_never_shortens_a_postponed_deadline(tmp_path):
+    course = make_course(tmp_path, ITEMS, 1, files={"course.toml": LATE})
+    hand_in(course, "s001", answered(course, "s001"))
+    hand_in(course, "s001", "2027-03-19 10:00", "timestamp.txt")
+    assert regrade(course, f"due = 2027-03-20\nextensions.s001 = 2027-03-17\n{ITEMS}")[1] == [10]
+
+
+def test_the_instructors_word_comes_before_a_manual_mark(tmp_path):
+    essay = '[[item]]\nuse = "essay_error_rate"\npoints = 4\n'
+    course = make_course(tmp_path, essay, 1)
+    hand_in(course, "s001", answered(course, "s001"))
+    regrade(course, essay)
+    mark(course.root / "gradebook.db", "s001", "essay_error_rate", 2)
+    override = '[[override]]\nstudent = "s001"\nitem = "essay_error_rate"\nscore = 3\nreason = "appeal"'
+    texts = [f"{essay}annul = true", essay + override, essay.replace("4", "1"), essay]
+    assert [regrade(course, text)[1] for text in texts] == [[4], [3], [None], [2]]
+    hand_in(course, "s001", answered(course, "s001", {"essay_error_rate": "Second thoughts."}))
+    assert [notice.id for notice in regrade(course, essay)[0].standings[0].result.notices] == ["marked_earlier"]
+
+
+def test_a_group_gets_its_whole_notebook_on_the_senders_variant_and_a_former_member_gets_nothing(tmp_path):
+    course = make_course(tmp_path, ITEMS, 3)
+    nameless = answered(course, "s002") | {"metadata": {}}
+    del nameless["cells"][:2]
+    hand_in(course, "s002", nameless)
+    assert regrade(course, f'groups = [["s002", "s003"]]\n{ITEMS}')[1] == [None, 10, 10]
+    hand_in(course, "s001", "%PDF-1.7")
+    hand_in(course, "s001", "2027-03-19 10:00", "timestamp.txt")
+    run, totals = regrade(course, f'groups = [["s001", "s002"]]\n{ITEMS}')
+    assert (totals, [change.student for change in run.changes]) == ([10, 10, None], ["s003"])
+    assert gradebook(course.root / "gradebook.db")["s003", "hw", "true_false_check"][0] is None
+    shutil.rmtree(course.root / "submitted")
+    assert [each.total for each in standings(course, course.assignment("hw"))] == [10, 10, None]
+
+
+def test_an_item_added_or_redrawn_since_a_handout_waits_for_a_person(tmp_path):
+    course = make_course(tmp_path, ITEMS, 2)
+    hand_in(course, "s001", answered(course, "s001"))
+    text = ITEMS + '[[item]]\nuse = "true_false"\nid = "added"\ntopic = "entropy"'
+    (course.root / "assignments/hw.toml").write_text(text)
+    generate(course, course.assignment("hw"), redraw=["split_diagnostic"])
+    hand_in(course, "s002", answered(course, "s002", {"added": {}}))
+    old, new = regrade(course, text)[0].standings
+    assert [item.result.verdict for item in old.items] == ["manual", "correct", "manual"]
+    assert (old.total, new.total) == (None, 9.8)

@@ -219,3 +219,9 @@ def test_a_hand_written_notebook_beside_generated_items(tmp_path):
     found = [(item.id, item.verdict, item.score) for item in result_of(course, "s001").items]
     assert found == [("gini", "correct", 4), ("extra/over", "manual", 0), ("extra/x", "correct", 1)]
     assert "image/png" in (course.root / "autograded/s001/hw/extra.ipynb").read_text()
+    write_notebook(course.root / "source/hw/extra.ipynb", [cells[0], cells[2], graded("added", "assert x", 3)])
+    assert json.loads(run_cli(course, "grade", "hw", "--json").stdout)["students"][0]["score"] == 8
+    (course.root / "source/hw/extra.ipynb").rename(course.root / "source/hw/hw.ipynb")
+    assert "Rename yours" in run_cli(course, "generate", "hw").stderr
+    (course.root / "source/hw/hw.ipynb").unlink()
+    assert json.loads(run_cli(course, "grade", "hw", "--json").stdout)["students"][0]["max_score"] == 4

@@ -41,6 +41,9 @@ def test_export_and_feedback_work_and_autograde_agrees(course, tmp_path):
     assert exported(course.root) == {"s001": 7, "s002": 4.8, "s003": 0}
     nbgrader(course.root, "generate_feedback", "hw")
     assert [path.name for path in (course.root / "feedback/s002/hw").iterdir()] == ["hw.html"]
+    path = course.root / "assignments/hw.toml"
+    path.write_text("resubmission = true\n" + path.read_text())
+    assert "until keys are released" in nbgrader(course.root, "generate_feedback", "hw", "--force", check=False).stderr
     nbgrader(theirs, "autograde", "hw")
     assert gradebook(theirs / "gradebook.db") == gradebook(course.root / "gradebook.db")
 
@@ -101,12 +104,12 @@ def test_an_essay_marked_in_formgrader_counts_and_survives_a_regrade(course):
         "WHERE student_id = 's001'",
     )
     with jupyter(course.root) as address, chromium() as browser:
-        page = browser.new_page()
+        page = browser.new_page(extra_http_headers={"Authorization": "token test"})
         # formgrader does not start without MathJax, which it would download.
         mathjax = "MathJax = {Hub: {Config() {}, Startup: {signal: {Interest() {}}}}}"
         page.add_init_script(mathjax)
         page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-        page.goto(f"{address}/formgrader/submissions/{submission}/?token=test")
+        page.goto(f"{address}/formgrader/submissions/{submission}/")
         expect(page.get_by_text("Critérios de correção")).to_be_visible()
         expect(page.locator("#gini_check")).to_have_attribute("placeholder", "1")
         for field, text, saved in (
@@ -118,7 +121,6 @@ def test_an_essay_marked_in_formgrader_counts_and_survives_a_regrade(course):
                 page.locator(field).blur()
         # A run beside formgrader.
         grade_class(course, assignment, force=True)
-        page.screenshot(path="/tmp/formgrader.png", full_page=True)
     first = standings(course, assignment)[0]
     assert (first.status, first.total, first.items[-1].comment) == ("graded", 9.5, "Bom.")
     assert result_of(course, "s001").score == 7

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gabarito.exercises.errors import InputError
 from gabarito.exercises.lookup import STATEMENTS_SUFFIX
-from gabarito.grader.assign.master import release_written_notebooks
+from gabarito.grader.assign.master import register
 from gabarito.grader.assign.questions import LostQuestion
 from gabarito.grader.assign.record import student_seed
 from gabarito.grader.assign.sheet import Sheets
@@ -32,7 +32,7 @@ def build_autograder(course: Course, assignment: Assignment, unconfined: bool = 
     if assignment.slots:
         sheets.library.check(assignment)
         _check_questions(course, assignment, sheets)
-        release_written_notebooks(course, assignment)
+        register(course, assignment, sheets.library)
     books = Books(course, assignment)
     bundle = _bundle(books, sheets, unconfined)
     files = {name: Path(__file__).with_name(name).read_text("utf-8").encode() for name in _SCRIPTS}
