@@ -25,7 +25,7 @@ from solutions.styles import STYLES, Mutant, Style
 
 from gabarito.exercises.lookup import Catalogue
 from gabarito.exercises.standalone.values import close
-from gabarito.exercises.task import Arguments, Case, Function, Raised, Task
+from gabarito.exercises.tasks import Arguments, Case, Function, Raised, Task
 from gabarito.exercises.validation import outcomes_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -1,10 +1,14 @@
 """What an item is, and all that its author needs. `docs/item-authors.md` is the guide."""
 
-from gabarito.exercises.exercise import Parts, Unit, exercise
-from gabarito.exercises.expected import Accepts, AnyOf, Between
-from gabarito.exercises.parts import Choice, Numeric, Prediction, Split, Vector
-from gabarito.exercises.randomness import Rng
-from gabarito.exercises.task import task
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gabarito.exercises.expected import Accepts, AnyOf, Between
+    from gabarito.exercises.parts import Choice, Numeric, Prediction, Split, Vector
+    from gabarito.exercises.randomness import Rng
+    from gabarito.exercises.tasks import task
+    from gabarito.exercises.variants import Parts, Unit, exercise
 
 __all__ = [
     "Accepts",
@@ -21,3 +25,11 @@ __all__ = [
     "exercise",
     "task",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # Found on first use, since commands that need only this package's errors or parser should not wait for NumPy.
+    for module in ("expected", "parts", "randomness", "tasks", "variants") if name in __all__ else ():
+        if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+            return found
+    raise AttributeError(name)

@@ -1,9 +1,10 @@
 """Random numbers that are a pure function of a seed, on any machine and NumPy version."""
 
-import hmac
 from typing import Any
 
 import numpy as np
+
+from gabarito.exercises.seeds import derive
 
 
 class Rng(np.random.RandomState):
@@ -16,11 +17,6 @@ class Rng(np.random.RandomState):
     def pick(self, options: Any) -> Any:
         """One entry of a sequence, as the Python object that it is."""
         return options[self.integers(len(options))]
-
-
-def derive(seed: bytes, *labels: str) -> bytes:
-    """A seed that reveals nothing about `seed` or about the seed for other labels."""
-    return hmac.digest(seed, "\0".join(labels).encode(), "sha256")
 
 
 def stream(seed: bytes, *labels: str) -> Rng:

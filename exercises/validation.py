@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from gabarito.exercises.exercise import UNITS, Exercise, Variant
 from gabarito.exercises.expected import example_of
 from gabarito.exercises.parts import Numeric, Prediction, is_finite
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.values import brief, close, plain
-from gabarito.exercises.task import Case, Function, Raised, Task
+from gabarito.exercises.tasks import Case, Function, Raised, Task
 from gabarito.exercises.text import Item
+from gabarito.exercises.variants import UNITS, Exercise, Variant
 from gabarito.exercises.visible import probed
 from gabarito.templates import LANGUAGES
 from gabarito.templates.html import to_html

@@ -7,7 +7,7 @@ import numpy as np
 
 from gabarito.exercises.expected import example_of
 from gabarito.exercises.standalone.values import plain
-from gabarito.exercises.task import Arguments, Task, as_source
+from gabarito.exercises.tasks import Arguments, Task, as_source
 
 
 def probed(item: Task, result: Any, arguments: Arguments) -> Any:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gabarito.exercises.errors import InputError, nearest
 from gabarito.exercises.lookup import STATEMENTS_SUFFIX, Catalogue
-from gabarito.exercises.task import Task
+from gabarito.exercises.tasks import Task
 from gabarito.exercises.text import Essay
 from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, Slot
 from gabarito.question_bank import Bank

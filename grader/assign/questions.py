@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
-from gabarito.exercises.exercise import Variant
 from gabarito.exercises.standalone.values import brief
-from gabarito.exercises.task import Case, Task
+from gabarito.exercises.tasks import Case, Task
 from gabarito.exercises.text import Item
+from gabarito.exercises.variants import Variant
 from gabarito.exercises.visible import visible_check
 from gabarito.grader.course.assignment import TRUE_FALSE, Slot
 from gabarito.grader.course.cells import Asked

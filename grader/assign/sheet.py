@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from gabarito.exercises.errors import InputError
-from gabarito.exercises.exercise import Exercise, Variant
-from gabarito.exercises.randomness import derive, stream
+from gabarito.exercises.randomness import stream
+from gabarito.exercises.seeds import derive
 from gabarito.exercises.standalone.values import brief, plain
-from gabarito.exercises.task import Task
+from gabarito.exercises.tasks import Task
+from gabarito.exercises.variants import Exercise, Variant
 from gabarito.grader.assign.library import Library
 from gabarito.grader.assign.questions import (
     BlockQuestion,

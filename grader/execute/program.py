@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gabarito.exercises.standalone.values import TooLarge, plain
-from gabarito.exercises.task import Arguments, Raised
+from gabarito.exercises.tasks import Arguments, Raised
 from gabarito.grader.course.result import Notice
 from gabarito.grader.course.settings import Limits
 from gabarito.grader.execute.access import import_name

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gabarito.exercises.standalone.values import brief
-from gabarito.exercises.task import Assessment, Raised, Task
+from gabarito.exercises.tasks import Assessment, Raised, Task
 from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.result import ItemResult, Notice, TaskResult, Verdict, notice
 from gabarito.grader.execute.access import install_command

@@ -12,7 +12,7 @@ import msgspec
 from gabarito.exercises.errors import InputError
 from gabarito.exercises.standalone.checks import Lines, check_example, check_fields
 from gabarito.exercises.standalone.vault import unlock
-from gabarito.exercises.task import Raised
+from gabarito.exercises.tasks import Raised
 from gabarito.grader.assign.setup_cell import DATA_PREFIX, check_phrases
 from gabarito.grader.course.cells import STUDENT_FIELD, Asked
 from gabarito.grader.course.result import notice

@@ -19,7 +19,7 @@ from gabarito.exercises import (
     exercise,
     task,
 )
-from gabarito.exercises.task import Raised
+from gabarito.exercises.tasks import Raised
 from gabarito.exercises.text import Entry, Text
 from gabarito.exercises.validation import outcomes_of
 

@@ -6,9 +6,9 @@ import math
 import pytest
 
 from gabarito.exercises import Choice, Numeric, Parts, Prediction, exercise, task
-from gabarito.exercises.exercise import PartMark
 from gabarito.exercises.text import Entry, Essay, Text
 from gabarito.exercises.validation import stress
+from gabarito.exercises.variants import PartMark
 
 TEXT = {
     "title": "Twice",

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 import msgspec
 
-from gabarito.exercises.randomness import derive
+from gabarito.exercises.seeds import derive
 from gabarito.grader.assign.questions import Question
 from gabarito.grader.assign.record import IssuedSheet, student_seed
 from gabarito.grader.course.assignment import Assignment

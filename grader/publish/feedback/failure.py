@@ -7,7 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from gabarito.exercises.standalone.values import brief, plain
-from gabarito.exercises.task import Arguments, as_source
+from gabarito.exercises.tasks import Arguments, as_source
 from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.result import TaskResult
 

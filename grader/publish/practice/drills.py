@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from gabarito.exercises.exercise import Exercise, Variant
-from gabarito.exercises.randomness import derive
+from gabarito.exercises.seeds import derive
+from gabarito.exercises.variants import Exercise, Variant
 from gabarito.grader.publish.practice.graded import Graded, shown
 from gabarito.grader.publish.practice.rules import rule_of, truth_rule
 from gabarito.question_bank import BLOCK_SIZE, Bank, Statement, draw_block

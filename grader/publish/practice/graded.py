@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import TypeGuard
 
-from gabarito.exercises.exercise import Exercise, Variant
 from gabarito.exercises.standalone.values import brief, plain
 from gabarito.exercises.text import Item
+from gabarito.exercises.variants import Exercise, Variant
 from gabarito.grader.assign.library import Library
 from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion
 from gabarito.grader.assign.record import read_record, student_seed
@@ -50,7 +50,9 @@ def graded_by(course: Course) -> Graded:
             # Whoever has no handout yet will get the variants that `issue` draws here, and nothing is recorded.
             # A block that was handed out may hold statements that today's settings would not draw.
             relevant = replace(assignment, slots=exercises + [slot for slot in blocks if slot.id in issued])
-            for question in issue(relevant, library, student_seed(course, assignment.name, id), issued, record.editions):
+            for question in issue(
+                relevant, library, student_seed(course, assignment.name, id), issued, record.editions
+            ):
                 if isinstance(question, ExerciseQuestion):
                     graded.variants.add(shown(question.variant))
                 elif isinstance(question, BlockQuestion):

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gabarito.exercises.exercise import Variant
 from gabarito.exercises.expected import Accepts, AnyOf, Between
 from gabarito.exercises.parts import Numeric, Part, Split, Vector
+from gabarito.exercises.variants import Variant
 
 _KNOWN_COMPARISONS = (Numeric.same, Vector.same, Split.same)
 

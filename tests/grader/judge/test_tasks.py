@@ -3,7 +3,7 @@
 import pytest
 
 from gabarito.exercises.lookup import Catalogue
-from gabarito.exercises.task import Task
+from gabarito.exercises.tasks import Task
 from support.notebooks import grade_scenarios, item_of, notice_ids, together, with_answer, with_cell
 
 ASSIGNMENT = "".join(f'[[item]]\nuse = "{use}"\n' for use in ("information_gain", "entropy", "gini"))

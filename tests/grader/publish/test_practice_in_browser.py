@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gabarito.exercises.exercise import Exercise
 from gabarito.exercises.expected import Accepts, AnyOf, Between
 from gabarito.exercises.lookup import Catalogue
 from gabarito.exercises.parts import Choice, Numeric, Prediction, Split, Vector
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.answers import Unreadable, parse
+from gabarito.exercises.variants import Exercise
 from gabarito.grader.publish.practice.drills import ungraded_variants
 from gabarito.grader.publish.practice.graded import Graded
 from gabarito.grader.publish.practice.rules import rule_of

@@ -7,7 +7,7 @@ hidden test, and none in the general `output`.
 from math import ceil
 from typing import Any
 
-from gabarito.exercises.task import Task
+from gabarito.exercises.tasks import Task
 from gabarito.grader.assign.library import Library
 from gabarito.grader.course.master import MasterCell
 from gabarito.grader.course.result import ItemResult, Result
