@@ -10,7 +10,7 @@ import numpy as np
 
 from gabarito.exercises.expected import admits, example_of
 from gabarito.exercises.randomness import Rng, stream
-from gabarito.exercises.standalone.values import brief, close, plain
+from gabarito.exercises.standalone.values import close, plain
 from gabarito.exercises.text import Item
 from gabarito.templates.markup import render
 
@@ -97,7 +97,7 @@ class Task(Item):
 
     def expected(self, arguments: Arguments, function: Function | None = None) -> Any:
         with np.errstate(all="ignore"):
-            return (function or self.reference)(*copy.deepcopy(arguments))
+            return (function or self.reference)(*map(_copied, arguments))
 
     def right_answer(self, arguments: Arguments) -> Any:
         return example_of(self.expected(arguments))
@@ -133,7 +133,7 @@ class Task(Item):
         share = sum(groups.values()) / len(groups) if groups[cases[0].group] else 0.0
         if not failed:
             return Assessment(share, groups, failing=len(outcomes) if lost else None)
-        failing = min(failed, key=lambda index: len(brief(plain(cases[index].arguments))))
+        failing = min(failed, key=lambda index: len(repr(plain(cases[index].arguments))))
         arguments = cases[failing].arguments
         if not self.agrees(plain(self.right_answer(arguments)), self.expected(arguments), arguments):
             raise ValueError(f"{self.id} rejects its own answer to {self.call_text(arguments)}")
@@ -169,6 +169,11 @@ def task(**options: Any) -> Callable[[Function], Task]:
     picture: `picture(value, *arguments)` gives a figure of a returned value, for feedback.
     """
     return lambda reference: Task(reference, **options)
+
+
+def _copied(argument: Any) -> Any:
+    # `deepcopy` takes longer than most reference functions.
+    return argument.copy() if isinstance(argument, np.ndarray) else copy.deepcopy(argument)
 
 
 def as_source(value: Any) -> str:

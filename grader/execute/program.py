@@ -16,7 +16,7 @@ from gabarito.grader.execute.load_budget import LoadBudget, OverBudget, Statemen
 from gabarito.grader.execute.process import Process, Reason, Stopped
 from gabarito.grader.execute.sandbox import Sandbox
 
-Oracle = Callable[[list[Any]], tuple[Any, ...]]  # gives the answer in a tuple, or an empty one to decline
+Oracle = Callable[[list[Any]], bytes]  # gives the answer pickled, or nothing to decline
 
 
 @dataclass
@@ -194,6 +194,6 @@ def _gather(
         elif isinstance(reply, wire.Ask) and reply.task in oracles:
             if time.thread_time() > deadline:
                 raise Stopped("cpu")
-            process.send(*oracles[reply.task][1](reply.arguments))
+            process.send(oracles[reply.task][1](reply.arguments))
         else:
             raise Stopped("crash")

@@ -1,14 +1,15 @@
 """Scores a notebook's functions. They run in the student's process; their answers are compared here."""
 
 import json
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from gabarito.exercises.standalone.values import brief
 from gabarito.exercises.tasks import Assessment, Raised, Task
 from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.result import ItemResult, Notice, TaskResult, Verdict, notice
@@ -23,7 +24,8 @@ _VERDICTS: dict[str, Verdict] = {
     "disk": "error",
     "crash": "error",
 }
-_LONGEST_QUESTION = 50_000  # characters of the arguments that a student's code may have the judge work on
+_LONGEST_QUESTION = 50_000  # bytes of the arguments that a student's code may have the judge work on
+_SHORT_QUESTION = 100
 _LARGEST_COUNT = 1000
 
 
@@ -138,16 +140,22 @@ def _result(question: TaskQuestion, notebook: str, attempt: Attempt) -> ItemResu
     return result
 
 
-def _answer_for_student(task: Task, arguments: list[Any]) -> tuple[Any, ...]:
+def _answer_for_student(task: Task, arguments: list[Any]) -> bytes:
     """The right answer to a call that the student's code made, or nothing if that call is out of bounds."""
+    question = msgspec.msgpack.encode(arguments)
+    if len(question) > _LONGEST_QUESTION or any(type(a) is int and abs(a) > _LARGEST_COUNT for a in arguments):
+        return b""
+    return (_remembered_answer if len(question) < _SHORT_QUESTION else _pickled_answer)(task, question)
+
+
+def _pickled_answer(task: Task, question: bytes) -> bytes:
     try:
-        if len(brief(arguments)) > _LONGEST_QUESTION or any(
-            type(a) is int and abs(a) > _LARGEST_COUNT for a in arguments
-        ):
-            return ()
-        return (_portable(task.right_answer(tuple(map(_as_array, arguments)))),)
+        return pickle.dumps(_portable(task.right_answer(tuple(map(_as_array, msgspec.msgpack.decode(question))))))
     except Exception:
-        return ()
+        return b""
+
+
+_remembered_answer = lru_cache(maxsize=20_000)(_pickled_answer)
 
 
 def _as_array(value: Any) -> Any:

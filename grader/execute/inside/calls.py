@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pickle
 import sys
 import warnings
 from collections.abc import Callable
@@ -14,6 +15,8 @@ import numpy as np
 from gabarito.exercises.standalone.values import TooLarge, plain
 from gabarito.grader.execute.inside.shell import describe, missing_module, outputs, restore_streams, seed_randomness
 from gabarito.grader.execute.inside.wire import Ask, Failed, OutOfMemory, Reply, Returned, Shortcut
+
+_loads = pickle.loads  # bound now, as a student may replace it
 
 
 def call_on_cases(
@@ -71,15 +74,18 @@ def _importing(frame: FrameType | None) -> bool:
     return frame is not None
 
 
-def asking_the_judge(task: str, own: Any, parameters: list[str], ask: Callable[[Ask], Any]) -> Callable[..., Any]:
+def asking_the_judge(task: str, own: Any, parameters: list[str], ask: Callable[[Ask], bytes]) -> Callable[..., Any]:
     """Stands in for a prerequisite. Where the judge declines, as it does outside the domain, the student's own runs."""
     if own is not None:
         with suppress(TypeError, ValueError):
             parameters = list(inspect.signature(own).parameters)
 
+    known: dict[str, bytes] = {}  # a search for a split asks about the same few counts again and again
+
     def stand_in(*arguments: Any, **named: Any) -> Any:
-        ordered = [*arguments, *(named[name] for name in parameters[len(arguments) :] if name in named)]
-        answer = ask(Ask(task, plain(ordered)))
-        return answer[0] if answer else own(*arguments, **named)
+        ordered = plain([*arguments, *(named[name] for name in parameters[len(arguments) :] if name in named)])
+        if (key := repr(ordered)) not in known:
+            known[key] = ask(Ask(task, ordered))
+        return _loads(known[key]) if known[key] else own(*arguments, **named)
 
     return stand_in

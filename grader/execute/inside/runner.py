@@ -40,9 +40,9 @@ class Channel:
     def receive(self) -> Any:
         return _loads(self._exactly(LENGTH.unpack(self._exactly(LENGTH.size))[0]))
 
-    def ask(self, question: Ask) -> Any:
+    def ask(self, question: Ask) -> bytes:
         self.send(question)
-        return self.receive()
+        return bytes(self.receive()[0])
 
     def _exactly(self, size: int) -> bytearray:
         data = bytearray()
