@@ -11,11 +11,10 @@ import json
 import random
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import seconds
 
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.assign.notebook import answer_source
@@ -178,13 +177,6 @@ def print_findings(course, planted, statement):
     print(f"harder variants, besides the wrong key's: {sum(each.name != statement for each in findings.harder)}")
 
 
-def seconds(course, program, *arguments):
-    start = time.perf_counter()
-    command = [Path(sys.executable).with_name(program), *arguments]
-    subprocess.run(command, cwd=course.root, check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
 def measure(folder, options):
     create_course(folder)
     (folder / SECRET_FILE).write_text(f"benchmark {options.seed}")
@@ -194,13 +186,13 @@ def measure(folder, options):
     generate(course, course.assignment("hw"))
     simulate_class(course, course.assignment("hw"))
     planted, statement = plant(course, random.Random(options.seed))
-    grading, report = (seconds(course, "gabarito", command, "hw") for command in ("grade", "report"))
+    grading, report = (seconds(course.root, f"gabarito {command} hw") for command in ("grade", "report"))
     print(
         f"{options.students} students\ngrade {grading:.1f} s; report {report:.1f} s, {report / grading:.2f} times that"
     )
-    stock = seconds(course, "nbgrader", "generate_feedback", "hw") if options.nbgrader else None
+    stock = seconds(course.root, "nbgrader generate_feedback hw") if options.nbgrader else None
     shutil.rmtree(folder / "feedback", ignore_errors=True)
-    ours = seconds(course, "gabarito", "feedback", "hw")
+    ours = seconds(course.root, "gabarito feedback hw")
     print(f"feedback {ours:.1f} s" + (f"; nbgrader {stock:.1f} s, {stock / ours:.1f} times that" if stock else ""))
     print_findings(course, planted, statement)
 
