@@ -113,7 +113,7 @@ def test_what_cannot_be_set_is_an_error_that_names_the_assignment(tmp_path, stat
 
 def test_without_the_extra_the_error_has_the_install_command(tmp_path, monkeypatch):
     monkeypatch.setattr(paper, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'gabarito\[pdf\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[pdf\]'"):
         print_exam(make_course(tmp_path, SHORT))
 
 
