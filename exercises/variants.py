@@ -17,7 +17,6 @@ from gabarito.exercises.text import Item
 from gabarito.templates.markup import render
 
 MOST_DRAWS = 500
-UnitName = Literal["nats", "bits"]
 
 
 @dataclass(frozen=True)

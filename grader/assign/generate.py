@@ -13,7 +13,7 @@ from gabarito.grader.assign.sheet import issue
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
-from gabarito.grader.decode.submission import read_files
+from gabarito.grader.decode.submission import shipped_files
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.structure import save_students
 
@@ -51,9 +51,8 @@ def generate(
             save_students(database, course.roster.values())
         # The record comes before any handout, so that none can exist unrecorded.
         write_record(course.record_path(assignment.name), record)
-        source = course.layout.folder("source", assignment.name)
         name = f"{assignment.name}.ipynb"
-        companions = read_files(source, [*course.layout.ignore, "*.ipynb"], trusted=True).contents | released
+        companions = shipped_files(course, assignment).contents | released
         for id, questions in sheets.items():
             student = course.roster[id]
             for file, content in {name: handout(assignment, student, questions), **companions}.items():

@@ -22,7 +22,7 @@ class Library:
         try:
             for slot in assignment.slots:
                 self._check_slot(slot)
-            tasks = [use for slot in assignment.slots if not slot.position for use in slot.uses if self._is_task(use)]
+            tasks = [use for slot in assignment.slots if not slot.position for use in slot.uses if self.is_task(use)]
             if repeated := {use for use in tasks if tasks.count(use) > 1}:
                 raise InputError(
                     f"the task '{min(repeated)}' is used twice, and a notebook has one function of a name."
@@ -46,7 +46,7 @@ class Library:
     def is_essay(self, slot: Slot) -> bool:
         return slot.settings.use != TRUE_FALSE and isinstance(self.catalogue.get(slot.uses[0]), Essay)
 
-    def _is_task(self, use: str) -> bool:
+    def is_task(self, use: str) -> bool:
         return use != TRUE_FALSE and isinstance(self.catalogue.get(use), Task)
 
     def _check_slot(self, slot: Slot) -> None:

@@ -18,6 +18,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import OURS_BEGIN, OURS_END, STUDENT_FIELD, answer_mark, cell, notebook_bytes
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
+from gabarito.grader.decode.submission import shipped_files
 from gabarito.templates.phrases import date_and_time, say
 
 
@@ -67,6 +68,8 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
         show = f'# @title {say("handout.run_to_see", language, number=number)}\ngabarito_show("{question.id}")'
         cells += [cell("code", f"{question.id}-0", show), *answer_cells(question, source or answer_mark(question.id))]
     path = shared_notebook_path(course, assignment)
+    for name, content in shipped_files(course, assignment).contents.items():
+        write_file(path.parent / name, content)
     write_file(path, notebook_bytes(cells, gabarito={"assignment": assignment.name}))
     return path
 

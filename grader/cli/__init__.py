@@ -1,6 +1,8 @@
 """The command line. A command imports what it needs when it runs, so that `--help` is instant."""
 
+import io
 import os
+import sys
 from typing import Any
 
 import click
@@ -24,6 +26,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Grading forks, and a BLAS thread pool would only slow down start-up and our many small arrays.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a Windows pipe has no ✓
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -25,6 +25,11 @@ class Limits(Table):
     wall_seconds: Positive = 10  # time spent waiting, as in `sleep`; a busy machine does not count
     memory_mb: Positive = 1024
 
+    def shortened(self, share: float) -> "Limits":
+        return Limits(
+            cpu_seconds=self.cpu_seconds * share, wall_seconds=self.wall_seconds * share, memory_mb=self.memory_mb
+        )
+
 
 class LateStep(Table):
     after_hours: NonNegative

@@ -72,6 +72,12 @@ def read_files(folder: Path, ignore: Sequence[str], *, trusted: bool = False) ->
     return files
 
 
+def shipped_files(course: Course, assignment: Assignment) -> Files:
+    """The data and helper files that go with an assignment."""
+    layout = course.layout
+    return read_files(layout.folder("source", assignment.name), [*layout.ignore, "*.ipynb"], trusted=True)
+
+
 @dataclass(frozen=True)
 class Submission:
     sender: str  # another member, perhaps, when the student is in a group

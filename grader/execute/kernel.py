@@ -5,17 +5,22 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gabarito.grader.course.settings import Limits
-from gabarito.grader.execute.inside.wire import CellRan
+from gabarito.grader.execute.inside.wire import CellRan, Output
 from gabarito.grader.execute.process import Process, Reason, Stopped
 from gabarito.grader.execute.sandbox import Sandbox
 
-MOST_RESTARTS = 10
+# What the cells that a student added may use, in multiples of the limits on one cell. The instructor's cells are few.
+_PATIENCE, _ALL_PATIENCE = 5, 10
+_IMPATIENT_SHARE = 1 / 30
+_RESTART = 0.2  # the cost of a restart
+MOST_OUTPUT = 64 * 2**20  # kept for one notebook
 _TO_INTERRUPT = Limits(cpu_seconds=1, wall_seconds=1)
 
 
 class Code(NamedTuple):
     source: str
     stub: bool = False
+    added: bool = False
 
 
 @dataclass
@@ -34,45 +39,51 @@ class Kernel:
     all_code: str
     notebooks_left: int
     _continuing: bool = False
+    _spent: float = 0  # by added cells
 
     def run(self, cells: Sequence[Code]) -> list[Ran]:
         self.notebooks_left -= 1
         left_out: dict[int, Reason] = {}
-        restarts = 0
         while True:
             results: list[Ran] = []
+            room = MOST_OUTPUT
             process = self.sandbox.start(self.all_code, self.files, self._continuing)
             try:
                 process.limit_memory(self.limits.memory_mb, self.limits.memory_mb)
                 for index, cell in enumerate(cells):
-                    if index in left_out or restarts > MOST_RESTARTS:
-                        results.append(Ran(CellRan([], None), left_out.get(index, "crash")))
-                    else:
-                        results.append(self._run_cell(process, cell, index))
-                        left_out |= {index: stopped} if (stopped := results[-1].stopped) else {}
+                    if index in left_out or (cell.added and self._spent > _ALL_PATIENCE):
+                        results.append(Ran(CellRan([], None), left_out.get(index, "cpu")))
+                        continue
+                    results.append(ran := self._run_cell(process, cell, index))
+                    left_out |= {index: ran.stopped} if ran.stopped else {}
+                    room = _trim(ran.reply, room)
                 self._continuing = self.notebooks_left > 0
                 return results
             except Stopped as stop:
-                if restarts > MOST_RESTARTS:
+                if len(results) in left_out or len(results) == len(cells):
                     raise RuntimeError("a new process died before any of the student's code ran") from None
                 left_out[len(results)] = stop.reason
-                self._continuing, restarts = False, restarts + 1
+                self._continuing = False
+                self._spent += _RESTART * cells[len(results)].added
             finally:
                 process.close(keep_files=self._continuing)
 
     def _run_cell(self, process: Process, cell: Code, index: int) -> Ran:
-        process.allow(self.limits)
-        process.send("run", cell.source, index + 1, cell.stub)
-        stopped = None
+        share = _IMPATIENT_SHARE if cell.added and self._spent > _PATIENCE else 1
+        process.allow(self.limits.shortened(share))
         try:
-            reply = process.receive()
+            try:
+                process.send("run", cell.source, index + 1, cell.stub)
+                reply, stopped = process.receive(), None
+            finally:
+                self._spent += share * max(process.spent(), 0) if cell.added else 0
         except Stopped as stop:
-            if (stopped := stop.reason) not in ("cpu", "wall"):
+            if stop.reason not in ("cpu", "wall"):
                 raise
             process.interrupt()
             process.allow(_TO_INTERRUPT)
             try:
-                reply = process.receive()
+                reply, stopped = process.receive(), stop.reason
             except Stopped:
                 raise stop from None
         if not isinstance(reply, CellRan):
@@ -80,3 +91,15 @@ class Kernel:
         if reply.error == "MemoryError":  # what the cell took may still be held, and would starve the rest
             raise Stopped("memory")
         return Ran(reply, stopped)
+
+
+def _trim(reply: CellRan, room: int) -> int:
+    """Once a notebook's outputs fill `room`, keeps only the little that decides a test. Returns the room left."""
+    room -= sum(100 + len(each.text) + sum(100 + len(data) for data in each.data.values()) for each in reply.outputs)
+    if room < 0:
+        deciding = [each for each in reply.outputs if each.kind in ("error", "stderr", "result")][:5]
+        reply.outputs = [
+            Output(each.kind, each.text[:200], {"text/plain": each.data.get("text/plain", "")[:200]})
+            for each in deciding
+        ]
+    return room

@@ -53,9 +53,7 @@ class LoadBudget:
         declares = statement.index < 0 or statement.code.startswith(("import ", "from ", "def "))
         if self._runaways < _IMPATIENT_AFTER or declares or statement in self._costs:
             return limits
-        return Limits(
-            cpu_seconds=limits.cpu_seconds * _SLOW, wall_seconds=limits.wall_seconds * _SLOW, memory_mb=limits.memory_mb
-        )
+        return limits.shortened(_SLOW)
 
     def finished(self, statement: Statement, share_of_allowance: float) -> None:
         self._costs[statement] = cost = self._spend(statement, share_of_allowance)

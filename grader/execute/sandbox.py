@@ -39,8 +39,6 @@ class Sandbox:
     def __init__(
         self, libraries: Sequence[str], hidden: Iterable[Path], *, confined: bool = True, modules: Sequence[str] = ()
     ) -> None:
-        if confined and sys.platform != "linux":
-            raise CannotConfine("only Linux has Landlock and seccomp")
         self.libraries = libraries
         self._confined = confined
         self._hidden = list(hidden)
@@ -83,6 +81,8 @@ class Sandbox:
         return (*self._modules, *(module for name in sorted(declared) for module in _HEAVY[name]))
 
     def _interpreter(self, modules: tuple[str, ...]) -> Any:
+        if sys.platform != "linux":
+            raise CannotConfine("only Linux has Landlock and seccomp")
         from gabarito.grader.execute.confined import WarmInterpreter
 
         if modules not in self._warm:

@@ -19,8 +19,8 @@ _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
 class Status(NamedTuple):
-    running: bool
-    ended: bool
+    running: bool  # not so in an uninterruptible wait, which `vfork` can make last for ever
+    ended: bool  # not so while other threads outlive the first
     group: int
     threads: int
     size: int  # of its address space
@@ -35,8 +35,8 @@ def status(pid: int | str) -> Status | None:
         finally:
             os.close(descriptor)
         return Status(
-            fields[0] in b"RD",
-            fields[0] in b"ZX",
+            fields[0] == b"R",
+            fields[0] in b"ZX" and int(fields[17]) <= 1,
             int(fields[2]),
             int(fields[17]),
             int(fields[20]),

@@ -25,13 +25,15 @@ class Judge:
     def __init__(self, plan: Plan, own_items: Path | None, hidden: Iterable[Path]) -> None:
         self._plan = plan
         self._sandbox = Sandbox(plan.assignment.course.libraries, hidden, confined=plan.confined, modules=plan.modules)
-        self._sandbox.warm_up()
         self._library: Library | None = None
         if plan.assignment.slots:
             # Imported late: a plain nbgrader course needs neither NumPy nor the catalogue on this side.
             from gabarito.grader.assign import library
 
             self._library = library.Library(own_items)
+        uses = (use for slot in plan.assignment.slots for use in slot.uses)
+        if plan.written or (self._library and any(map(self._library.is_task, uses))):
+            self._sandbox.warm_up()
 
     def close(self) -> None:
         self._sandbox.close()

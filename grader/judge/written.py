@@ -20,7 +20,9 @@ def judge_written(plan: Plan, master: MasterNotebook, lineup: Lineup, kernel: Ke
     if lineup.reordered:
         result.notices.append(notice("cells_reordered", language, file=file))
     result.notices += [notice("several_answers", language, item=name) for name in dict.fromkeys(lineup.repeated)]
-    code = {i: Code(each.cell.source, each.untouched) for i, each in enumerate(lineup.cells) if _runs(each)}
+    code = {
+        i: Code(each.cell.source, each.untouched, not each.master) for i, each in enumerate(lineup.cells) if _runs(each)
+    }
     ran = dict(zip(code, kernel.run(list(code.values())), strict=True))
     lacking = None
     for index, lined in enumerate(lineup.cells):

@@ -9,7 +9,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.course.roster import Student
-from gabarito.grader.decode.submission import Files, find_submissions, read_files
+from gabarito.grader.decode.submission import Files, find_submissions, shipped_files
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.marks import read_marks
 from gabarito.grader.keep.policy import Policy
@@ -45,9 +45,7 @@ class Books:
 
     @cached_property
     def shipped(self) -> Files:
-        """The data and helper files that go with the assignment."""
-        layout = self.course.layout
-        return read_files(layout.folder("source", self.assignment.name), [*layout.ignore, "*.ipynb"], trusted=True)
+        return shipped_files(self.course, self.assignment)
 
     @cached_property
     def own_items(self) -> dict[str, bytes]:

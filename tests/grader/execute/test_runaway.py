@@ -15,6 +15,7 @@ RUNAWAYS = {
     "loop_in_c": ("sum(range(10**13))", "timeout", "cpu"),
     "sleep": ("import time; time.sleep(600)", "timeout", "wall"),
     "stopped": ("import os, signal; signal.pause()", "timeout", "wall"),
+    "waits_for_a_vfork": ("import ctypes; c = ctypes.PyDLL(None); c.vfork(); c.sleep(30)", None, None),
     "sys_exit": ("import sys; sys.exit(0)", "error", None),
     "exit": ("exit()", "error", None),
     "os_exit": ("import os; os._exit(0)", "error", "crash"),
