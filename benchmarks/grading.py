@@ -17,9 +17,9 @@ import ordinary_course
 from timing import peak_megabytes, seconds
 
 from gabarito.grader.assign.generate import generate
+from gabarito.grader.course.cores import cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.create import create_course
-from gabarito.grader.run.local import cores
 from gabarito.grader.simulation import simulate_class, write_simulated_roster
 
 CLASS, SAMPLE, REPEATS = 300, 30, 3

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 from gabarito.exercises.errors import InputError, nearest
 from gabarito.grader.assign.library import Library
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
 from gabarito.grader.assign.questions import Question
-from gabarito.grader.assign.record import read_record, student_seed, write_record
-from gabarito.grader.assign.sheet import issue
+from gabarito.grader.assign.record import IssuedSheet, Record, read_record, student_seed, write_record
+from gabarito.grader.assign.sheet import Sheets, issue
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import shipped_files
@@ -20,8 +22,15 @@ from gabarito.grader.keep.structure import save_students
 
 @dataclass
 class Generated:
-    sheets: dict[str, list[Question]]  # by student
+    course: Course
+    assignment: Assignment
     newcomers: list[str]
+
+    @cached_property
+    def sheets(self) -> dict[str, list[Question]]:
+        """By student."""
+        sheets = Sheets(self.course, self.assignment)
+        return {id: sheets.of(id) for id in self.course.roster}
 
 
 def generate(
@@ -42,10 +51,8 @@ def generate(
             record.editions[slot_id] = record.editions.get(slot_id, 0) + 1
             for issued in record.students.values():
                 issued.pop(slot_id, None)
-        sheets = {}
-        for id in course.roster:
-            issued = record.students.setdefault(id, {})
-            sheets[id] = issue(assignment, library, student_seed(course, assignment.name, id), issued, record.editions)
+        made = list(on_all_cores(partial(_notebooks, course, assignment, library, record, solutions), [*course.roster]))
+        record.students |= {id: issued for id, (issued, *_) in zip(course.roster, made, strict=True)}
         released = register(course, assignment, library)
         with transaction(course.layout, write=True) as database:
             save_students(database, course.roster.values())
@@ -53,11 +60,24 @@ def generate(
         write_record(course.record_path(assignment.name), record)
         name = f"{assignment.name}.ipynb"
         companions = shipped_files(course, assignment).contents | released
-        for id, questions in sheets.items():
-            student = course.roster[id]
-            for file, content in {name: handout(assignment, student, questions), **companions}.items():
+        for id, (_, blank, solved) in zip(course.roster, made, strict=True):
+            for file, content in {name: blank, **companions}.items():
                 write_file(course.handout_folder(assignment.name, id) / file, content)
-            if solutions:
-                solved = handout(assignment, student, questions, right_answers(questions))
+            if solved:
                 write_file(course.solution_folder(assignment.name, id) / name, solved)
-    return Generated(sheets, newcomers)
+    return Generated(course, assignment, newcomers)
+
+
+def _notebooks(
+    course: Course, assignment: Assignment, library: Library, record: Record, solutions: bool, id: str
+) -> tuple[IssuedSheet, bytes, bytes | None]:
+    issued, student = record.students.get(id, {}), course.roster[id]
+    questions = issue(assignment, library, student_seed(course, assignment.name, id), issued, record.editions)
+    try:
+        solved = handout(assignment, student, questions, right_answers(questions)) if solutions else None
+        return issued, handout(assignment, student, questions), solved
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(
+            f"{assignment.path}: an item's text failed ({cause}). `gabarito validate` says whose."
+        ) from None

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from gabarito.exercises.errors import InputError
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE
 from gabarito.grader.assign.library import TOPIC_PREFIX, Library
 from gabarito.grader.assign.notebook import question_markdown
@@ -10,12 +11,24 @@ from gabarito.grader.assign.questions import BlockQuestion
 from gabarito.grader.assign.sheet import issue
 from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, ItemSettings, Slot
 from gabarito.grader.course.settings import Settings
+from gabarito.templates.html import page
 from gabarito.templates.phrases import say
 
 
-def preview_markdown(library: Library, settings: Settings, name: str, seed: int, *, figures: bool) -> str:
-    """Without `figures`, each is replaced by its description."""
-    name = library.resolve(name)[0]
+def preview(library: Library, settings: Settings, name: str, seed: int, *, html: bool) -> str:
+    """A page, or else Markdown in which each figure is replaced by its description."""
+    try:
+        text = _markdown(library, settings, library.resolve(name)[0], seed)
+        if html:
+            return page("preview.html", settings.language, title=name, markdown=text)
+    except InputError:
+        raise
+    except Exception as error:  # the author's slip
+        raise InputError(f"the text of '{name}' failed: {type(error).__name__}: {error}") from None
+    return re.sub(r"\n{3,}", "\n\n", SPECIAL_FENCE.sub(_described, text))
+
+
+def _markdown(library: Library, settings: Settings, name: str, seed: int) -> str:
     topic = name.removeprefix(TOPIC_PREFIX)
     item = ItemSettings(use=name) if topic == name else ItemSettings(use=TRUE_FALSE, topic=topic)
     assignment = Assignment("preview", Path("preview"), "", settings, [Slot(item.use, item, settings.limits)])
@@ -24,8 +37,7 @@ def preview_markdown(library: Library, settings: Settings, name: str, seed: int,
     if isinstance(question, BlockQuestion):  # corrections name statements by these ids
         key = [f"{line} (`{statement.id}`)" for line, statement in zip(key, question.statements, strict=True)]
     heading = f"### {say('handout.solution', settings.language)}"
-    text = "\n\n".join([question_markdown(question, 1), heading, "\n".join(key), question.solution()])
-    return re.sub(r"\n{3,}", "\n\n", text if figures else SPECIAL_FENCE.sub(_described, text))
+    return "\n\n".join([question_markdown(question, 1), heading, "\n".join(key), question.solution()])
 
 
 def _described(fence: re.Match[str]) -> str:

@@ -1,36 +1,26 @@
 """`gabarito validate`: items and true/false topics over many seeds, on all cores."""
 
-import multiprocessing
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 from gabarito.exercises.errors import InputError
 from gabarito.exercises.standalone.values import brief, plain
 from gabarito.exercises.validation import Findings, seed_number, stress
 from gabarito.grader.assign.library import TOPIC_PREFIX, Library
 from gabarito.grader.course.assignment import TRUE_FALSE
+from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.question_bank import Bank, draw_block, score_block
 from gabarito.templates import LANGUAGES
 from gabarito.templates.html import to_html
 
-_library = cache(Library)
+
+def validate(library: Library, names: list[str], seeds: int) -> Iterator[Findings]:
+    return on_all_cores(partial(_findings, library, seeds), names, batch=1)
 
 
-def validate(own_folder: Path | None, names: list[str], seeds: int, jobs: int) -> Iterator[Findings]:
-    work = partial(_findings, own_folder, seeds)
-    if min(jobs, len(names)) <= 1 or sys.platform != "linux":
-        yield from map(work, names)
-        return
-    with multiprocessing.get_context("fork").Pool(jobs) as pool:
-        yield from pool.imap(work, names)
-
-
-def _findings(own_folder: Path | None, seeds: int, name: str) -> Findings:
-    library = _library(own_folder)
+def _findings(library: Library, seeds: int, name: str) -> Findings:
     if not name.startswith(TOPIC_PREFIX):
         return stress(library.catalogue.get(name), seeds)
     findings = Findings(name, seeds)

@@ -15,21 +15,20 @@ if TYPE_CHECKING:
     from gabarito.grader.course.settings import Settings
 
 
-def _surroundings() -> "tuple[Library, Settings, Path | None]":
+def _surroundings() -> "tuple[Library, Settings]":
     from gabarito.grader.assign.library import Library
     from gabarito.grader.course.course import Course
     from gabarito.grader.course.settings import Settings
 
     course = Course.around()
-    folder = course.items_folder if course else None
-    return Library(folder), course.settings if course else Settings(), folder
+    return (Library(course.items_folder), course.settings) if course else (Library(), Settings())
 
 
 @click.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def list_items(as_json: bool) -> None:
     """Show the catalogue, and the course's own items."""
-    library, settings, _ = _surroundings()
+    library, settings = _surroundings()
     language = settings.language
     rows = [(item.id, item.kind, item.topic, item.text(language).title) for item in library.catalogue.items()]
     rows.sort(key=lambda row: (row[2], row[1]))
@@ -54,18 +53,16 @@ def preview(item: str, language: str | None, seed: int, output: Path | None) -> 
     """Show a variant of an item or true/false topic, with its solution."""
     import msgspec
 
-    from gabarito.grader.assign.preview import preview_markdown
+    from gabarito.grader.assign.preview import preview
     from gabarito.grader.course.files import write_file
 
-    library, settings, _ = _surroundings()
+    library, settings = _surroundings()
     settings = msgspec.structs.replace(settings, language=language or settings.language)
-    markdown = preview_markdown(library, settings, item, seed, figures=bool(output))
+    text = preview(library, settings, item, seed, html=bool(output))
     if not output:
-        click.echo(markdown)
+        click.echo(text)
         return
-    from gabarito.templates.html import page
-
-    write_file(output, page("preview.html", settings.language, title=item, markdown=markdown))
+    write_file(output, text)
     click.echo(f"Wrote {shown(output)}")
 
 
@@ -83,11 +80,10 @@ def validate(items: tuple[str, ...], seeds: int, as_json: bool, junit: Path | No
 
     from gabarito.grader.assign.stress import names_to_validate, validate
     from gabarito.grader.course.course import Course
-    from gabarito.grader.run.local import cores
 
-    library, _, folder = _surroundings()
+    library, _ = _surroundings()
     everything = []
-    for found in validate(folder, names_to_validate(Course.around(), library, items), seeds, cores()):
+    for found in validate(library, names_to_validate(Course.around(), library, items), seeds):
         everything.append(found)
         if not as_json:
             figures = [f"{found.distinct} distinct in {seeds}"] if found.distinct is not None else []

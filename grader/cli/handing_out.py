@@ -43,8 +43,8 @@ def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, redraw
 
     course, opened = open_assignment(assignment)
     made = generate(course, opened, solutions=solutions, redraw=redraw)
-    new = f" ({len(made.newcomers)} new)" if len(made.newcomers) < len(made.sheets) else ""
-    click.echo(f"{counted(len(made.sheets), 'handout')}{new} in {shown(course.handout_folder(opened.name))}")
+    new = f" ({len(made.newcomers)} new)" if len(made.newcomers) < len(course.roster) else ""
+    click.echo(f"{counted(len(course.roster), 'handout')}{new} in {shown(course.handout_folder(opened.name))}")
     if solutions:
         click.echo(f"Solutions in {shown(course.solution_folder(opened.name))}")
     shared = shared_notebook_path(course, opened)

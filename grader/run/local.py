@@ -1,6 +1,5 @@
 """Judges on this machine's cores: a forked judge for each, with a warm interpreter of its own."""
 
-import ctypes
 import multiprocessing
 import os
 import signal
@@ -11,15 +10,11 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from gabarito.exercises.errors import InputError
+from gabarito.grader.course.cores import follow_parent
 from gabarito.grader.course.result import Result
 from gabarito.grader.judge.submission import Judge
 
-_PR_SET_PDEATHSIG = 1
 Work = Callable[[Judge, str], Result]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def judge_locally(students: Sequence[str], new_judge: Callable[[], Judge], work: Work, jobs: int) -> Iterator[Result]:
@@ -66,11 +61,8 @@ def _receive(connection: Any) -> Result | None:
 def _serve(
     students: Sequence[str], taken: Any, new_judge: Callable[[], Judge], work: Work, parent: Connection, parent_id: int
 ) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    follow_parent(parent_id)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != parent_id:
-        return
     try:
         with closing(new_judge()) as judge:
             while True:

@@ -1,7 +1,6 @@
 """Compiles the PDFs. Exams are set many to a document and cut apart, which is twice as fast as one by one."""
 
 import io
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ from gabarito.grader.assign.paper.boxes import Exam
 from gabarito.grader.assign.paper.sources import exam_source, keys_source, preamble
 from gabarito.grader.assign.paper.typesetting import with_maths
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.cores import cores
 
 # Together they bound the memory that Typst takes.
 EXAMS_A_BATCH = 50
@@ -33,7 +33,7 @@ def print_exams(assignment: Assignment, exams: list[Exam]) -> Printed:
     keys, *sources = with_maths([keys_source(assignment, exams), *(exam_source(assignment, exam) for exam in exams)])
     batches = ["".join(sources[start : start + EXAMS_A_BATCH]) for start in range(0, len(sources), EXAMS_A_BATCH)]
     opening = preamble(assignment)
-    with ThreadPoolExecutor(min(MOST_PROCESSES, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(MOST_PROCESSES, cores())) as pool:
         *documents, keys_pdf = pool.map(_compiled, [opening + source for source in (*batches, keys)])
     singles, together = [], pypdfium2.PdfDocument.new()
     for batch in map(pypdfium2.PdfDocument, documents):

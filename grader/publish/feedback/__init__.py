@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
@@ -22,7 +23,7 @@ def write_feedback(course: Course, assignment: Assignment) -> list[Path]:
     """Writes the pages of everybody with a current result, and removes the pages of ours that are out of date."""
     with exclusive(course.root):
         pages = _Pages(course, assignment)
-        written = [path for standing in standings(course, assignment) for path in pages.write(standing)]
+        written = [path for paths in on_all_cores(pages.write, standings(course, assignment)) for path in paths]
         current = set(written)
         for student in course.layout.students_in("feedback", assignment.name):
             for path in course.layout.folder("feedback", assignment.name, student).glob("*.html"):

@@ -1,6 +1,7 @@
 """What a course grades, and so what its practice site must not show."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeGuard
 
 from gabarito.exercises.standalone.values import brief, plain
@@ -8,9 +9,10 @@ from gabarito.exercises.text import Item
 from gabarito.exercises.variants import Exercise, Variant
 from gabarito.grader.assign.library import Library
 from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion
-from gabarito.grader.assign.record import read_record, student_seed
+from gabarito.grader.assign.record import Record, read_record, student_seed
 from gabarito.grader.assign.sheet import issue
 from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, Slot
+from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.question_bank import BLOCK_SIZE, Bank
 from gabarito.templates import LANGUAGES
@@ -44,20 +46,32 @@ def graded_by(course: Course) -> Graded:
         for slot in blocks:
             graded.pairs.update(_drawable(slot, assignment, library.bank))
         record = read_record(course, assignment.name)
-        recorded = record.students
-        for id in {*recorded, *course.roster}:
-            issued = recorded.get(id, {})
-            # Whoever has no handout yet will get the variants that `issue` draws here, and nothing is recorded.
-            # A block that was handed out may hold statements that today's settings would not draw.
-            relevant = replace(assignment, slots=exercises + [slot for slot in blocks if slot.id in issued])
-            for question in issue(
-                relevant, library, student_seed(course, assignment.name, id), issued, record.editions
-            ):
-                if isinstance(question, ExerciseQuestion):
-                    graded.variants.add(shown(question.variant))
-                elif isinstance(question, BlockQuestion):
-                    graded.pairs.update(statement.pair for statement in question.statements)
+        students = [*{*record.students, *course.roster}]
+        for own in on_all_cores(partial(_given, course, assignment, library, record, exercises, blocks), students):
+            graded.variants |= own.variants
+            graded.pairs |= own.pairs
     return graded
+
+
+def _given(
+    course: Course,
+    assignment: Assignment,
+    library: Library,
+    record: Record,
+    exercises: list[Slot],
+    blocks: list[Slot],
+    id: str,
+) -> Graded:
+    given, issued = Graded(), record.students.get(id, {})
+    # Whoever has no handout yet will get the variants that `issue` draws here, and nothing is recorded.
+    # A block that was handed out may hold statements that today's settings would not draw.
+    relevant = replace(assignment, slots=exercises + [slot for slot in blocks if slot.id in issued])
+    for question in issue(relevant, library, student_seed(course, assignment.name, id), issued, record.editions):
+        if isinstance(question, ExerciseQuestion):
+            given.variants.add(shown(question.variant))
+        elif isinstance(question, BlockQuestion):
+            given.pairs.update(statement.pair for statement in question.statements)
+    return given
 
 
 def _drawable(slot: Slot, assignment: Assignment, bank: Bank) -> list[str]:

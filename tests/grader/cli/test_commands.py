@@ -102,3 +102,14 @@ def test_help_imports_nothing_heavy():
         "import sys, gabarito.grader.cli; sys.exit(bool({'numpy', 'jinja2', 'nbgrader', 'rich'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_slip_in_an_items_text_is_a_message(tmp_path, monkeypatch, invoke):
+    source = "from gabarito.exercises import *\n@exercise\ndef own(rng):\n    return Numeric(1)"
+    files = {"items/a.py": source, "items/a.toml": '[own.en]\ntitle = ""\nstatement = "<< absent >>"'}
+    course = make_course(tmp_path, GINI, 1, files=files | {"assignments/own.toml": '[[item]]\nuse = "own"'})
+    monkeypatch.chdir(course.root)
+    for command in ("preview", "generate"):
+        run = invoke(command, "own")
+        assert (run.exit_code, "'absent' is undefined" in run.stderr) == (2, True)
+    assert not course.record_path("own").exists()
