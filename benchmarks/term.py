@@ -50,7 +50,8 @@ def main(size: int) -> None:
             f"generate {NAME}",
             f"generate {NAME} --one-link",
         ):
-            show(f"gabarito {command}")
+            if command != "validate" or size <= 300:  # it does not depend on the class
+                show(f"gabarito {command}")
         print(
             f"           the shared notebook has {(root / f'release/{NAME}/{NAME}.ipynb').stat().st_size / 1e6:.2f} MB"
         )
@@ -72,8 +73,9 @@ def main(size: int) -> None:
             began = time.perf_counter()
             function(course, assignment)
             print(f"{time.perf_counter() - began:7.2f} s  {function.__name__}(), again")
+        if size > 300:
+            return
         show("nbgrader export")
-        show("nbgrader quickstart other", Path(folder))
         ordinary_course.make_course(plain := Path(folder, "plain"), ordinary_course.LIGHT)
         show("nbgrader generate_assignment ps1 --force", plain, ", one notebook")
         show("nbgrader validate release/ps1/ps1.ipynb", plain)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 T = TypeVar("T")
+_MISPLACED = "A line belongs to the [...] heading above it: put settings of the whole file before the first one."
 
 
 class InputError(Exception):
@@ -30,7 +31,8 @@ def read_toml(path: Path, shape: type[T]) -> T:
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it again with the UTF-8 encoding.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+        hint = "Text needs quotes, decimals take a dot, and a time has seconds, as in 2027-03-15T23:59:00."
+        raise InputError(f"{path}: not valid TOML: {error}. {hint}") from None
     return convert(data, shape, path)
 
 
@@ -46,10 +48,12 @@ def _explain(message: str, shape: Any) -> str:
     place = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", place.strip("`$."))
     where = f" in {place}" if place else ""
     if unknown := re.search(r"unknown field `(.*)`", problem):
+        if unknown[1] in _names(shape)[0]:
+            return f"'{unknown[1]}' does not belong{where or ' here'}. {_MISPLACED if where else ''}"
         return f"unknown setting '{unknown[1]}'{where}. {nearest(unknown[1], _names(shape)[0])}"
     if invalid := re.search(r"Invalid enum value '(.*)'", problem):
         return f"'{invalid[1]}' is not a valid value{where}. {nearest(invalid[1], _names(shape)[1])}"
-    return f"{problem}{where}"
+    return f"{problem}{where}".replace("`bool`", "true or false").replace("got `str`", "got text in quotes")
 
 
 def _names(shape: Any) -> tuple[list[str], list[str]]:

@@ -63,7 +63,7 @@ class Part:
     def hint(self, item: Item, language: str) -> str:
         """Tells the student what form the answer takes."""
         names = [self.typed(option, item, language) for option in self.options]
-        return say("items.hint_choice", language, options=" / ".join(names))
+        return say("items.hint_choice", language, options=[f"`{name}`" for name in names])
 
 
 class Numeric(Part):
@@ -146,13 +146,16 @@ class Choice(Part):
 
 
 class Prediction(Choice):
-    """A guess made before an experiment. Any option earns the credit."""
+    """A guess made before an experiment. Whatever is typed earns the credit."""
 
     def __init__(self, options: Sequence[str], **rest: Unpack[PartOptions]) -> None:
         super().__init__(options[0], options, **rest)
 
     def same(self, value: Any, target: Any, slack: float) -> bool:
         return True
+
+    def form(self, item: Item) -> dict[str, Any]:
+        return super().form(item) | {"any_text": True}
 
 
 class Split(Part):
@@ -177,7 +180,7 @@ class Split(Part):
 
     def hint(self, item: Item, language: str) -> str:
         names = [item.text(language).words.get(feature, feature) for feature in self.options]
-        return say("items.hint_split", language, features=" / ".join(names))
+        return say("items.hint_split", language, features=[f"`{name}`" for name in names])
 
 
 def is_finite(value: Any) -> bool:

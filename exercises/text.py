@@ -1,10 +1,20 @@
 """What every item has: an id, a topic and its text in each language."""
 
+import re
+from collections.abc import Iterable
 from typing import ClassVar
 
 import msgspec
 
 from gabarito.templates import LANGUAGES
+
+# Between double quotes, TOML reads the start of \beta, \frac, \rho, \times or \nu as a control character.
+_SWALLOWED_LATEX = re.compile(r"[\b\f\r]|(?<=[^\n\t])\t[a-z]|\n(?:abla|eq|u)\b")
+
+
+def check_backslashes(texts: Iterable[str]) -> None:
+    if any(map(_SWALLOWED_LATEX.search, texts)):
+        raise ValueError("a backslash was lost between double quotes. Put text with LaTeX in 'single quotes'")
 
 
 class Text(msgspec.Struct, forbid_unknown_fields=True):
@@ -18,6 +28,9 @@ class Text(msgspec.Struct, forbid_unknown_fields=True):
     mistakes: dict[str, str] = {}  # students read these before keys are released, so they give no key away
     groups: dict[str, str] = {}  # a task's groups of cases
     rubric: list[str] = []  # an essay's criteria, which students see: what is assessed, not the answer
+
+    def __post_init__(self) -> None:
+        check_backslashes([self.statement, self.solution, *self.parts.values(), *self.mistakes.values(), *self.rubric])
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True):

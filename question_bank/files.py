@@ -8,11 +8,10 @@ from typing import Any
 import msgspec
 
 from gabarito.exercises.errors import InputError, convert, read_toml
+from gabarito.exercises.text import check_backslashes
 from gabarito.templates import LANGUAGES
 
 _NAME = re.compile(r"[\w-]+")
-# Between double quotes, TOML reads the start of \beta, \frac, \rho, \times or \nu as a control character.
-_SWALLOWED_LATEX = re.compile(r"[\b\f\r]|(?<=[^\n\t])\t[a-z]|\n(?:abla|eq|u)\b")
 
 
 class Translations(msgspec.Struct, forbid_unknown_fields=True):
@@ -45,8 +44,7 @@ class Pair(msgspec.Struct, forbid_unknown_fields=True):
             raise ValueError("`true` and `false` have the same text")
         if _written_in(self.true) != _written_in(self.false):
             raise ValueError("write `true` and `false` in the same languages, or the language gives the key away")
-        if any(_SWALLOWED_LATEX.search(text) for side in (true, false, why) for text in side.values()):
-            raise ValueError("a backslash was lost between double quotes. Put text with LaTeX in 'single quotes'")
+        check_backslashes(text for side in (true, false, why) for text in side.values())
 
 
 class Computed(msgspec.Struct, forbid_unknown_fields=True):

@@ -66,7 +66,9 @@ def markdown_parser() -> MarkdownIt:
         token = tokens[index]
         if token.info == "svg":
             return f"<figure>{token.content}</figure>\n"
-        return f'<pre tabindex="0"><code>{html.escape(token.content)}</code></pre>\n'
+        code = f'<pre tabindex="0"><code>{html.escape(token.content)}</code></pre>\n'
+        # A page cannot run it, and it may hold a whole table of data.
+        return f"<details><summary>Python</summary>{code}</details>\n" if token.info == "python run" else code
 
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     # With spaces and digits allowed, "R$ 5 ou R$ 6" would be read as maths.

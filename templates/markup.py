@@ -3,9 +3,11 @@
 The delimiters are `<< value >>` and `<% statement %>`, because Jinja's braces collide with LaTeX's.
 """
 
+import math
 import numbers
 import re
 from collections.abc import Iterable, Mapping
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import cache
 from typing import Any
 
@@ -49,7 +51,13 @@ def _separator_in_place(match: re.Match[str]) -> str:
 
 
 def _digits(value: float, places: int | None = None) -> str:
-    text = f"{value:.10f}".rstrip("0").rstrip(".") if places is None else f"{value:.{places}f}"
+    text = f"{value:.10f}"
+    if places is None:
+        text = text.rstrip("0").rstrip(".")
+    elif math.isfinite(value):
+        # A half goes up, as by hand, whichever side of it the float's last bit fell.
+        with localcontext(rounding=ROUND_HALF_UP):
+            text = f"{Decimal(text):.{places}f}"
     return (text.lstrip("-") if float(text) == 0 else text).replace(".", _POINT)
 
 

@@ -26,5 +26,5 @@ def date_and_time(moment: datetime, language: str) -> str:
     """A moment in its own time zone, with the offset, as the language writes it."""
     from babel.dates import format_datetime  # its locale data is slow to load, and most commands print no date
 
-    pattern = "d MMM y, HH:mm (ZZZZ)"
+    pattern = "d MMM y, HH:mm ('UTC'xxx)"
     return format_datetime(moment, pattern, tzinfo=moment.tzinfo, locale=language.replace("-", "_"))

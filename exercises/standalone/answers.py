@@ -45,6 +45,8 @@ def parse(text: str, form: dict[str, Any]) -> Any:
     text = _simplify(text)
     if not text:
         return None
+    if form.get("any_text"):
+        return text
     if form["kind"] == "number":
         return _number(text)
     if form["kind"] == "vector":

@@ -16,12 +16,23 @@ def check_fields(typed: dict[str, str], forms: dict[str, Any], phrases: dict[str
         try:
             value = parse(typed.get(name, ""), form)
         except Unreadable:
-            wanted = phrases[form["kind"]].format(length=form.get("length"))
+            options = ", ".join(f'"{names[int(phrases["column"])]}"' for names in form.get("options", {}).values())
+            wanted = phrases[form["kind"]].format(length=form.get("length"), options=options)
             lines.append((False, phrases["unreadable"].format(name=name, text=typed[name][:60], wanted=wanted)))
             continue
-        shown = brief(value) if form["kind"] in ("number", "vector") else typed.get(name)
+        shown = _as_understood(value, form, phrases)
         lines.append((value is not None, phrases["blank" if value is None else "read"].format(name=name, value=shown)))
     return lines
+
+
+def _as_understood(value: Any, form: dict[str, Any], phrases: dict[str, str]) -> str:
+    if isinstance(value, bool):
+        return phrases["true" if value else "false"]
+    if isinstance(value, float):
+        return f"{value:.7g}".replace(".", phrases["point"])
+    if isinstance(value, list | tuple):
+        return (" <= " if form["kind"] == "split" else "; ").join(_as_understood(each, form, phrases) for each in value)
+    return str(form["options"][value][int(phrases["column"])] if value in form.get("options", ()) else value)
 
 
 def run_example(function: Callable[..., Any], check: dict[str, Any], example: dict[str, Any]) -> list[Any]:
@@ -47,7 +58,8 @@ def check_example(
         return False, phrases["raised"].format(call=call, error=outcome)
     if close(outcome[1], example["probed"], check["tolerance"]):
         return True, call
-    return False, phrases["differs"].format(call=call, got=brief(outcome[0])[:500], expected=brief(example["answer"]))
+    got = brief(outcome[0])[:500] + (phrases["no_return"] if outcome[0] is None else "")
+    return False, phrases["differs"].format(call=call, got=got, expected=brief(example["answer"]))
 
 
 def report(lines: Lines) -> str:
@@ -61,6 +73,7 @@ class NotebookChecks:
         self.data = json.loads(data)
         self.items = self.data.get("items", {})
         self.phrases = phrases
+        print(phrases["ready"])
 
     def __call__(self, id: str) -> None:
         shell = __import__("IPython").get_ipython()

@@ -46,16 +46,16 @@ class SharedChecks(NotebookChecks):
         own = unlock(self.data["vault"], str(id))
         self.items = own["items"] if own else {}
         if own:
-            print("✓", self.phrases["welcome"].format(id=f"{id} {own['initials']}".strip()), own["due"])
+            print("✓", self.phrases["welcome"].format(id=f"{id} ({own['initials']})".removesuffix(" ()")), own["due"])
         else:
             print("✗", self.phrases["unknown_student"].format(id=id) if id else self.phrases["no_student"])
 
-    def show(self, id: str) -> None:
+    def show(self, id: str, piece: int = 0) -> None:
         display = __import__("IPython.display").display
         if id not in self.items:
             print(self.phrases["no_student"])
             return
-        pieces = SPECIAL_FENCE.split(self.items[id]["markdown"])
+        pieces = SPECIAL_FENCE.split(self.items[id]["pieces"][piece])
         for text, kind, content in zip(pieces[::3], [*pieces[1::3], ""], [*pieces[2::3], ""], strict=True):
             display.display(display.Markdown(text))
             if kind == "svg":
@@ -65,5 +65,5 @@ class SharedChecks(NotebookChecks):
                 escaped = content.replace("&", "&amp;").replace("<", "&lt;")
                 display.display(display.HTML(f"<details><summary>Python</summary><pre>{escaped}</pre></details>"))
                 __import__("IPython").get_ipython().run_cell(content)
-        if paste := self.items[id]["paste"]:
+        if (paste := self.items[id]["paste"]) and piece == len(self.items[id]["pieces"]) - 1:
             display.display(display.Markdown(f"{self.phrases['paste']}\n\n```python\n{paste}\n```"))

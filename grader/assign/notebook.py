@@ -66,10 +66,13 @@ def heading_cell(assignment: Assignment, student: Student | None) -> Cell:
 def question_markdown(question: Question, number: int) -> str:
     """The whole question: heading, statement and what each field asks."""
     points = say("handout.points", question.language, points=question.slot.points)
-    fields = [
-        f"- `{field.name}`: {field.question}" + (f" *({field.hint})*" if field.hint else "")
-        for field in question.fields()
-    ]
+    fields, previous = [], ""
+    for field in question.fields():
+        hint = (
+            say("handout.likewise", question.language) if field.hint == previous and not field.options else field.hint
+        )
+        fields.append(f"- `{field.name}`: {field.question}" + (f" *({hint})*" if field.hint else ""))
+        previous = field.hint
     return f"## {number}. {question.title} ({points})\n\n{question.statement()}\n\n" + "\n".join(fields)
 
 

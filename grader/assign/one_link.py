@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from gabarito.exercises.standalone.vault import drawer_and_key, enciphered
+from gabarito.exercises.standalone.vault import SPECIAL_FENCE, drawer_and_key, enciphered
 from gabarito.grader.assign.library import Library
 from gabarito.grader.assign.notebook import answer_cells, answer_source, field_line, heading_cell, question_markdown
 from gabarito.grader.assign.questions import Question
@@ -32,15 +32,18 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
     sample = issue(assignment, Library(course.items_folder), b"sample", {})
     sources = [_common_answer([each, *(sheet[n] for sheet in sheets.values())]) for n, each in enumerate(sample)]
 
+    # Code that is the same for everybody stays a cell that students can edit, between the pieces of its question.
+    code = [_common_code([each, *(sheet[n] for sheet in sheets.values())]) for n, each in enumerate(sample)]
+
     def payloads(questions: list[Question]) -> list[bytes]:
-        return [_payload(question, n + 1, sources[n] is None) for n, question in enumerate(questions)]
+        return [_payload(question, n + 1, code[n], sources[n] is None) for n, question in enumerate(questions)]
 
     samples = payloads(sample)
     packed = {}
     for id, questions in sheets.items():
         due = assignment.due_for([id])
         own = {
-            "initials": " ".join(f"{word[0]}." for word in course.roster[id].name.split() if word[0].isupper()),
+            "initials": "".join(word[0].upper() for word in course.roster[id].name.split()),
             "due": date_and_time(due, language) if due and due != assignment.due else "",
         }
         packed[id] = b"".join(map(_compressed, [msgspec.json.encode(own), *payloads(questions)], [b"", *samples]))
@@ -64,9 +67,13 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
         setup_cell(assignment, None, next(iter(sheets.values()), sample), vault=vault),
         cell("code", "gabarito-id", identity),
     ]
-    for number, (question, source) in enumerate(zip(sample, sources, strict=True), 1):
-        show = f'# @title {say("handout.run_to_see", language, number=number)}\ngabarito_show("{question.id}")'
-        cells += [cell("code", f"{question.id}-0", show), *answer_cells(question, source or answer_mark(question.id))]
+    for number, (question, blocks, source) in enumerate(zip(sample, code, sources, strict=True), 1):
+        id, title = question.id, f"# @title {say('handout.run_to_see', language, number=number)}"
+        cells.append(cell("code", f"{id}-0", f'{title}\ngabarito_show("{id}")'))
+        for piece, block in enumerate(blocks, 1):
+            cells.append(cell("code", f"{id}-{piece}c", block))
+            cells.append(cell("code", f"{id}-{piece}", f'{title}\ngabarito_show("{id}", {piece})'))
+        cells += answer_cells(question, source or answer_mark(id))
     path = shared_notebook_path(course, assignment)
     for name, content in shipped_files(course, assignment).contents.items():
         write_file(path.parent / name, content)
@@ -84,11 +91,23 @@ def _common_answer(questions: list[Question]) -> str | None:
     return "\n".join([answer_mark(first.id), *(field_line(replace(field, options=[]), "") for field in first.fields())])
 
 
-def _payload(question: Question, number: int, paste: bool) -> bytes:
+def _common_code(questions: list[Question]) -> list[str]:
+    def blocks(question: Question) -> list[str]:
+        return [code for kind, code in SPECIAL_FENCE.findall(question.statement()) if kind != "svg"]
+
+    common = blocks(questions[0])
+    for question in questions[1:] if common else []:
+        own = blocks(question)
+        common = [block for block in common if block in own]
+    return common
+
+
+def _payload(question: Question, number: int, common_code: list[str], paste: bool) -> bytes:
+    pieces = [question_markdown(question, number)]
+    for block in common_code:
+        pieces[-1:] = pieces[-1].split(f"```python run\n{block}\n```", 1)
     to_paste = answer_source(question).partition("\n")[2] if paste else ""
-    return msgspec.json.encode(
-        check_of(question) | {"markdown": question_markdown(question, number), "paste": to_paste}
-    )
+    return msgspec.json.encode(check_of(question) | {"pieces": pieces, "paste": to_paste})
 
 
 def _compressed(data: bytes, sample: bytes) -> bytes:

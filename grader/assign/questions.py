@@ -138,7 +138,11 @@ class TaskQuestion(ItemQuestion):
         )
 
     def solution(self) -> str:
-        return self.item.solution(self.language)
+        # Named and not shown, since they may be graded in an assignment whose keys are not out.
+        used = [task for task in self.item.prerequisites() if f"{task.id}(" in self.item.entry.code]
+        lines = [f"- `{task.id}({', '.join(task.parameters)})`: {task.text(self.language).title}" for task in used]
+        helpers = f"\n\n{say('handout.builds_on', self.language)}\n\n" + "\n".join(lines) if used else ""
+        return self.item.solution(self.language) + helpers
 
     def stub(self) -> str:
         comment = say("handout.your_code", self.language)

@@ -50,10 +50,24 @@ def collect(name: str, source: Path | None, worksheet: Path | None, assign: tupl
 
         if worksheet or assign:
             raise click.UsageError("A paper exam's answer sheet takes neither --worksheet nor --assign.")
+        if not any(course.handout_folder(assignment.name).glob("*.pdf")) and _is_worksheet(source):
+            raise click.UsageError(
+                f"{source} is a platform's worksheet: give its zip here, and this after --worksheet."
+            )
         click.echo("\n".join(collect_paper(course, assignment, source)))
     else:
         _show(intake.collect(course, assignment, source, worksheet=worksheet, assign={a: id for a, _, id in pairs}))
     click.echo(f"Next: gabarito grade {assignment.name}")
+
+
+def _is_worksheet(path: Path) -> bool:
+    from gabarito.exercises.errors import InputError
+    from gabarito.grader.collect.worksheet import read_worksheet
+
+    try:
+        return bool(read_worksheet(path))
+    except InputError:
+        return False
 
 
 def _show(report: "Report") -> None:
@@ -86,10 +100,11 @@ def _show(report: "Report") -> None:
 def export(name: str | None, to: str, output: str | None, **options: Any) -> None:
     """Write grades, feedback or handouts for another system.
 
-    Without ASSIGNMENT, --to csv writes the whole term.
+    Without ASSIGNMENT, --to csv, moodle or canvas writes the whole term.
     """
     from gabarito.grader.course.course import Course
     from gabarito.grader.course.files import write_file
+    from gabarito.grader.publish.export.gradebooks import canvas_gradebook, moodle_worksheet
     from gabarito.grader.publish.export.spreadsheet import term_csv
 
     ending, taken = _EXPORTS[to]
@@ -101,9 +116,10 @@ def export(name: str | None, to: str, output: str | None, **options: Any) -> Non
     if name is not None:
         course, assignment = open_assignment(name)
         exported, stem = _exported(course, assignment, to, given), assignment.name
-    elif to == "csv":
-        course = Course.find()
-        exported, stem = term_csv(course, **given), "whole-term"
+    elif to in ("csv", "moodle", "canvas"):
+        course, stem = Course.find(), "whole-term"
+        fill = moodle_worksheet if to == "moodle" else canvas_gradebook
+        exported = term_csv(course, **given) if to == "csv" else fill(course, None, **given)
     else:
         raise click.UsageError(f"--to {to} needs an ASSIGNMENT.")
     if output == "-":

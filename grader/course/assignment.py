@@ -50,6 +50,8 @@ class _File(Table):
     late: Late | None = None
     extensions: dict[str, Any] = {}
     groups: list[list[str]] = []
+    weight: NonNegative | None = None
+    excused: list[str] = []
     override: list[Override] = []
     item: list[ItemSettings] = []
 
@@ -89,6 +91,8 @@ class Assignment:
     extensions: dict[str, datetime] = field(default_factory=dict)
     groups: list[list[str]] = field(default_factory=list)
     overrides: list[Override] = field(default_factory=list)
+    weight: float | None = None  # in the term; by default its points
+    excused: list[str] = field(default_factory=list)
 
     @property
     def language(self) -> str:
@@ -109,7 +113,7 @@ class Assignment:
 
     def without_personal_data(self) -> "Assignment":
         """What judging needs, for sending to another machine."""
-        return replace(self, extensions={}, groups=[], overrides=[])
+        return replace(self, extensions={}, groups=[], overrides=[], excused=[])
 
 
 def read_assignment(path: Path, course: Settings) -> Assignment:
@@ -146,6 +150,8 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
         extensions={id: moment(value, f"the extension of {id}") for id, value in file.extensions.items()},
         groups=file.groups,
         overrides=file.override,
+        weight=file.weight,
+        excused=file.excused,
     )
 
 

@@ -1,6 +1,7 @@
 """Finds a course and everything in it."""
 
 import os
+import re
 import secrets
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ from gabarito.exercises.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment, read_assignment
 from gabarito.grader.course.collected import Collected, read_collected
 from gabarito.grader.course.layout import CONFIG_FILE, Layout
-from gabarito.grader.course.roster import Student, read_roster
+from gabarito.grader.course.roster import Student, check_against_earlier_ids, read_roster
 from gabarito.grader.course.settings import Settings, read_settings
 
 SETTINGS_FILE = "course.toml"
@@ -51,7 +52,14 @@ class Course:
         found = [path for name in ("roster.csv", "roster.xlsx") if (path := self.root / name).exists()]
         if len(found) != 1:
             raise InputError(f"{self.root}: keep exactly one of roster.csv and roster.xlsx here.")
-        return read_roster(found[0])
+        roster = read_roster(found[0])
+        check_against_earlier_ids(found[0], roster, self._ids_handed_out())
+        return roster
+
+    def _ids_handed_out(self) -> set[str]:
+        # A record has a line for each student, which is much quicker to scan than to parse.
+        records = (path.read_bytes() for path in (self.root / "records").glob("*.json"))
+        return {id.decode(errors="replace") for record in records for id in re.findall(rb'\n"([^"]+)":', record)}
 
     @cached_property
     def secret(self) -> bytes:

@@ -13,7 +13,7 @@ from gabarito.grader.course.cells import ANSWER_MARK, HANDOUT_MARK, OURS_BEGIN, 
 from gabarito.grader.decode.notebook import Notebook, SubmittedCell
 from gabarito.templates.phrases import phrases_of
 
-_CALL_OF_OURS = re.compile(r"^gabarito_(?:check|show)\(\"([\w-]+)\"\)[ \t]*$", re.MULTILINE)
+_CALL_OF_OURS = re.compile(r"^gabarito_(?:check|show)\(\"([\w-]+)\"(?:, \d+)?\)[ \t]*$", re.MULTILINE)
 _HEADING = re.compile(r"## (\d{1,4})\. ")
 
 

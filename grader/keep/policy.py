@@ -23,7 +23,7 @@ class Policy:
     def check(self, students: list[str], items: list[str]) -> None:
         """A correction that names nobody or nothing would silently do nothing."""
         assignment = self.assignment
-        named = [*assignment.extensions, *(id for group in assignment.groups for id in group)]
+        named = [*assignment.extensions, *assignment.excused, *(id for group in assignment.groups for id in group)]
         for id in [*named, *(override.student for override in assignment.overrides)]:
             if id not in students:
                 raise InputError(f"{assignment.path}: there is no student '{id}'. {nearest(id, students)}")

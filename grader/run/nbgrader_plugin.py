@@ -1,4 +1,4 @@
-"""Lets stock `nbgrader autograde` use Gabarito's engine. The `nbgrader_config.py` that `init` writes names it."""
+"""Makes nbgrader's own commands right for generated notebooks. The `nbgrader_config.py` of `init` names these."""
 
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,8 @@ from nbconvert.preprocessors import Preprocessor
 from traitlets import Bool
 
 from gabarito.exercises.errors import InputError
+from gabarito.grader.assign.generate import generate
+from gabarito.grader.assign.one_link import write_shared_notebook
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import read_result
 from gabarito.grader.execute.sandbox import CannotConfine
@@ -18,7 +20,7 @@ class GabaritoExporter(NotebookExporter):
     """Takes the place of nbgrader's whole pipeline, which cannot even open a damaged notebook."""
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
-        ids, course = resources["nbgrader"], Course(self.parent.coursedir.root)  # type: ignore[union-attr]
+        ids, course = resources["nbgrader"], Course(Path.cwd())  # nbgrader works from the root
         assignment = course.assignment(ids["assignment"])
         if not assignment.slots:
             return super().from_filename(filename, resources, **options)
@@ -34,6 +36,19 @@ class GabaritoExporter(NotebookExporter):
                 self.log.error("%s: %s", ids["student"], item.notices[0].text)
         resources["output_extension"] = ".ipynb"
         return (folder / Path(filename).name).read_text("utf-8"), resources
+
+
+class GabaritoRelease(NotebookExporter):
+    """Makes `nbgrader generate_assignment`, and formgrader's Generate button, release the class's shared notebook."""
+
+    def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
+        ids, course = resources["nbgrader"], Course(Path.cwd())
+        assignment = course.assignment(ids["assignment"])
+        if not assignment.slots or ids["notebook"] != assignment.name:
+            return super().from_filename(filename, resources, **options)
+        path = write_shared_notebook(course, assignment, generate(course, assignment).sheets)
+        resources["output_extension"] = ".ipynb"
+        return path.read_text("utf-8"), resources
 
 
 class Embargo(Preprocessor):

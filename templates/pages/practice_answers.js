@@ -57,6 +57,7 @@ function parse(typed, form) {
   if ([...typed].length > LONGEST_ANSWER) throw new Unreadable();
   const text = simplify(typed);
   if (!text) return null;
+  if (form.any_text) return form.options[0][0];  // every option is right
   if (form.kind === "number") return parseNumber(text);
   if (form.kind === "vector") return parseVector(text, form.length);
   if (form.kind === "truth") return parseOption(text, TRUTHS);

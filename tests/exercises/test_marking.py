@@ -83,7 +83,7 @@ def test_a_split_is_judged_by_the_rows_it_sends_left():
 def test_choices_and_predictions():
     assert passing(Choice("b", ["a", "b"]), "a", "B", "c") == ["B"]
     assert passing(Choice(2, [1, 2, 3]), "1", "2") == ["2"]
-    assert passing(Prediction(["up", "down"]), "up", "down", "", "sideways") == ["up", "down"]
+    assert passing(Prediction(["up", "down"]), "up", "down", "", "sideways") == ["up", "down", "sideways"]
 
 
 @pytest.mark.parametrize(

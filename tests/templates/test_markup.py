@@ -102,3 +102,7 @@ def test_every_phrase_is_a_template_in_both_languages(area):
         for source in phrase.values():
             assert source.strip(), name
             _template(source)
+
+
+def test_equal_halves_round_alike_whatever_their_last_bit():
+    assert {number(value, "en", 3) for value in (0.1625, 0.16250000000000003, 0.16249999999999998)} == {"0.163"}

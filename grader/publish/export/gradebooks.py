@@ -12,17 +12,19 @@ from gabarito.grader.course.tables import Cell, fold, write_csv
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.publish.export.recipients import Recipients, recipients
 from gabarito.grader.publish.export.spreadsheet import remarks
+from gabarito.grader.publish.export.term import Term, read_term
 from gabarito.grader.publish.export.totals import Exported, scaled, totals, withheld
 from gabarito.templates.phrases import say
 
-OUR_COMMENT = "Gabarito: "  # any other comment in a worksheet is the instructor's, and stays
+OUR_COMMENT = "[Gabarito] "  # any other comment in a worksheet is the instructor's, and stays
 _CANVAS_ID = re.compile(r"\s*\(\d+\)$")
 _POINTS_ROW = ("pointspossible", "pontospossiveis")
 
 
 def moodle_worksheet(
-    course: Course, assignment: Assignment, worksheet: Path | None = None, *, missing_as_zero: bool = False
+    course: Course, assignment: Assignment | None, worksheet: Path | None = None, *, missing_as_zero: bool = False
 ) -> Exported:
+    """With no assignment, it gets the whole term's grades, as does `canvas_gradebook`."""
     to = recipients(course, assignment, "moodle", worksheet)
     table = to.sheet.table
     if not {"grade", "maximum"} <= table.columns.keys():
@@ -42,7 +44,7 @@ def moodle_worksheet(
                 warnings.append(f"{standing.student.id} gets {maximum:g}, not {grade:g}: Moodle takes no more.")
             cells[table.columns["grade"]] = min(grade, maximum)
             written = re.sub(r"<[^>]*>", "", row["comments"])
-            if "comments" in table.columns and (not row["comments"] or written.startswith(OUR_COMMENT)):
+            if assignment and "comments" in table.columns and (not row["comments"] or written.startswith(OUR_COMMENT)):
                 cells[table.columns["comments"]] = _comment(standing, assignment.language)
     # Commas and decimal dots are what Moodle reads in every language.
     return Exported(write_csv(rows), warnings)
@@ -50,7 +52,7 @@ def moodle_worksheet(
 
 def canvas_gradebook(
     course: Course,
-    assignment: Assignment,
+    assignment: Assignment | None,
     worksheet: Path | None = None,
     *,
     column: str | None = None,
@@ -84,13 +86,16 @@ def canvas_gradebook(
 
 
 def _released(
-    course: Course, assignment: Assignment, to: Recipients, missing_as_zero: bool
+    course: Course, assignment: Assignment | None, to: Recipients, missing_as_zero: bool
 ) -> tuple[dict[int, Standing], list[str]]:
     """The standing of each row that has a total, and the warnings about the others."""
-    standings = {each.student.id: each for each in totals(course, assignment, missing_as_zero)}
+    term = Term() if assignment else read_term(course, missing_as_zero)
+    standings = {
+        each.student.id: each for each in (totals(course, assignment, missing_as_zero) if assignment else term.totals)
+    }
     listed = {row: standings[id] for row, id in to.students.items() if id in standings}
-    warnings = [*to.warnings, *withheld(assignment, list(listed.values()))]
-    if assignment.hides_typed_scores:
+    warnings = [*to.warnings, *(withheld(assignment, list(listed.values())) if assignment else term.warnings)]
+    if assignment and assignment.hides_typed_scores:
         warnings.append("Students can still resubmit, and a total tells them whether their typed answers are right.")
     return {row: each for row, each in listed.items() if each.total is not None}, warnings
 
@@ -106,14 +111,17 @@ def _comment(standing: Standing, language: str) -> str:
     return OUR_COMMENT + "<br>".join(text.splitlines())
 
 
-def _canvas_column(sheet: Worksheet, assignment: Assignment, column: str | None) -> int:
+def _canvas_column(sheet: Worksheet, assignment: Assignment | None, column: str | None) -> int:
+    asked = [column] if column else [assignment.title, assignment.name] if assignment else []
+    if not asked:
+        raise InputError(f"{sheet.table.path}: say which column gets the term's grade, with --column.")
     header = sheet.table.header
     titles = {
         index: _CANVAS_ID.sub("", name)
         for index, name in enumerate(header)
         if index not in sheet.table.columns.values()
     }
-    wanted = {fold(name) for name in ([column] if column else [assignment.title, assignment.name])}
+    wanted = {fold(name) for name in asked}
     found = [index for index, title in titles.items() if wanted & {fold(title), fold(header[index])}]
     if len(found) == 1:
         return found[0]
@@ -121,6 +129,7 @@ def _canvas_column(sheet: Worksheet, assignment: Assignment, column: str | None)
         problem = f"both '{header[found[0]]}' and '{header[found[1]]}' could be this assignment."
     else:
         names = [header[index] for index in titles]
-        asked = column or assignment.title
-        problem = f"no column is named '{asked}'. {nearest(asked, list(filter(_CANVAS_ID.search, names)) or names)}"
+        problem = (
+            f"no column is named '{asked[0]}'. {nearest(asked[0], list(filter(_CANVAS_ID.search, names)) or names)}"
+        )
     raise InputError(f"{sheet.table.path}: {problem} Choose one with --column.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gabarito.exercises.errors import InputError
-from gabarito.grader.collect.ledger import read_ledger
+from gabarito.grader.collect.ledger import Ledger, read_ledger
 from gabarito.grader.collect.matching import Matcher
 from gabarito.grader.collect.people import Directory, Platform, enrolled
 from gabarito.grader.collect.worksheet import Worksheet, kept_worksheet, read_worksheet
@@ -22,18 +22,19 @@ class Recipients:
     warnings: list[str]
 
 
-def matcher_for(course: Course, assignment: Assignment, sheet: Worksheet | None = None) -> Matcher:
-    ledger = read_ledger(course.collected_folder(assignment.name))
+def matcher_for(course: Course, assignment: Assignment | None, sheet: Worksheet | None = None) -> Matcher:
+    ledger = read_ledger(course.collected_folder(assignment.name)) if assignment else Ledger()
     ledger.people |= {person.key: person for person in sheet.people.values()} if sheet else {}
     return Matcher(Directory(enrolled(course).values()), ledger)
 
 
-def recipients(course: Course, assignment: Assignment, platform: Platform, path: Path | None) -> Recipients:
+def recipients(course: Course, assignment: Assignment | None, platform: Platform, path: Path | None) -> Recipients:
     """`path` is by default the worksheet that `collect` was given."""
-    kept = kept_worksheet(course.collected_folder(assignment.name), platform)
-    if path is None and not kept.exists():
-        raise InputError(f"Download the {_NAMES[platform]} for {assignment.name}, and give it with --worksheet.")
-    sheet = read_worksheet(path or kept)
+    kept = assignment and kept_worksheet(course.collected_folder(assignment.name), platform)
+    if not (path := path or (kept if kept and kept.exists() else None)):
+        what = assignment.name if assignment else "the term's grade"
+        raise InputError(f"Download the {_NAMES[platform]} for {what}, and give it with --worksheet.")
+    sheet = read_worksheet(path)
     if sheet.platform != platform:
         raise InputError(f"{sheet.table.path}: a {_NAMES[sheet.platform]}, not a {_NAMES[platform]}.")
     matcher = matcher_for(course, assignment, sheet)

@@ -5,6 +5,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.tables import Cell, write_csv
 from gabarito.grader.keep.standings import Standing
+from gabarito.grader.publish.export.term import read_term
 from gabarito.grader.publish.export.totals import Exported, scaled, totals, withheld
 
 Record = dict[str, Cell]
@@ -38,29 +39,16 @@ def assignment_csv(
 def term_csv(
     course: Course, *, scale: float | None = None, missing_as_zero: bool = False, decimal_comma: bool = False
 ) -> Exported:
-    """An assignment that nobody has handed in is left out, as it is yet to come."""
-    term: dict[str, dict[str, Standing]] = {}
-    warnings = []
-    for assignment in map(course.assignment, course.assignment_names()):
-        standings = totals(course, assignment, missing_as_zero)
-        if all(each.status == "missing" for each in standings):
-            warnings.append(f"{assignment.name} is left out: nobody has handed it in.")
-        else:
-            term[assignment.name] = {each.student.id: each for each in standings}
-            warnings += withheld(assignment, standings)
-    most = {name: max(each.max_score for each in standings.values()) for name, standings in term.items()}
-    records = []
-    for id, anywhere in {id: each for standings in term.values() for id, each in standings.items()}.items():
-        record, points = _who(anywhere), []
-        for name, by_id in term.items():
-            total = by_id[id].total if id in by_id else 0 if missing_as_zero else None
-            points.append(total)
-            record[f"{name} {'grade' if scale else 'score'}"] = _on_scale(total, most[name], scale)
-            record[f"{name} status"] = by_id[id].status if id in by_id else "missing"
-        total = None if None in points else sum(filter(None, points))
-        record |= {"score": total, "max_score": sum(most.values())}
-        records.append(record | ({"grade": _on_scale(total, sum(most.values()), scale)} if scale else {}))
-    return Exported(_written(course, records, decimal_comma), warnings)
+    term, records = read_term(course, missing_as_zero), []
+    for whole in term.totals:
+        record, id = _who(whole), whole.student.id
+        for name, by_id in term.assignments.items():
+            each = by_id.get(id) or Standing(whole.student, "missing", 0, 0 if missing_as_zero else None)
+            record[f"{name} {'grade' if scale else 'score'}"] = _on_scale(each.total, each.max_score, scale)
+            record[f"{name} status"] = "excused" if (name, id) in term.excused else each.status
+        record |= {"score": whole.total, "max_score": whole.max_score}
+        records.append(record | ({"grade": _on_scale(whole.total, whole.max_score, scale)} if scale else {}))
+    return Exported(_written(course, records, decimal_comma), term.warnings)
 
 
 def remarks(standing: Standing) -> list[str]:

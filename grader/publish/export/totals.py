@@ -26,7 +26,9 @@ class Exported:
 def totals(course: Course, assignment: Assignment, missing_as_zero: bool = False) -> list[Standing]:
     """A total of None is withheld, and stays an empty cell."""
     return [
-        replace(each, total=0) if missing_as_zero and each.status == "missing" else each
+        replace(each, total=0)
+        if missing_as_zero and each.status == "missing" and each.student.id not in assignment.excused
+        else each
         for each in standings(course, assignment)
     ]
 
@@ -40,10 +42,10 @@ def scaled(total: float, out_of: float, scale: float) -> float:
 def withheld(assignment: Assignment, standings: list[Standing]) -> list[str]:
     by_status = defaultdict(list)
     for each in standings:
-        if each.total is None:
+        if each.total is None and each.student.id not in assignment.excused:
             by_status[each.status].append(each.student.id)
     return [f"{assignment.name}: no grade for {some(ids)}: {_WITHHELD[status]}." for status, ids in by_status.items()]
 
 
-def some(names: list[str], most: int = 10) -> str:
+def some(names: list[str], most: int = 50) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -45,8 +45,10 @@ class _Pages:
         assignment, layout, student = books.assignment, books.course.layout, standing.student
         folder, graded = (layout.folder(step, assignment.name, student.id) for step in ("feedback", "autograded"))
         cards = cards_of(books, standing, self._sheets.of(result.variant_of))
+        if standing.override_reason is not None:  # the total is settled, so nothing is waiting for a marker
+            cards = [card for card in cards if card.withheld or card.score is not None]
         summary = summarise(books, standing, cards)
-        notebooks = list(dict.fromkeys([*(card.notebook for card in cards), *self._written]))
+        notebooks = list(dict.fromkeys([*(item.notebook for item in result.items), *self._written]))
         paths = []
         for name in notebooks:
             own = [card for card in cards if card.notebook == name]

@@ -149,9 +149,11 @@ def _explain(card: Card, result: ItemResult, question: Question, released: bool)
         text = question.item.text(language)
         card.mistake = mistake_text(question, result.mistake)
         if result.task:
-            card.groups = [
-                (to_inline_html(text.groups.get(group, group)), passed) for group, passed in result.task.groups.items()
+            groups = [
+                (to_inline_html(text.groups.get(name, name)), passed) for name, passed in result.task.groups.items()
             ]
+            # When the ordinary cases fail, the edges fail for the same reason, and listing them would mislead.
+            card.groups = groups if groups and groups[0][1] else groups[:1]
             card.failure = failure_of(question, result.task, released)
 
 
@@ -165,6 +167,8 @@ def _rows(result: ItemResult, question: Question, released: bool, withheld: bool
         # Blank and unreadable say nothing of the key: the handout's own check tells as much.
         verdict = part.verdict if not withheld or part.verdict in ("blank", "unreadable") else "answered"
         row = Row(asked.name, to_inline_html(asked.question), part.typed, verdict, key=key.get(asked.name))
+        if asked.form.get("any_text") and verdict == "correct":  # a guess is credited whether or not it came true
+            row.verdict = "guessed"
         if isinstance(question, BlockQuestion) and released:
             _reveal(row, question, position)
         elif not withheld:

@@ -101,4 +101,4 @@ def _sum(standing: Standing, cards: list[Card], late: Line | None, language: str
         lines.append(Line(f"{say('feedback.total_override', language)} {standing.override_reason}", missing, True))
     elif missing > 0:
         lines.append(Line(say("feedback.floor", language), missing, signed=True))
-    return lines if len(lines) > 1 else []
+    return lines if len(lines) > 1 or standing.override_reason is not None else []

@@ -45,6 +45,7 @@ def test_a_handout_runs_alone_and_its_checks_say_what_failed(tmp_path):
     shown = printed(notebook, tmp_path)
     assert "✗ err_a: não dá para ler «um quarto»" in shown["split_diagnostic-check"]
     assert "✗ err_b: em branco" in shown["split_diagnostic-check"]
+    assert "✓ gini_a: lido como 0," in shown["split_diagnostic-check"]
     assert "devolveu 1\n  esperado 0.6931472" in shown["entropy-check"]
     assert "ainda não foi escrita" in shown["gini-check"]
     assert all(
@@ -156,3 +157,21 @@ def test_one_link_shows_each_student_their_own_and_is_graded_alike(tmp_path):
     grade_class(course, assignment)
     result = result_of(course, "000042")
     assert (result.score, result.notices) == (10, [])
+
+
+def test_the_shared_lab_keeps_its_experiments_editable_and_any_guess_counts(tmp_path):
+    course = make_course(tmp_path, MIXED, 3)
+    lab = course.assignment("penguins")
+    made = generate(course, lab)
+    text = write_shared_notebook(course, lab, made.sheets).read_text()
+    notebook = json.loads(text.replace('student_id = \\"\\"', 'student_id = \\"s002\\"'))
+    assert any(
+        cell["id"].startswith("penguins_root") and "my_threshold" in cell["source"] for cell in notebook["cells"]
+    )
+    for question in made.sheets["s002"]:
+        typed = question.key() | {"guess": "no idea"}
+        notebook["cells"][position(notebook, question.id)]["source"] = answer_source(question, typed)
+    shown = "".join(printed(notebook, tmp_path).values())
+    assert ("✗" in shown, "Error" in shown, "image/png" in shown) == (False, False, True)
+    hand_in(course, "s002", notebook, "penguins.ipynb", "penguins")
+    assert grade_class(course, lab).standings[1].total == 10

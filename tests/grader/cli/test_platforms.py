@@ -30,7 +30,7 @@ def test_portuguese_moodle(tmp_path):
     worksheet = room.worksheet({"001": ON_TIME, "003": ON_TIME, "004": LATE})
     expected = records(worksheet.read_bytes())
     for index, grade, comment in ((0, "10", "4 de 4"), (2, "2.5", "1 de 4"), (3, "7.5", "3 de 4")):
-        expected[index] |= {"Nota": grade, "Comentários de feedback": f"Gabarito: {comment} pontos."}
+        expected[index] |= {"Nota": grade, "Comentários de feedback": f"[Gabarito] {comment} pontos."}
     expected[3]["Comentários de feedback"] += "<br>Desconto por atraso: 25%."
     assert three_commands(room, room.zip(files), worksheet, "moodle") == expected
 
@@ -52,7 +52,7 @@ def test_canvas_with_a_pair_and_an_excused_student(tmp_path):
         ("collect hw", "Give a zip or a folder"),
         ("collect hw . ", "holds the course itself"),
         ("collect hw --assign file", "FILE=ID"),
-        ("export --to moodle", "needs an ASSIGNMENT"),
+        ("export --to junit", "needs an ASSIGNMENT"),
         ("export hw --to moodle", "--worksheet"),
         ("export hw --to moodle --scale 10", "does not take --scale"),
         ("export hw --to csv --scale nan", "above 0"),

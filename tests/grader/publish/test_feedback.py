@@ -284,3 +284,13 @@ def test_a_page_in_portuguese_has_maths_and_both_trees_and_works_by_keyboard(tmp
             page.keyboard.press("Tab")
             page.keyboard.press("Enter")
             assert page.url.endswith("#item-3")
+
+
+def test_an_unreadable_file_with_a_total_set_by_hand_is_neither_praised_nor_pending(tmp_path):
+    override = '[[override]]\nstudent = "s001"\nscore = 0.5\nreason = "Marked from the PDF"'
+    course = make_course(tmp_path, f'[[item]]\nuse = "split_diagnostic"\n{override}', 1)
+    hand_in(course, "s001", "%PDF-1.7")
+    grade_class(course, course.assignment("hw"))
+    (path,) = write_feedback(course, course.assignment("hw"))
+    text = path.read_text()
+    assert ("Marked from the PDF" in text, "Well done" in text, "To be marked" in text) == (True, False, False)

@@ -44,6 +44,8 @@ def test_export_and_feedback_work_and_autograde_agrees(course, tmp_path):
     path = course.root / "assignments/hw.toml"
     path.write_text("resubmission = true\n" + path.read_text())
     assert "until keys are released" in nbgrader(course.root, "generate_feedback", "hw", "--force", check=False).stderr
+    nbgrader(theirs, "generate_assignment", "hw", "--force")
+    assert "student_id" in (theirs / "release/hw/hw.ipynb").read_text()
     nbgrader(theirs, "autograde", "hw")
     assert gradebook(theirs / "gradebook.db") == gradebook(course.root / "gradebook.db")
 

@@ -71,15 +71,27 @@ def test_the_term_adds_points_and_leaves_out_what_is_to_come(room):
     assert column(term_csv(room.course, missing_as_zero=True), "score") == ["8", "0", "", "0"]
 
 
+def test_the_term_is_weighted_spares_the_excused_and_goes_to_moodle(room):
+    settings = (room.root / "assignments/hw.toml").read_text("utf-8")
+    quiz = f'weight = 12\nexcused = ["002"]\n{OVERRIDE}\n{settings}'.replace("score = 5", "score = 1")
+    (room.root / "assignments/quiz.toml").write_text(quiz, "utf-8")
+    exported = term_csv(room.course, scale=10, missing_as_zero=True)
+    # The first student has 3 of 4 at weight 4, and 1 of 4 at weight 12.
+    assert (column(exported, "grade")[:2], column(exported, "max_score")[:2]) == (["3.75", "0"], ["16", "4"])
+    assert (column(exported, "quiz status")[1], column(exported, "quiz grade")[1]) == ("excused", "")
+    filled = moodle_worksheet(room.course, None, room.worksheet(), missing_as_zero=True)
+    assert column(filled, "Nota") == column(exported, "grade")
+
+
 def test_moodle_caps_the_grade_escapes_our_comment_and_keeps_the_instructors(room):
     room.configure(OVERRIDE)
     lines = room.worksheet().read_text("utf-8-sig").splitlines()
-    lines[1] += "<p>Gabarito: antigo</p>"
+    lines[1] += "<p>[Gabarito] antigo</p>"
     lines[2] += "Fale comigo"
     lines[3] = lines[3].replace(',,"10,00"', ',"6,00","10,00"')
     exported = moodle_worksheet(*room.opened, room.write("new.csv", "\n".join(lines)))
     assert column(exported, "Nota") == ["10", "0", "6,00", ""]
-    comments = ["Gabarito: 5 de 4 pontos.<br>=Bônus &lt;b&gt;", "Fale comigo", "", ""]
+    comments = ["[Gabarito] 5 de 4 pontos.<br>=Bônus &lt;b&gt;", "Fale comigo", "", ""]
     assert column(exported, "Comentários de feedback") == comments
     assert "001 gets 10, not 12.5: Moodle takes no more." in exported.warnings
 
