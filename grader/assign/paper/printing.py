@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from gabarito.grader.assign.paper.boxes import Exam
 from gabarito.grader.assign.paper.sources import exam_source, keys_source, preamble
 from gabarito.grader.assign.paper.typesetting import with_maths
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.cores import cores
+from gabarito.grader.course.cores import cores, on_all_cores
 
 # Together they bound the memory that Typst takes.
 EXAMS_A_BATCH = 50
@@ -30,7 +31,8 @@ class Printed:
 
 
 def print_exams(assignment: Assignment, exams: list[Exam]) -> Printed:
-    keys, *sources = with_maths([keys_source(assignment, exams), *(exam_source(assignment, exam) for exam in exams)])
+    written = on_all_cores(partial(exam_source, assignment), exams)
+    keys, *sources = with_maths([keys_source(assignment, exams), *written])
     batches = ["".join(sources[start : start + EXAMS_A_BATCH]) for start in range(0, len(sources), EXAMS_A_BATCH)]
     opening = preamble(assignment)
     with ThreadPoolExecutor(min(MOST_PROCESSES, cores())) as pool:
