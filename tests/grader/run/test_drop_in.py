@@ -225,3 +225,31 @@ def test_a_hand_written_notebook_beside_generated_items(tmp_path):
     assert "Rename yours" in run_cli(course, "generate", "hw").stderr
     (course.root / "source/hw/hw.ipynb").unlink()
     assert json.loads(run_cli(course, "grade", "hw", "--json").stdout)["students"][0]["max_score"] == 4
+
+
+def test_another_layout_a_database_driver_a_late_plugin_and_an_extension(root):
+    (root / "half.py").write_text(
+        "from nbgrader.plugins import BasePlugin\nclass Half(BasePlugin):\n"
+        "    def late_submission_penalty(self, student_id, score, total_seconds_late): return score / 2"
+    )
+    (root / "nbgrader_config.py").write_text(
+        f"{CONFIG}c.CourseDirectory.db_url = 'sqlite+pysqlite:///{root}/notas.db'\n"
+        "c.CourseDirectory.directory_structure = '{nbgrader_step}/{assignment_id}/{student_id}'\n"
+        "c.AssignLatePenalties.plugin_class = 'half.Half'"
+    )
+    for student in ("late", "extended"):
+        write_notebook(
+            root / f"entregas/ps1/{student}/b.ipynb", released_with(root / "release/ps1/b.ipynb", {"free": "x = 1"})
+        )
+        (root / f"entregas/ps1/{student}/timestamp.txt").write_text("2027-03-02 00:00:00.000000 UTC")
+
+    def scores():
+        run = run_cli(root, "grade", "ps1", "--json")
+        assert run.returncode == 0, run.stderr
+        return {each["id"]: each["score"] for each in json.loads(run.stdout)["students"]}
+
+    assert scores() == {"extended": 0.5, "late": 0.5}
+    one_day = "1970-01-02 00:00:00.000000"
+    query(root / "notas.db", "UPDATE submitted_assignment SET extension = ? WHERE student_id = 'extended'", one_day)
+    assert scores() == {"extended": 1, "late": 0.5}
+    assert (root / "autograded/ps1/late/b.ipynb").exists()
