@@ -39,7 +39,10 @@ class Standing:
 
 def standings(course: Course, assignment: Assignment) -> list[Standing]:
     """Everybody enrolled or with a submission, in the roster's order."""
-    books = Books(course, assignment)
+    return standings_in(Books(course, assignment))
+
+
+def standings_in(books: Books) -> list[Standing]:
     return [standing(books, student, _current_result(books, student.id)) for student in books.students.values()]
 
 

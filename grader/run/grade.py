@@ -166,7 +166,7 @@ class _Grading:
         if scheduler:
             from gabarito.grader.run.cluster import judge_on_cluster
 
-            for job, judged in judge_on_cluster(scheduler, students, self._plan, self._jobs.own_items, self._job):
+            for job, judged in judge_on_cluster(scheduler, students, self._plan, self._books.own_items, self._job):
                 yield self._write(job, judged)
             return
 

@@ -93,10 +93,9 @@ class Jobs:
         self._books = books
         course, assignment = books.course, books.assignment
         self._issued = read_record(course, assignment.name).students if assignment.slots else {}
-        self.own_items = books.own_items
         rules = (course.settings.libraries, course.settings.limits, assignment.language, assignment.resubmission)
         rules_of_cells = (plan.cell_limits, plan.ignored_stderr, plan.students_keep)
-        self._engine = hashlib.sha256(code_digest() + repr((self.own_items, rules, rules_of_cells)).encode())
+        self._engine = hashlib.sha256(code_digest() + repr((books.own_items, rules, rules_of_cells)).encode())
 
     def engine_digest(self, student: str) -> str:
         digest = self._engine.copy()

@@ -9,7 +9,7 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
 from gabarito.grader.keep.books import Books
-from gabarito.grader.keep.standings import Standing, standings
+from gabarito.grader.keep.standings import Standing, standings_in
 from gabarito.grader.publish.feedback.cards import cards_of, notices_for_student
 from gabarito.grader.publish.feedback.summary import study_next, summarise
 from gabarito.grader.publish.feedback.written import WrittenNotebook
@@ -22,8 +22,9 @@ _OUR_MARK = b'<meta name="generator" content="Gabarito">'
 def write_feedback(course: Course, assignment: Assignment) -> list[Path]:
     """Writes the pages of everybody with a current result, and removes the pages of ours that are out of date."""
     with exclusive(course.root):
-        pages = _Pages(course, assignment)
-        written = [path for paths in on_all_cores(pages.write, standings(course, assignment)) for path in paths]
+        books = Books(course, assignment)
+        pages = _Pages(books)
+        written = [path for paths in on_all_cores(pages.write, standings_in(books)) for path in paths]
         current = set(written)
         for student in course.layout.students_in("feedback", assignment.name):
             for path in course.layout.folder("feedback", assignment.name, student).glob("*.html"):
@@ -33,9 +34,9 @@ def write_feedback(course: Course, assignment: Assignment) -> list[Path]:
 
 
 class _Pages:
-    def __init__(self, course: Course, assignment: Assignment) -> None:
-        self._books = Books(course, assignment)
-        self._sheets = Sheets(course, assignment)
+    def __init__(self, books: Books) -> None:
+        self._books = books
+        self._sheets = Sheets(books.course, books.assignment)
         self._written = {master.name: WrittenNotebook(self._books, master) for master in self._books.written}
 
     def write(self, standing: Standing) -> list[Path]:

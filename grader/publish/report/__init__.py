@@ -8,7 +8,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.keep.books import Books
-from gabarito.grader.keep.standings import Standing, standings
+from gabarito.grader.keep.standings import Standing, standings_in
 from gabarito.grader.publish.report.attempts import attempts_of
 from gabarito.grader.publish.report.attention import Concern, concerns
 from gabarito.grader.publish.report.borrowed_answers import Borrowing, borrowed_answers
@@ -51,7 +51,8 @@ def write_report(course: Course, assignment: Assignment, output: Path | None = N
 
 def analyse(course: Course, assignment: Assignment) -> Findings:
     with exclusive(course.root):
-        books, everybody = Books(course, assignment), standings(course, assignment)
+        books = Books(course, assignment)
+        everybody = standings_in(books)
     sheets = Sheets(course, assignment)
     owners = {*sheets.issued, *(each.result.variant_of for each in everybody if each.result)}
     questions = {student: sheets.of(student) for student in sorted(owners)}

@@ -21,7 +21,7 @@ from gabarito.grader.execute.access import package_folders
 from gabarito.grader.keep.books import Books
 from gabarito.grader.publish.export.gradescope.bundle import BUNDLE_FILE, ITEMS_FOLDER, Bundle, email_key, encode_bundle
 from gabarito.grader.publish.export.totals import some
-from gabarito.grader.run.plan import Jobs, make_plan
+from gabarito.grader.run.plan import make_plan
 
 _SCRIPTS = ("setup.sh", "run_autograder")
 
@@ -42,7 +42,7 @@ def build_autograder(course: Course, assignment: Assignment, unconfined: bool = 
         "requirements.txt": _requirements(course).encode(),
     }
     if _uses_own_items(course, assignment, sheets):
-        files |= {f"{ITEMS_FOLDER}/{name}": content for name, content in Jobs(books, bundle.plan).own_items.items()}
+        files |= {f"{ITEMS_FOLDER}/{name}": content for name, content in books.own_items.items()}
     return _zipped(files | _gabarito())
 
 
