@@ -7,7 +7,8 @@ from pathlib import Path
 from timing import seconds
 
 from gabarito.exercises.lookup import Catalogue
-from gabarito.exercises.tasks import Task, as_source
+from gabarito.exercises.source_text import as_source
+from gabarito.exercises.tasks import Task
 from gabarito.grader.course.cells import cell, nbgrader_metadata, notebook_bytes
 from gabarito.grader.course.files import write_file
 from gabarito.grader.simulation import slips_of

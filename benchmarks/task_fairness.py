@@ -61,7 +61,7 @@ def measure_solutions(tasks: Sequence[Task], styles: Sequence[Style], options: a
             for name, function in functions.items():
                 outcomes = outcomes_of(function, cases)
                 assessment = judge.assess(cases, outcomes)
-                accused += assessment.mistake is not None
+                accused += bool(assessment.mistakes)
                 if assessment.failing is not None:
                     lost[label := f"{task.id}, {name}"] += 1
                     if lost[label] == 1:
@@ -188,7 +188,7 @@ def measure_mistakes(tasks: Sequence[Task], _styles: Sequence[Style], options: a
             judge, cases = student(task, options.seed, number)
             for function, told in forms.values():
                 assessment = judge.assess(cases, outcomes_of(function, cases))
-                told[assessment.mistake or ("unnamed" if assessment.share < 1 else "full marks")] += 1
+                told[" / ".join(assessment.mistakes) or ("unnamed" if assessment.share < 1 else "full marks")] += 1
         for (name, index), (_, told) in forms.items():
             shares.append(told[name] / students)
             if told[name] < students or options.verbose:

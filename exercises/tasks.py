@@ -3,13 +3,14 @@
 import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gabarito.exercises.expected import admits, example_of
 from gabarito.exercises.randomness import Rng, stream
+from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import close, plain
 from gabarito.exercises.text import Item
 from gabarito.templates.markup import render
@@ -33,7 +34,7 @@ class Raised(NamedTuple):
 class Assessment:
     share: float
     groups: dict[str, bool]
-    mistake: str | None = None
+    mistakes: list[str] = field(default_factory=list)  # every mistake that explains the outcomes
     failing: int | None = None  # the index of the smallest failing case
 
 
@@ -79,8 +80,10 @@ class Task(Item):
     def solution(self, language: str) -> str:
         return f"{render(self.text(language).solution, language, {})}\n\n```python\n{self.entry.code.strip()}\n```"
 
-    def mistake_text(self, mistake: str, language: str) -> str:
-        return render(self.text(language).mistakes[mistake], language, {})
+    def mistake_text(self, mistake: str, language: str) -> str | None:
+        """None when the task has dropped that mistake since it was named."""
+        text = self.text(language).mistakes.get(mistake)
+        return text and render(text, language, {})
 
     def prerequisites(self) -> list["Task"]:
         """All that this task builds on, directly or not, each after its own prerequisites."""
@@ -137,8 +140,10 @@ class Task(Item):
         arguments = cases[failing].arguments
         if not self.agrees(plain(self.right_answer(arguments)), self.expected(arguments), arguments):
             raise ValueError(f"{self.id} rejects its own answer to {self.call_text(arguments)}")
-        known = (name for name in self.mistakes if self._explains(name, cases, outcomes))
-        return Assessment(share, groups, next(known, None) if len(outcomes) == len(cases) else None, failing)
+        known = [
+            name for name in self.mistakes if len(outcomes) == len(cases) and self._explains(name, cases, outcomes)
+        ]
+        return Assessment(share, groups, known, failing)
 
     def _explains(self, mistake: str, cases: Sequence[Case], outcomes: Sequence[Any]) -> bool:
         for case, outcome in zip(cases, outcomes, strict=False):
@@ -174,15 +179,3 @@ def task(**options: Any) -> Callable[[Function], Task]:
 def _copied(argument: Any) -> Any:
     # `deepcopy` takes longer than most reference functions.
     return argument.copy() if isinstance(argument, np.ndarray) else copy.deepcopy(argument)
-
-
-def as_source(value: Any) -> str:
-    """Python source that rebuilds an argument exactly."""
-    if isinstance(value, np.ndarray):
-        return f"np.array({value.tolist()!r})"
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{as_source(key)}: {as_source(child)}" for key, child in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        entries = ", ".join(map(as_source, value))
-        return f"[{entries}]" if isinstance(value, list) else f"({entries}{',' * (len(value) == 1)})"
-    return repr(value.item() if isinstance(value, np.generic) else value)

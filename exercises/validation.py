@@ -99,7 +99,7 @@ def _variant_problems(variant: Variant, typeset: bool) -> Iterator[str]:
             yield f"no worked solution in {language}"
         pieces = [variant.statement(language), variant.solution(language)]
         pieces += [variant.question(name, language) for name in variant.parts]
-        pieces += [variant.mistake_text(name, language) for name in mistakes & text.mistakes.keys()]
+        pieces += [variant.mistake_text(name, language) or "" for name in mistakes]
         if typeset:
             to_html("\n\n".join(pieces))
         marks = variant.mark(variant.key(language))

@@ -55,7 +55,7 @@ class PartMark(msgspec.Struct, omit_defaults=True):
     typed: str
     # "follows": wrong, but right given the student's own earlier answers, and so credited
     verdict: Literal["correct", "follows", "wrong", "unreadable", "blank"]
-    mistake: str | None = None
+    mistakes: list[str] = []  # every known mistake that gives this answer
 
     @property
     def credited(self) -> bool:
@@ -108,8 +108,10 @@ class Variant:
     def question(self, name: str, language: str) -> str:
         return self._render(self.item.text(language).parts.get(name, ""), language)
 
-    def mistake_text(self, mistake: str, language: str) -> str:
-        return self._render(self.item.text(language).mistakes[mistake], language)
+    def mistake_text(self, mistake: str, language: str) -> str | None:
+        """None when the exercise has dropped that mistake since it was named."""
+        text = self.item.text(language).mistakes.get(mistake)
+        return text and self._render(text, language)
 
     def solution(self, language: str) -> str:
         key = {name: part.value_of(part.key) for name, part in self.parts.items()}
@@ -150,8 +152,8 @@ class Variant:
             elif not part.matches(part.value_of(part.key), part.key):
                 raise ValueError(f"{self.item.id}: part {name} rejects its own key")
             else:
-                known = (mistake for mistake, wrong in part.mistakes.items() if part.matches(value, wrong))
-                marks.append(PartMark(name, text, "wrong", next(known, None)))
+                known = [mistake for mistake, wrong in part.mistakes.items() if part.matches(value, wrong)]
+                marks.append(PartMark(name, text, "wrong", known))
             if value is not None:
                 answers[name] = value
         return marks

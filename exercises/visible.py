@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from gabarito.exercises.expected import example_of
+from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import plain
-from gabarito.exercises.tasks import Arguments, Task, as_source
+from gabarito.exercises.tasks import Arguments, Task
 
 
 def probed(item: Task, result: Any, arguments: Arguments) -> Any:

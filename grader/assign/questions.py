@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, ClassVar, Literal
 
+from gabarito.exercises.seeds import derive
 from gabarito.exercises.standalone.values import brief
 from gabarito.exercises.tasks import Case, Task
 from gabarito.exercises.text import Item
@@ -122,9 +122,9 @@ class TaskQuestion(ItemQuestion):
     seed: bytes
     shortcuts: Sequence[str]  # library calls that earn no credit
 
-    @cached_property
-    def cases(self) -> list[Case]:
-        return self.item.cases(self.seed)
+    def cases(self, draw: str = "") -> list[Case]:
+        """The student's hidden cases. Each `draw` gives other ones."""
+        return self.item.cases(derive(self.seed, draw) if draw else self.seed)
 
     def statement(self) -> str:
         calls = (

@@ -22,6 +22,7 @@ _STATUS: dict[Status, str] = {
     "ungraded": "not graded yet",
     "missing": "missing",
 }
+_SIGNS = {"correct": ("✓", "green"), "partial": ("◐", "yellow"), "blank": ("·", None), "manual": ("?", "cyan")}
 _LONGEST_LIST = 40
 
 
@@ -85,6 +86,7 @@ def run_as_data(run: Run, assignment: Assignment) -> dict[str, Any]:
                     "max_score": i.result.max_score,
                     "verdict": i.result.verdict,
                     "mistake": i.result.mistake,
+                    "other_mistakes": i.result.other_mistakes,
                 }
                 for i in each.items
             ],
@@ -111,16 +113,19 @@ def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
+def _unusual(verdict: str) -> str:
+    return "" if verdict in (*_SIGNS, "wrong") else verdict
+
+
 def _print_table(standings: list[Standing]) -> None:
     width = max((len(each.student.id) for each in standings), default=0)
     click.secho(f"{'student':{width}}  {'score':>11}  items", bold=True)
-    marks = {"correct": ("✓", "green"), "partial": ("◐", "yellow"), "blank": ("·", None), "manual": ("?", "cyan")}
     for each in standings:
-        row = "".join(click.style(*marks.get(item.result.verdict, ("✗", "red"))) for item in each.items)
+        row = "".join(click.style(*_SIGNS.get(item.result.verdict, ("✗", "red"))) for item in each.items)
         troubles = [
             f"{item.result.id}: {why}"
             for item in each.items
-            if (why := item.result.mistake or (item.result.verdict not in (*marks, "wrong") and item.result.verdict))
+            if (why := " / ".join(item.result.mistakes) or _unusual(item.result.verdict))
         ]
         note = ", ".join(troubles[:2]) if each.status in ("graded", "to_mark") else _STATUS[each.status]
         score = f"{each.so_far:.2f} / {each.max_score:g}" if each.status in ("graded", "to_mark") else "-"

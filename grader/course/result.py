@@ -1,5 +1,6 @@
 """`result.json`. It holds no key, because nbgrader may copy it into a student's feedback."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -24,12 +25,23 @@ def notice(id: str, language: str, /, **values: Any) -> Notice:
     return Notice(id, say(f"notices.{id}", language, **values))
 
 
-class PartResult(Struct, omit_defaults=True):
+class _Diagnosed(Struct, kw_only=True):
+    mistake: str | None = None
+    other_mistakes: list[str] = []  # further mistakes that fit the answer as well as `mistake` does
+
+    @property
+    def mistakes(self) -> list[str]:
+        return [self.mistake, *self.other_mistakes] if self.mistake else []
+
+    def name_mistakes(self, mistakes: Sequence[str]) -> None:
+        self.mistake, self.other_mistakes = next(iter(mistakes), None), list(mistakes[1:])
+
+
+class PartResult(_Diagnosed, omit_defaults=True):
     name: str
     typed: str
     # A true/false statement is only "answered", "blank" or "unreadable": more would be its key.
     verdict: Literal["correct", "follows", "wrong", "unreadable", "blank", "answered"]
-    mistake: str | None = None
 
 
 class TaskResult(Struct, omit_defaults=True):
@@ -37,14 +49,14 @@ class TaskResult(Struct, omit_defaults=True):
     failing: int | None = None  # the smallest failing case, as an index into the question's cases
     returned: str | None = None  # what the function gave there, as JSON
     raised: str | None = None
+    draw: str = ""  # which of the student's sets of hidden cases was used
 
 
-class ItemResult(Struct, kw_only=True):
+class ItemResult(_Diagnosed, kw_only=True):
     id: str
     score: float
     max_score: float
     verdict: Verdict
-    mistake: str | None = None
     kind: Literal["exercise", "true_false", "task", "essay", "cell"]  # a cell of a hand-written notebook
     use: str = ""
     notebook: str

@@ -77,10 +77,12 @@ def _judge_task(
         result.notices = [notice("not_defined", language, item=name, error=error)] if error else []
         return result
 
+    cases = question.cases()
+
     def attempt(**options: Any) -> Attempt:
-        arguments = [case.arguments for case in question.cases]
+        arguments = [case.arguments for case in cases]
         calls = program.call(name, arguments, question.slot.limits, shortcuts=question.shortcuts, **options)
-        return Attempt(calls, question.item.assess(question.cases, [] if calls.shortcut else calls.outcomes))
+        return Attempt(calls, question.item.assess(cases, [] if calls.shortcut else calls.outcomes))
 
     best = attempt()
     states = [None, *([cells[-1]] if program.disturbed_after(cells[-1]) else [])]
@@ -131,10 +133,11 @@ def _result(question: TaskQuestion, notebook: str, attempt: Attempt) -> ItemResu
             detail.raised = outcome.message
         else:
             detail.returned = json.dumps(outcome)[:20_000]
-    raised = assessment.share == 0 and detail.raised and not assessment.mistake
+    raised = assessment.share == 0 and detail.raised and not assessment.mistakes
     verdict = _VERDICTS[calls.stopped] if calls.stopped else "error" if raised else None
     result = item_result(question, notebook, assessment.share, verdict)
-    result.mistake, result.task, result.notices = assessment.mistake, detail, list(attempt.notices)
+    result.task, result.notices = detail, list(attempt.notices)
+    result.name_mistakes(assessment.mistakes)
     if calls.stopped:
         result.notices.append(notice(calls.stopped, question.language, limits=question.slot.limits))
     return result

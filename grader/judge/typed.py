@@ -27,8 +27,10 @@ def judge_exercise(question: ExerciseQuestion, notebook: str, typed: Mapping[str
     marks = question.variant.mark(typed)
     blank = all(mark.verdict == "blank" for mark in marks)
     result = item_result(question, notebook, question.variant.share(marks), "blank" if blank else None)
-    result.parts = [PartResult(mark.name, mark.typed, mark.verdict, mark.mistake) for mark in marks]
-    result.mistake = next((mark.mistake for mark in marks if mark.mistake), None)
+    for mark in marks:
+        result.parts.append(part := PartResult(mark.name, mark.typed, mark.verdict))
+        part.name_mistakes(mark.mistakes)
+    result.name_mistakes(next((mark.mistakes for mark in marks if mark.mistakes), []))
     return result
 
 

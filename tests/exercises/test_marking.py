@@ -46,11 +46,11 @@ def passing(part, *texts):
 def test_each_verdict_and_the_share_it_earns():
     variant = variant_of(a=Numeric(1, weight=3), b=Numeric(2, mistakes={"doubled": 4}), c=Numeric(3), d=Numeric(4))
     marks = variant.mark({"a": "1,000", "b": "4", "c": "three"})
-    assert [(mark.verdict, mark.mistake) for mark in marks] == [
-        ("correct", None),
-        ("wrong", "doubled"),
-        ("unreadable", None),
-        ("blank", None),
+    assert [(mark.verdict, mark.mistakes) for mark in marks] == [
+        ("correct", []),
+        ("wrong", ["doubled"]),
+        ("unreadable", []),
+        ("blank", []),
     ]
     assert variant.share(marks) == 0.5
 
@@ -187,7 +187,7 @@ def test_a_task_earns_a_share_for_each_whole_group():
     assert assessed(lambda values: sorted(values)[-1] if values else 0).share == 1
     result = assessed(starts_at_zero)
     assert result.groups == {"positive": True, "negative": False, "empty": True}
-    assert (result.share, result.mistake, result.failing) == (pytest.approx(2 / 3), "starts_at_zero", 2)
+    assert (result.share, result.mistakes, result.failing) == (pytest.approx(2 / 3), ["starts_at_zero"], 2)
 
 
 def test_edge_cases_earn_nothing_without_the_ordinary_ones():
@@ -197,13 +197,13 @@ def test_edge_cases_earn_nothing_without_the_ordinary_ones():
 
 
 def test_a_mistake_is_named_only_if_it_explains_every_case():
-    assert assessed(lambda values: max(values)).mistake == "no_default"
-    assert assessed(lambda values: max([0, *values]) if values else 1).mistake is None
+    assert assessed(lambda values: max(values)).mistakes == ["no_default"]
+    assert assessed(lambda values: max([0, *values]) if values else 1).mistakes == []
 
 
 def test_cases_that_were_never_reached_fail():
     result = largest.assess(largest.cases(b"seed"), [9, 3])
-    assert (result.share, result.failing, result.mistake) == (pytest.approx(1 / 3), 2, None)
+    assert (result.share, result.failing, result.mistakes) == (pytest.approx(1 / 3), 2, [])
 
 
 def test_an_exception_is_never_an_answer():

@@ -49,7 +49,7 @@ def test_each_mistake_costs_points_and_is_named(id):
     for name, function in task.mistakes.items():
         assessment = task.assess(cases, outcomes_of(function, cases))
         assert assessment.share < 1
-        assert assessment.mistake == name
+        assert name in assessment.mistakes
 
 
 @every_task

@@ -246,7 +246,7 @@ def test_a_missing_half_is_named_and_costs_only_its_own_part():
         odds = (1 - eps) / eps
         typed = {"eps": eps, "alpha": math.log(odds), "w_up": odds / n, "w_down": 1 / odds / n}
         marks = variant.mark({name: as_typed(value, 4) for name, value in typed.items()})
-        assert [mark.mistake or mark.verdict for mark in marks] == ["correct", "no_half", "follows", "follows"]
+        assert [mark.mistakes or mark.verdict for mark in marks] == ["correct", ["no_half"], "follows", "follows"]
 
 
 def test_the_committees_class_cannot_be_guessed():

@@ -164,7 +164,7 @@ def test_split_diagnostic_ties_on_error_alone():
         assert sum(map(min, a)) == sum(map(min, b))
         gains = [mutual_info_score(None, None, contingency=np.array(split)) for split in (a, b)]
         assert_right(variant, gini_a=exact_gini(*a), ig_b=gains[1], best="AB"[int(np.argmax(gains))])
-        assert marks(variant, ig_a=gains[0] / math.log(2))["ig_a"].mistake == "other_unit"
+        assert marks(variant, ig_a=gains[0] / math.log(2))["ig_a"].mistakes == ["other_unit"]
 
 
 def test_a_choice_follows_the_students_numbers_unless_they_tie():
@@ -192,10 +192,10 @@ def test_any_valid_pair_of_tied_splits_passes():
         for first, second in itertools.product(valid[::5], valid[::-3]):
             same = len({exact_gini((a, b), (zeros - a, ones - b)) for a, b in (first, second)}) == 1
             mark = marks(variant, answer=[*first, *second])["answer"]
-            assert (mark.verdict, mark.mistake) == (("wrong", "same_impurity") if same else ("correct", None))
+            assert (mark.verdict, mark.mistakes) == (("wrong", ["same_impurity"]) if same else ("correct", []))
         for impossible in ([0, 0], [zeros + 1, 0], [-1, 2], [zeros - errors + 0.5, 0.5]):
-            assert marks(variant, answer=[*impossible, *valid[0]])["answer"].mistake == "not_a_split"
-        assert marks(variant, answer=[2, 0, *valid[0]])["answer"].mistake == "other_error_count"
+            assert marks(variant, answer=[*impossible, *valid[0]])["answer"].mistakes == ["not_a_split"]
+        assert marks(variant, answer=[2, 0, *valid[0]])["answer"].mistakes == ["other_error_count"]
 
 
 def test_two_words_depend_only_through_the_class():

@@ -61,7 +61,7 @@ def _add_outcome(case: Element, item: ItemStanding) -> None:
     elif item.score is None:
         _add(case, "skipped", message="waiting for a marker", type=result.verdict)
     elif item.score < result.max_score:
-        message = f"{item.score:g} of {result.max_score:g}" + (f": {result.mistake}" if result.mistake else "")
+        message = f"{item.score:g} of {result.max_score:g}: {' / '.join(result.mistakes)}".removesuffix(": ")
         _add(case, "failure", _lines(result.notices), message=message, type=result.verdict)
 
 

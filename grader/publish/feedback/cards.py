@@ -78,14 +78,13 @@ def notices_for_student(notices: list[Notice]) -> list[Notice]:
     return [notice for notice in notices if notice.id != "grader_fault"]
 
 
-def mistake_text(question: Question | None, mistake: str | None) -> Markup | None:
-    """None too when the item has dropped that mistake since grading."""
+def mistake_text(question: Question | None, mistakes: list[str]) -> Markup | None:
+    """What to tell a student whose answer fits these mistakes. Of several, none is stated as a fact."""
     if not isinstance(question, ExerciseQuestion | TaskQuestion):
         return None
-    if mistake not in question.item.text(question.language).mistakes:
-        return None
     source = question.variant if isinstance(question, ExerciseQuestion) else question.item
-    return to_inline_html(source.mistake_text(mistake, question.language))
+    texts = [text for mistake in mistakes if (text := source.mistake_text(mistake, question.language))]
+    return to_inline_html(say("feedback.mistakes", question.language, texts=texts)) if texts else None
 
 
 def _scored(books: Books, student: str, item: ItemStanding, number: int) -> Card:
@@ -147,7 +146,7 @@ def _explain(card: Card, result: ItemResult, question: Question, released: bool)
         card.solution = to_html(question.solution())
     if isinstance(question, TaskQuestion):
         text = question.item.text(language)
-        card.mistake = mistake_text(question, result.mistake)
+        card.mistake = mistake_text(question, result.mistakes)
         if result.task:
             groups = [
                 (to_inline_html(text.groups.get(name, name)), passed) for name, passed in result.task.groups.items()
@@ -172,7 +171,7 @@ def _rows(result: ItemResult, question: Question, released: bool, withheld: bool
         if isinstance(question, BlockQuestion) and released:
             _reveal(row, question, position)
         elif not withheld:
-            row.mistake = mistake_text(question, part.mistake)
+            row.mistake = mistake_text(question, part.mistakes)
         rows.append(row)
     return rows
 

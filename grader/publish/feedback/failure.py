@@ -6,8 +6,9 @@ from typing import Any
 
 from markupsafe import Markup
 
+from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import brief, plain
-from gabarito.exercises.tasks import Arguments, as_source
+from gabarito.exercises.tasks import Arguments
 from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.result import TaskResult
 
@@ -30,9 +31,9 @@ def cut(text: str, limit: int = LONGEST_TEXT) -> str:
 
 
 def failure_of(question: TaskQuestion, task: TaskResult, released: bool) -> Failure | None:
-    if task.failing is None or task.failing >= len(question.cases):
+    if task.failing is None or task.failing >= len(cases := question.cases(task.draw)):
         return None
-    arguments = question.cases[task.failing].arguments
+    arguments = cases[task.failing].arguments
     failure = Failure(_call(question, arguments), task.raised and cut(task.raised, LONGEST_VALUE))
     if task.returned is not None:
         try:

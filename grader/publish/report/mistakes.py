@@ -25,11 +25,12 @@ def commonest_mistakes(attempts: list[Attempt]) -> list[Mistake]:
     found: dict[tuple[str, str], Mistake] = {}
     for attempt in attempts:
         result = attempt.result
-        for id in dict.fromkeys(filter(None, [result.mistake, *(part.mistake for part in result.parts)])):
+        # An answer that fits several mistakes is counted under all of them together, as we cannot tell which it was.
+        for named in dict.fromkeys(tuple(each.mistakes) for each in (result, *result.parts) if each.mistakes):
+            id = " / ".join(named)
             if (result.use, id) not in found:
-                found[result.use, id] = Mistake(
-                    result.use, id, attempt.title, mistake_text(attempt.question, id) or id, [], asked[result.use]
-                )
+                text = mistake_text(attempt.question, list(named)) or id
+                found[result.use, id] = Mistake(result.use, id, attempt.title, text, [], asked[result.use])
             students = found[result.use, id].students
             if attempt.student not in students[-1:]:
                 students.append(attempt.student)

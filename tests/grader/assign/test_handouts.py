@@ -88,7 +88,7 @@ def test_neither_handouts_nor_the_record_hold_a_key_or_the_secret(tmp_path):
     secrets = [course.secret.decode(), exercise.key()["ig_a"], *(each.pair for each in block.statements)]
     secrets += [
         task.item.entry.code.splitlines()[-1].strip(),
-        *(task.item.call_text(case.arguments) for case in task.cases[12:24]),
+        *(task.item.call_text(case.arguments) for case in task.cases()[12:24]),
     ]
     assert [secret for secret in secrets if secret in texts] == []
 

@@ -124,7 +124,8 @@ def test_a_page_opens_with_the_score_and_the_costliest_mistake(course):
 
 def test_no_key_appears_before_release_and_each_does_after(course):
     exercise, block, entropy, _, essay = questions_of(course, MISTAKEN)
-    failing = entropy.cases[result_of(course, MISTAKEN).items[2].task.failing].arguments
+    judged = result_of(course, MISTAKEN).items[2].task
+    failing = entropy.cases(judged.draw)[judged.failing].arguments
     secrets = [
         f"Key {exercise.key()['gini_a']}",
         "Both get",

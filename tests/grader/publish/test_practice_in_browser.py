@@ -97,7 +97,7 @@ def disagreements(in_javascript, variants):
             for text in attempts(part, variant.item):
                 (mark,) = alone.mark({name: text})
                 unjudged = rule["right"] is None and mark.verdict in ("correct", "wrong")
-                verdict = ["self_check", None] if unjudged else [mark.verdict, mark.mistake]
+                verdict = ["self_check", None] if unjudged else [mark.verdict, next(iter(mark.mistakes), None)]
                 calls.append([text, rule])
                 expected.append((variant.item.id, name, text, verdict))
     found = in_javascript("([text, rule]) => Object.values(judge(text, rule))", calls)

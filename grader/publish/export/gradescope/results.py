@@ -84,8 +84,8 @@ def _task_lines(item: ItemResult, library: Library, language: str) -> list[str]:
     task = library.catalogue.get(item.use)
     assert isinstance(task, Task)
     text, lines = task.text(language), []
-    if item.mistake in text.mistakes:
-        lines.append(f"{say('feedback.mistake', language)}: {task.mistake_text(item.mistake, language)}")
+    if texts := [told for mistake in item.mistakes if (told := task.mistake_text(mistake, language))]:
+        lines.append(f"{say('feedback.mistake', language)}: {say('feedback.mistakes', language, texts=texts)}")
     if item.task and len(item.task.groups) > 1:
         lines += [f"{'✓' if well else '✗'} {text.groups.get(id, id)}" for id, well in item.task.groups.items()]
     if item.task and item.task.raised:
