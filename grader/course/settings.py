@@ -50,6 +50,7 @@ class Settings(Table):
     true_false_policy: Literal["block_penalty", "per_blank"] = "block_penalty"
     private_statements_only: bool = False
     libraries: Sequence[str] = ("numpy", "pandas", "scipy", "scikit-learn", "matplotlib")
+    readable_folders: Sequence[str] = ()  # outside an assignment's own folder, such as shared data sets
     limits: Limits = field(default_factory=Limits)
     late: Late = field(default_factory=Late)
 
