@@ -18,6 +18,7 @@ class MasterCell:
     points: float | None = None
     released: str | None = None  # the text that students were given, where it is known
     cell_id: str | None = None
+    skipped: bool = False  # whether the instructor tagged it as not to be run
 
     @property
     def is_test(self) -> bool:

@@ -22,6 +22,7 @@ class SubmittedCell:
     id: str = ""
     grade_id: str = ""
     attachments: Any = None
+    skipped: bool = False  # tagged so that nbgrader does not run it
 
 
 @dataclass
@@ -70,6 +71,7 @@ def _cell(raw: dict[str, Any]) -> SubmittedCell:
         id=_text(raw.get("id")) or _text(_at(raw, "metadata", "id")),
         grade_id=_text(_at(raw, "metadata", "nbgrader", "grade_id")),
         attachments=_attachments(raw.get("attachments")),
+        skipped=isinstance(tags := _at(raw, "metadata", "tags"), list) and "skip-execution" in tags,
     )
 
 

@@ -9,12 +9,15 @@ from gabarito.grader.decode.notebook import SubmittedCell
 
 _WORD = re.compile(r"\w+")
 _DEFINITION = re.compile(r"^(?:def|class) (\w+)", re.MULTILINE)
+_STATEMENT_START = re.compile(r"^(?=[^\s)\]}])", re.MULTILINE)
+_COMMENT = re.compile(r"#.*")
 
 
 @dataclass
 class Lined:
     cell: SubmittedCell  # with the instructor's text and type where those are fixed
     master: MasterCell | None = None
+    defined_elsewhere: list[str] = field(default_factory=list)  # of an untouched stub: what it must not replace
 
     @property
     def untouched(self) -> bool:
@@ -28,6 +31,7 @@ class Lineup:
     restored: list[str] = field(default_factory=list)
     repeated: list[str] = field(default_factory=list)
     reordered: bool = False
+    untouched: bool = False  # whether it has answer cells and is still just as it was handed out
 
 
 def line_up(submitted: list[SubmittedCell], master: MasterNotebook) -> Lineup:
@@ -50,7 +54,40 @@ def line_up(submitted: list[SubmittedCell], master: MasterNotebook) -> Lineup:
     order = [places[name] for name in by_name if name in places]
     lineup.reordered = master.ordered and order != sorted(order)
     lineup.cells = list(_arranged(submitted, master, places, spare))
+    own = [each for each in lineup.cells if _written_by_student(each, master)]
+    lineup.untouched = not own and any(cell.solution for cell in master.cells)
+    if master.ordered:  # Otherwise we do not know what the handout itself holds.
+        _note_answers_elsewhere(lineup.cells, master)
+    ignored_tags = (name for name, index in places.items() if submitted[index].skipped and not by_name[name].skipped)
+    lineup.restored += [name for name in ignored_tags if by_name[name].locked or by_name[name].is_test]
     return lineup
+
+
+def _written_by_student(lined: Lined, master: MasterNotebook) -> bool:
+    text = lined.cell.source.strip()
+    return text != lined.master.source.strip() if lined.master else bool(text) and text not in master.prose
+
+
+def _note_answers_elsewhere(cells: list[Lined], master: MasterNotebook) -> None:
+    """A student may write an answer above its stub. What the handout itself defines there is no answer."""
+    given: set[str] | None = None
+    for position, stub in enumerate(cells):
+        if not stub.untouched or not (names := _DEFINITION.findall(stub.cell.source)):
+            continue
+        if given is None:
+            given = {each for text in (*master.prose, *(c.source for c in master.cells)) for each in _statements(text)}
+        earlier = (each.cell.source for each in cells[:position] if each.cell.type == "code")
+        own = [statement for text in earlier for statement in _statements(text) if statement not in given]
+        stub.defined_elsewhere = [name for name in names if any(_binds(statement, name) for statement in own)]
+
+
+def _statements(source: str) -> list[str]:
+    """The top-level statements, without their comments and spacing."""
+    return [" ".join(text.split()) for text in _STATEMENT_START.split(_COMMENT.sub("", source))]
+
+
+def _binds(statement: str, name: str) -> bool:
+    return bool(re.match(rf"(?:def|class) {name}\b|{name} ?=|from \S+ import .*\b{name}\b", statement))
 
 
 def _recognise(submitted: list[SubmittedCell], master: MasterNotebook, places: dict[str, int], spare: set[int]) -> int:
@@ -121,5 +158,7 @@ def _arranged(
                 yield from following
                 following.clear()
         source = given.source if given.locked else cell.source
-        yield Lined(SubmittedCell(given.cell_type, source, cell.id, given.name, cell.attachments), given)
+        # A student who could tag a test as not to be run would get its points.
+        skipped = given.skipped if given.locked or given.is_test else cell.skipped
+        yield Lined(SubmittedCell(given.cell_type, source, cell.id, given.name, cell.attachments, skipped), given)
     yield from loose

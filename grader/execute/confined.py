@@ -1,5 +1,6 @@
 """Confined processes, forked from a warm interpreter. Linux only."""
 
+import json
 import os
 import select
 import signal
@@ -7,27 +8,44 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
 
+from gabarito.grader.course.cache import cache_folder
 from gabarito.grader.course.settings import Limits
-from gabarito.grader.execute.access import boot_command, clean_environment
-from gabarito.grader.execute.inside.wire import Forked, framed_request
-from gabarito.grader.execute.process import CannotConfine, Process, Stopped, place_files
-from gabarito.grader.execute.watch import Group, status
+from gabarito.grader.execute.access import Access, clean_environment
+from gabarito.grader.execute.file_calls import FileCalls
+from gabarito.grader.execute.inside.family import Family, status
+from gabarito.grader.execute.inside.scratch import Scratch
+from gabarito.grader.execute.inside.wire import Enter, Fork, Forked, LimitMemory, Request, framed
+from gabarito.grader.execute.process import CannotConfine, Process, Stopped, Workspace
+from gabarito.grader.execute.refusals import Refusal
+from gabarito.grader.execute.supervisor import Supervisor
+from gabarito.grader.execute.watch import Watch
 
 TICK = 0.05
+NEWEST_LANDLOCK = 6  # the last version that has anything that we use
 
 
 class WarmInterpreter:
     """Starts at once and in the background. It cleans up after itself when the judge ends, however that happens."""
 
-    def __init__(self, path: list[str], readable: list[str], modules: tuple[str, ...]) -> None:
+    def __init__(self, access: Access, modules: tuple[str, ...]) -> None:
+        self._access = access
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        settings = {"readable": readable, "listable": path, "temporary": tempfile.gettempdir(), "cache": _font_cache()}
-        command = boot_command(path, modules, confined=True, control=theirs.fileno(), **settings)
+        command = access.boot_command(
+            modules,
+            confined=True,
+            control=theirs.fileno(),
+            landlock=NEWEST_LANDLOCK,
+            readable=access.readable,
+            course=access.course,
+            linked=access.linked,
+            temporary=tempfile.gettempdir(),
+            font_cache=str(cache_folder("fonts") or ""),  # matplotlib takes seconds to list the fonts.
+        )
         with theirs:
             self._server = subprocess.Popen(
                 command,
@@ -37,24 +55,32 @@ class WarmInterpreter:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self._scratch, self._kept = "", False
+        self._family = Family(self._server.pid)
+        self._ready: tuple[Scratch, Supervisor] | None = None
+        self._kept = False
         self._next = self._order(b"wipe")
 
-    def start(self, files: dict[str, bytes], continuing: bool) -> "ConfinedProcess":
+    def start(self, workspace: Workspace, continuing: bool) -> "ConfinedProcess":
         if self._kept and not continuing:
             self._next.close()
             self._finished(keep_files=False)
-        if not self._scratch:
-            self._scratch = self._greeting(self._control)[0]
+        scratch, supervisor = self._ready = self._ready or self._wait_until_ready()
         pid, (listener,) = self._greeting(self._next)
-        group = Group(int(pid), listener, self._scratch, files)
-        process = ConfinedProcess(self._next, group.leader, group, self._finished)
+        watch = Watch(int(pid), self._family, scratch, workspace.files)
+        process = ConfinedProcess(self._next, watch.leader, _Oversight(watch, supervisor, listener, self._finished))
+        supervisor.attend(watch, process.refusals.append)
         try:
-            place_files(Path(self._scratch), {} if self._kept else files)
+            process.send(Enter(workspace.prepare(scratch, keep_files=self._kept)))
         except BaseException:
             process.close()
             raise
         return process
+
+    def _wait_until_ready(self) -> tuple[Scratch, Supervisor]:
+        root, landlock_version, call_names = json.loads(self._greeting(self._control)[0])
+        scratch = Scratch(root, self._access.course)
+        files = FileCalls(scratch, self._family, self._access.readable, self._access.path, landlock_version)
+        return scratch, Supervisor(scratch, self._family, files, call_names)
 
     def close(self) -> None:
         self._next.close()
@@ -62,7 +88,7 @@ class WarmInterpreter:
         self._server.wait()
 
     def _finished(self, keep_files: bool) -> None:
-        # Ordered now, so that the next process is ready by the time that it is wanted.
+        # The order goes out now, so that the next process is ready by the time that it is wanted.
         self._kept = keep_files
         self._next = self._order(b"keep" if keep_files else b"wipe")
 
@@ -78,7 +104,7 @@ class WarmInterpreter:
         # A peer that closes with our order unread resets the connection once, ahead of its last words.
         for _ in range(2):
             with suppress(ConnectionError):
-                message, descriptors, _flags, _address = socket.recv_fds(source, 4096, 1)
+                message, descriptors, _flags, _address = socket.recv_fds(source, 2**14, 1)
                 break
         if message.startswith(b"!"):
             raise CannotConfine(message[1:].decode())
@@ -87,39 +113,42 @@ class WarmInterpreter:
         return message.decode(), descriptors
 
 
-def _font_cache() -> str:
-    """Where matplotlib keeps its list of fonts, which takes seconds to make. Students cannot reach it."""
-    with suppress(OSError, RuntimeError):
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gabarito")
-        folder.mkdir(parents=True, exist_ok=True)
-        return str(folder)
-    return ""
+@dataclass
+class _Oversight:
+    """What a submission's process shares with the forks that the judge makes of it."""
+
+    watch: Watch
+    supervisor: Supervisor
+    listener: int
+    finished: Callable[[bool], None] | None  # None for a fork, and once the process is closed
 
 
 class ConfinedProcess(Process):
-    def __init__(self, channel: socket.socket, pid: int, group: Group, finished: Callable[[bool], None] | None) -> None:
-        super().__init__()
-        self._channel, self._pid, self._group, self._finished = channel, pid, group, finished
+    def __init__(
+        self, channel: socket.socket, pid: int, oversight: _Oversight, refusals: deque[Refusal] | None = None
+    ) -> None:
+        super().__init__(refusals)
+        self._channel, self._pid, self._oversight, self._watch = channel, pid, oversight, oversight.watch
         channel.setblocking(False)
         self._poll = select.poll()
-        self._poll.register(group.listener, select.POLLIN)
-        self._clock = (~pid << 3) | 2  # what clock_getcpuclockid returns
+        self._poll.register(oversight.listener, select.POLLIN)
         self.allow(Limits())
 
     def allow(self, limits: Limits) -> None:
-        self._cpu_end, self._idle_left = self._cpu() + limits.cpu_seconds, limits.wall_seconds
+        self._cpu_end, self._idle_left = self._watch.cpu_seconds(self._pid) + limits.cpu_seconds, limits.wall_seconds
         self._limits, self._waited, self._checked = limits, 0.0, time.monotonic()
 
     def spent(self) -> float:
-        cpu_left = self._cpu_end - self._cpu()
+        cpu_left = self._cpu_end - self._watch.cpu_seconds(self._pid)
         return 1 - min(cpu_left / self._limits.cpu_seconds, self._idle_left / self._limits.wall_seconds)
 
     def limit_memory(self, megabytes: float, most: float) -> None:
-        self._group.memory_limit = megabytes * 2**20
-        self.send("limit", found.size if (found := status(self._pid)) else 0, megabytes, most)
+        more, ceiling = int(megabytes * 2**20), int(most * 2**20)
+        size = self._watch.limit_memory(self._pid, more)
+        self.send(LimitMemory(size + more, size + ceiling))
 
-    def send(self, *request: Any) -> None:
-        data = memoryview(framed_request(*request))
+    def send(self, request: Request) -> None:
+        data = memoryview(framed(request))
         while data:
             try:
                 data = data[self._channel.send(data) :]
@@ -131,39 +160,41 @@ class ConfinedProcess(Process):
     def interrupt(self) -> None:
         with suppress(ProcessLookupError):
             os.kill(self._pid, signal.SIGINT)
-
-    def kill_strays(self) -> None:
-        self._group.kill_strays()
+        self._watch.kill_strays()
 
     @contextmanager
     def fork(self) -> Iterator[Process]:
+        if not self._watch.is_alone():  # A fork would get the student's pools without their workers.
+            yield self
+            return
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
                 self.allow(Limits())
-                self._group.expecting_fork = True
-                self.send("fork")
+                self._watch.expecting_fork = True
+                self.send(Fork())
                 try:
                     socket.send_fds(self._channel, [b"."], [theirs.fileno()])
                 except OSError:
                     raise Stopped("crash") from None
             reply = self.receive()
-            # The number comes from the student's side, and we are going to kill it.
-            found = status(reply.pid) if isinstance(reply, Forked) and reply.pid != self._pid else None
-            if not isinstance(reply, Forked) or not found or found.group != self._group.leader:
+            # The number comes from the student's side, and we are going to kill that process.
+            if not isinstance(reply, Forked) or not (found := status(reply.pid)) or found.parent != self._pid:
                 raise Stopped("crash")
             try:
-                yield ConfinedProcess(ours, reply.pid, self._group, None)
+                yield ConfinedProcess(ours, reply.pid, replace(self._oversight, finished=None), self.refusals)
             finally:
                 with suppress(ProcessLookupError):
-                    if os.getpgid(reply.pid) == self._group.leader:
+                    if (found := status(reply.pid)) and found.parent == self._pid:
                         os.kill(reply.pid, signal.SIGKILL)
-                self._group.kill_strays()
+                self._watch.kill_strays()
 
     def close(self, keep_files: bool = False) -> None:
-        if finished := self._finished:
-            self._finished = None
-            self._group.kill()
+        if finished := self._oversight.finished:
+            self._oversight.finished = None
+            with suppress(ProcessLookupError):
+                os.killpg(self._pid, signal.SIGKILL)
+            os.close(self._oversight.listener)
             self._channel.close()
             finished(keep_files)
 
@@ -178,40 +209,35 @@ class ConfinedProcess(Process):
                 return b""
 
     def _wait(self, event: int) -> None:
+        listener = self._oversight.listener
         self._poll.register(self._channel, event)
         while True:
             started = time.monotonic()
             if started - self._checked >= TICK:
-                self._checked = started
                 self._check_use()
+                self._checked = started = time.monotonic()
             ready = dict(self._poll.poll(max(TICK - self._waited, 0) * 1000))
             self._waited += time.monotonic() - started
             if not ready:
                 self._count_idleness()
-            if (flags := ready.get(self._group.listener, 0)) & select.POLLIN:
-                self._group.answer_clone()
+            if (flags := ready.get(listener, 0)) & select.POLLIN:
+                before = time.thread_time()
+                self._oversight.supervisor.answer(listener)
+                self._cpu_end -= time.thread_time() - before  # Otherwise cheap calls could keep us busy for long.
             elif flags:
-                self._poll.unregister(self._group.listener)
+                self._poll.unregister(listener)
             if self._channel.fileno() in ready:
                 return
 
     def _check_use(self) -> None:
-        if self._cpu() > self._cpu_end:
+        if self._watch.cpu_seconds(self._pid) > self._cpu_end:
             raise Stopped("cpu")
-        self._group.check(self._pid)
+        self._watch.check(self._pid)
 
     def _count_idleness(self) -> None:
-        # Only time that the process chose to spend waiting counts, so that a busy machine changes no grade.
-        found = status(self._pid)
-        if not found or found.ended:
-            raise Stopped("crash")
-        self._idle_left -= 0 if found.running else min(self._waited, 2 * TICK)
+        # Only time that the code chose to spend waiting counts, so that a busy machine changes no grade.
+        if not self._watch.is_working(self._pid) and not self._poll.poll(0):
+            self._idle_left -= min(self._waited, 2 * TICK)
         self._waited = 0
         if self._idle_left <= 0:
             raise Stopped("wall")
-
-    def _cpu(self) -> float:
-        try:
-            return time.clock_gettime(self._clock)
-        except OSError:
-            return 0

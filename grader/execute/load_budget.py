@@ -16,7 +16,7 @@ _MOST_STATEMENTS = 20_000
 
 
 @dataclass(frozen=True)
-class Statement:
+class StatementPlace:
     cell: int
     index: int  # -1 stands for parsing the cell
     code: str
@@ -30,8 +30,8 @@ class LoadBudget:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self.left_out: dict[int, set[int]] = defaultdict(set)  # by cell
-        self._reasons: list[tuple[Statement, str, Limits]] = []
-        self._costs: dict[Statement, float] = {}
+        self._reasons: list[tuple[StatementPlace, str, Limits]] = []
+        self._costs: dict[StatementPlace, float] = {}
         self._runaways = 0
         self._all_loads = 0.0
         self.restart()
@@ -48,14 +48,14 @@ class LoadBudget:
         """Even declarations keep running away, as they can through their decorators and defaults."""
         return self._runaways >= 2 * _MOST_RUNAWAYS or self._all_loads > 2 * _ALL_LOADS
 
-    def allowance(self, statement: Statement) -> Limits:
+    def allowance(self, statement: StatementPlace) -> Limits:
         limits = self._limits
         declares = statement.index < 0 or statement.code.startswith(("import ", "from ", "def "))
         if self._runaways < _IMPATIENT_AFTER or declares or statement in self._costs:
             return limits
         return limits.shortened(_SLOW)
 
-    def finished(self, statement: Statement, share_of_allowance: float) -> None:
+    def finished(self, statement: StatementPlace, share_of_allowance: float) -> None:
         self._costs[statement] = cost = self._spend(statement, share_of_allowance)
         self._this_load += cost
         self._count += 1
@@ -69,7 +69,7 @@ class LoadBudget:
         self._runaways += 1 if slow else _MOST_RUNAWAYS
         raise OverBudget
 
-    def ran_away(self, statement: Statement, reason: str, share_of_allowance: float) -> None:
+    def ran_away(self, statement: StatementPlace, reason: str, share_of_allowance: float) -> None:
         self._spend(statement, share_of_allowance)
         self._leave_out(statement, reason)
         self._runaways += 1
@@ -83,11 +83,11 @@ class LoadBudget:
         ]
         return notices + ([notice("declarations_only", language)] if self.declarations_only else [])
 
-    def _spend(self, statement: Statement, share_of_allowance: float) -> float:
+    def _spend(self, statement: StatementPlace, share_of_allowance: float) -> float:
         cost = max(share_of_allowance, 0) * self.allowance(statement).cpu_seconds / self._limits.cpu_seconds
         self._all_loads += cost
         return cost
 
-    def _leave_out(self, statement: Statement, reason: str) -> None:
+    def _leave_out(self, statement: StatementPlace, reason: str) -> None:
         self.left_out[statement.cell].add(statement.index)
         self._reasons.append((statement, reason, self.allowance(statement)))

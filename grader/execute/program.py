@@ -1,22 +1,36 @@
 """The code of a generated notebook, loaded in a process, with its runaway statements left out."""
 
+import hashlib
 import pickle
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
 
 from gabarito.exercises.standalone.values import TooLarge, plain
 from gabarito.exercises.tasks import Arguments, Raised
+from gabarito.grader.course.libraries import importable_modules
 from gabarito.grader.course.result import Notice
 from gabarito.grader.course.settings import Limits
-from gabarito.grader.execute.access import import_name
 from gabarito.grader.execute.inside import wire
-from gabarito.grader.execute.load_budget import LoadBudget, OverBudget, Statement
-from gabarito.grader.execute.process import Process, Reason, Stopped
+from gabarito.grader.execute.load_budget import LoadBudget, OverBudget, StatementPlace
+from gabarito.grader.execute.process import Process, Reason, Stopped, Workspace
+from gabarito.grader.execute.refusals import Refusal
 from gabarito.grader.execute.sandbox import Sandbox
 
 Oracle = Callable[[list[Any]], bytes]  # gives the answer pickled, or nothing to decline
+_MOST_DEFINITIONS = 3  # that are tried for one task
+
+
+class Version(NamedTuple):
+    """One way to read a notebook's function: the cell that defines it, and how many cells run before the call."""
+
+    task: str
+    cell: int
+    cells_run: int
 
 
 @dataclass
@@ -27,6 +41,7 @@ class Calls:
     stopped: Reason | None = None
     shortcut: str | None = None
     missing: set[str] = field(default_factory=set)
+    refusals: list[Refusal] = field(default_factory=list)
 
 
 class Program:
@@ -34,17 +49,17 @@ class Program:
         self,
         sandbox: Sandbox,
         cells: Sequence[str],
-        files: dict[str, bytes],
+        workspace: Workspace,
         tasks: list[str],
         limits: Limits,
         most_memory: float,
     ) -> None:
-        self._sandbox, self._files, self._tasks = sandbox, files, tasks
+        self._sandbox, self._workspace, self._tasks = sandbox, workspace, tasks
         self._limits, self._most_memory = limits, most_memory
         self._cells = cells
-        self._code = "\n".join(
-            [*cells, *(data.decode(errors="replace") for name, data in files.items() if name.endswith(".py"))]
-        )
+        modules = (data.decode(errors="replace") for name, data in workspace.files.items() if name.endswith(".py"))
+        self._code = "\n".join([*cells, *modules])
+        self.refusals: list[Refusal] = []  # while loading
         self._process: Process | None = None
         self._loaded = 0
         self._reports: dict[int, wire.CellLoaded] = {}
@@ -53,19 +68,36 @@ class Program:
     def load(self) -> None:
         self._advance(len(self._cells))
 
-    def definitions(self, task: str) -> list[int]:
-        """The cells that define the task's function, in order."""
-        return [number for number, report in sorted(self._reports.items()) if task in report.defined]
+    @cached_property
+    def digest(self) -> str:
+        """Changes with anything that the student's code could look an answer up in."""
+        return hashlib.sha256(msgspec.msgpack.encode([self._cells, self._workspace.files])).hexdigest()[:16]
 
-    def source_of(self, task: str) -> str:
-        cells = self.definitions(task) or [n for n, report in sorted(self._reports.items()) if task in report.errors]
-        return self._cells[cells[-1]] if cells else ""
+    def versions(self, task: str, own_cells: Sequence[int] = ()) -> list[Version]:
+        """The fair readings of the task's function, the likeliest first.
+
+        The definition in its own cell comes before the others, of which the later come first. Each is called at the
+        notebook's end and also, if later cells may have changed what it does, just after its cell.
+        """
+        cells = [number for number, report in self._reports.items() if task in report.defined]
+        versions = []
+        for cell in sorted(cells, key=lambda cell: (cell in own_cells, cell), reverse=True)[:_MOST_DEFINITIONS]:
+            versions.append(Version(task, cell, len(self._cells)))
+            if any(report.disturbs for number, report in self._reports.items() if number > cell):
+                versions.append(Version(task, cell, cell + 1))
+        return versions
+
+    def runs_all_cells(self, version: Version) -> bool:
+        return version.cells_run == len(self._cells)
+
+    def source_of(self, version: Version) -> str:
+        return self._cells[version.cell]
+
+    def broken_source_of(self, task: str) -> str:
+        return next((self._cells[n] for n, report in reversed(self._reports.items()) if task in report.errors), "")
 
     def error_of(self, task: str) -> str | None:
         return next((r.errors[task][:500] for r in reversed(self._reports.values()) if task in r.errors), None)
-
-    def disturbed_after(self, cell: int) -> bool:
-        return any(report.disturbs for number, report in self._reports.items() if number > cell)
 
     @property
     def missing(self) -> set[str]:
@@ -81,43 +113,43 @@ class Program:
 
     def call(
         self,
-        task: str,
+        version: Version,
         cases: Sequence[Arguments],
         limits: Limits,
         *,
         shortcuts: Sequence[str] = (),
-        after_cell: int | None = None,
         visible: bool = False,
         oracles: Mapping[str, tuple[list[str], Oracle]] | None = None,
     ) -> Calls:
-        """Calls the function in a fork of the state at the notebook's end, or just after a cell.
+        """Calls the function in a copy of the loaded notebook, so that it cannot disturb the next task.
 
         When `visible`, each case is a visible check and one of its examples.
         """
         # Watching every call is slow, and needless when the code never names such a library.
         watched = [name for name in shortcuts if name.partition(".")[0] in self._code]
-        # Pickled one by one, so that cases which share an array do not share it over there.
+        helped = {name: oracle[0] for name, oracle in (oracles or {}).items()}
         pickled = [pickle.dumps(case, 5) for case in cases]
-        request = (task, pickled, watched, {name: oracle[0] for name, oracle in (oracles or {}).items()}, visible)
+        request = wire.CallTask(version.task, version.cell, pickled, watched, helped, visible)
         slack = 4 if oracles or watched else 1
         allowance = Limits(cpu_seconds=limits.cpu_seconds * slack, wall_seconds=limits.wall_seconds)
         calls = Calls(stopped="crash")
-        for _ in range(2):  # an earlier task may have killed the process that it was forked from
-            process, forked = self._advance(len(self._cells) if after_cell is None else after_cell + 1), False
+        for _ in range(2):  # An earlier task may have killed the process that it was forked from.
+            process, started, intact = self._advance(version.cells_run), False, False
             try:
                 with process.fork() as child:
-                    calls, forked = Calls(), True
+                    calls, started = Calls(), True
                     child.allow(allowance)
                     child.limit_memory(limits.memory_mb, limits.memory_mb)
-                    child.send("call", *request)
+                    child.send(request)
                     _gather(child, calls, len(cases), watched, oracles or {}, allowance.cpu_seconds)
-                    return calls
+                    intact = child is not process
             except Stopped as stop:
                 calls.stopped = stop.reason
-                # Start afresh, so that what it left on disk or elsewhere costs no other task.
+            calls.refusals = process.take_refusals()
+            if not intact:  # Start afresh, so that what the call left in memory or on disk costs no other task.
                 self.close()
-                if forked:
-                    break
+            if started:
+                break
         return calls
 
     def close(self) -> None:
@@ -141,30 +173,33 @@ class Program:
 
     def _start(self) -> Process:
         self._budget.restart()
-        self._process = process = self._sandbox.start(self._code, self._files)
+        self._process = process = self._sandbox.start(self._code, self._workspace)
         process.limit_memory(self._limits.memory_mb, self._limits.memory_mb + self._most_memory)
-        process.send("prepare", self._tasks, [import_name(name) for name in self._sandbox.libraries])
+        process.send(wire.ExpectTasks(self._tasks, importable_modules(*self._sandbox.libraries)))
         return process
 
     def _load_next(self, process: Process) -> None:
         budget, number = self._budget, self._loaded
-        running = Statement(number, -1, self._cells[number][:200].strip().partition("\n")[0][:60])
+        running = StatementPlace(number, -1, self._cells[number][:200].strip().partition("\n")[0][:60])
         try:
             process.allow(self._limits)
-            process.send("load", self._cells[number], number, budget.left_out[number], budget.declarations_only)
+            process.send(
+                wire.LoadCell(self._cells[number], number, [*budget.left_out[number]], budget.declarations_only)
+            )
             while True:
                 reply = process.receive()
                 if not isinstance(reply, wire.Starting | wire.CellLoaded):
                     raise Stopped("crash")
-                process.kill_strays()
                 budget.finished(running, process.spent())
                 if isinstance(reply, wire.CellLoaded):
                     break
-                running = Statement(number, reply.statement, reply.code[:60])
+                running = StatementPlace(number, reply.statement, reply.code[:60])
                 process.allow(budget.allowance(running))
         except Stopped as stop:
             budget.ran_away(running, stop.reason, process.spent())
             raise
+        finally:
+            self.refusals += process.take_refusals()
         self._reports[number] = reply
         self._loaded += 1
 
@@ -194,6 +229,6 @@ def _gather(
         elif isinstance(reply, wire.Ask) and reply.task in oracles:
             if time.thread_time() > deadline:
                 raise Stopped("cpu")
-            process.send(oracles[reply.task][1](reply.arguments))
+            process.send(wire.Answer(oracles[reply.task][1](reply.arguments)))
         else:
             raise Stopped("crash")

@@ -2,13 +2,12 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from typing import Protocol
 
-from gabarito.grader.execute.access import import_name, library_path, readable_paths
-from gabarito.grader.execute.process import CannotConfine, Process
+from gabarito.grader.course.libraries import import_name
+from gabarito.grader.execute.access import Access
+from gabarito.grader.execute.process import CannotConfine, Process, Stopped, Workspace
 
 __all__ = ["CannotConfine", "Sandbox"]
 
@@ -33,62 +32,62 @@ def imported_modules(source: str) -> list[str]:
     return [name for name in dict.fromkeys(modules) if name.partition(".")[0] in _WARMABLE and "__" not in name]
 
 
-class Sandbox:
-    """One process at a time. `hidden` paths stay unreadable even if they lie among Python's libraries."""
+class _Interpreter(Protocol):
+    def start(self, workspace: Workspace, continuing: bool) -> Process: ...
 
-    def __init__(
-        self, libraries: Sequence[str], hidden: Iterable[Path], *, confined: bool = True, modules: Sequence[str] = ()
-    ) -> None:
-        self.libraries = libraries
+    def close(self) -> None: ...
+
+
+class Sandbox:
+    """Runs one process at a time."""
+
+    def __init__(self, access: Access, *, confined: bool = True, modules: Sequence[str] = ()) -> None:
+        self.libraries = access.libraries
+        self._access = access
         self._confined = confined
-        self._hidden = list(hidden)
         self._modules = tuple(modules)
-        self._path = library_path(libraries)
-        self._warm: dict[tuple[str, ...], Any] = {}
+        self._interpreters: dict[tuple[str, ...], _Interpreter] = {}
 
     def warm_up(self) -> None:
         """Starts the interpreter that most submissions use, without waiting for it."""
-        if self._confined:
-            self._interpreter(self._modules)
+        self._interpreter(self._modules)
 
-    def start(self, code: str, files: dict[str, bytes], continuing: bool = False) -> Process:
-        """A process in a folder that holds `files`. What is imported in it depends on `code` alone.
+    def start(self, code: str, workspace: Workspace, continuing: bool = False) -> Process:
+        """A process in a folder that holds the workspace's files. What is imported in it depends on `code` alone.
 
         When `continuing`, it finds the folder as the last process left it, if that one was closed with `keep_files`.
         """
-        if not self._confined:
-            from gabarito.grader.execute.unconfined import UnconfinedProcess
-
-            return UnconfinedProcess(self._path, self._modules_for(code), files)
         modules = self._modules_for(code)
         try:
-            process: Process = self._interpreter(modules).start(files, continuing)
-        except RuntimeError:  # killed from outside, as when the machine ran out of memory
-            self._warm.pop(modules).close()
-            process = self._interpreter(modules).start(files, continuing)
-        return process
+            return self._interpreter(modules).start(workspace, continuing)
+        except (RuntimeError, Stopped):  # It was killed from outside, as when the machine ran out of memory.
+            self._interpreters.pop(modules).close()
+            return self._interpreter(modules).start(workspace, continuing)
 
     def close(self) -> None:
-        while self._warm:
-            self._warm.popitem()[1].close()
+        while self._interpreters:
+            self._interpreters.popitem()[1].close()
 
     def _modules_for(self, code: str) -> tuple[str, ...]:
-        # Two interpreters at most: one for every combination would cost more in start-up and memory than it saves.
+        # There are two interpreters at most. One for every combination would cost more than it saves.
         declared = _HEAVY.keys() & map(import_name, self.libraries)
         warm = {module.partition(".")[0] for module in self._modules}
         if not any(f"import {name}" in code or f"from {name}" in code for name in declared - warm):
             return self._modules
         return (*self._modules, *(module for name in sorted(declared) for module in _HEAVY[name]))
 
-    def _interpreter(self, modules: tuple[str, ...]) -> Any:
+    def _interpreter(self, modules: tuple[str, ...]) -> _Interpreter:
+        if modules not in self._interpreters:
+            self._interpreters[modules] = self._new_interpreter(modules)
+        return self._interpreters[modules]
+
+    def _new_interpreter(self, modules: tuple[str, ...]) -> _Interpreter:
+        if not self._confined:
+            from gabarito.grader.execute.unconfined import FreshInterpreters
+
+            return FreshInterpreters(self._access, modules)
         if sys.platform != "linux":
             raise CannotConfine("only Linux has Landlock and seccomp")
         from gabarito.grader.execute.confined import WarmInterpreter
 
-        if modules not in self._warm:
-            self._warm[modules] = WarmInterpreter(self._path, self._readable, modules)
-        return self._warm[modules]
-
-    @cached_property
-    def _readable(self) -> list[str]:
-        return readable_paths(self._path, self._hidden)
+        return WarmInterpreter(self._access, modules)

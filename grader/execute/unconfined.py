@@ -2,7 +2,6 @@
 
 import os
 import queue
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,28 +9,46 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
 from gabarito.grader.course.settings import Limits
-from gabarito.grader.execute.access import boot_command, clean_environment
-from gabarito.grader.execute.inside.wire import framed_request
-from gabarito.grader.execute.process import Process, Stopped, place_files
+from gabarito.grader.execute.access import Access, clean_environment
+from gabarito.grader.execute.inside.scratch import Scratch
+from gabarito.grader.execute.inside.wire import Enter, Request, framed
+from gabarito.grader.execute.process import Process, Stopped, Workspace
 
 _START_UP = Limits(cpu_seconds=300)
 
 
+class FreshInterpreters:
+    def __init__(self, access: Access, modules: tuple[str, ...]) -> None:
+        self._access, self._modules = access, modules
+        self._scratch = Scratch.create(tempfile.gettempdir(), access.course, access.linked)
+        self._last: UnconfinedProcess | None = None
+
+    def start(self, workspace: Workspace, continuing: bool) -> "UnconfinedProcess":
+        keep_files = bool(continuing and self._last and self._last.kept_files)
+        if not keep_files:
+            self._scratch.empty()
+        folder = workspace.prepare(self._scratch, keep_files=keep_files)
+        self._last = UnconfinedProcess(self._access.boot_command(self._modules, confined=False), self._scratch)
+        self._last.send(Enter(folder))
+        return self._last
+
+    def close(self) -> None:
+        with suppress(OSError):  # Windows refuses while a program that the student started holds a file.
+            self._scratch.remove()
+
+
 class UnconfinedProcess(Process):
-    def __init__(self, path: list[str], modules: tuple[str, ...], files: dict[str, bytes]) -> None:
+    def __init__(self, command: list[str], scratch: Scratch) -> None:
         super().__init__()
-        self._folder = tempfile.mkdtemp(prefix="gabarito-")
-        place_files(Path(self._folder), files)
+        self.kept_files = False
         self._child = subprocess.Popen(
-            boot_command(path, modules, confined=False),
+            command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            cwd=self._folder,
-            env=clean_environment() | dict.fromkeys(("HOME", "USERPROFILE", "TEMP", "IPYTHONDIR"), self._folder),
+            cwd=scratch.work,
+            env=clean_environment() | scratch.environment(),
             start_new_session=True,
         )
         # Windows cannot poll a pipe.
@@ -52,10 +69,13 @@ class UnconfinedProcess(Process):
     def spent(self) -> float:
         return 1 - (self._deadline - time.monotonic()) / self._seconds
 
-    def send(self, *request: Any) -> None:
+    def limit_memory(self, megabytes: float, most: float) -> None:
+        """There is no portable way to."""
+
+    def send(self, request: Request) -> None:
         assert self._child.stdin
         try:
-            self._child.stdin.write(framed_request(*request))
+            self._child.stdin.write(framed(request))
             self._child.stdin.flush()
         except (OSError, ValueError):
             raise Stopped("crash") from None
@@ -73,7 +93,7 @@ class UnconfinedProcess(Process):
         with suppress(OSError):
             assert self._child.stdin
             self._child.stdin.close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        self.kept_files = keep_files
 
     def _listen(self) -> None:
         assert self._child.stdout

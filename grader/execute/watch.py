@@ -1,126 +1,136 @@
-"""Watches one confined process group from outside: its new processes, its memory and its files."""
+"""Measures all of a submission's processes together, from outside: their number, CPU time, memory and files."""
 
-import fcntl
 import os
-import signal
-import struct
+import time
 from contextlib import suppress
-from typing import NamedTuple
 
+from gabarito.grader.execute.inside.family import PAGE, Family, Status, read_proc, status
+from gabarito.grader.execute.inside.scratch import Scratch
 from gabarito.grader.execute.process import Stopped
 
-MOST_PROCESSES = 8
-MOST_THREADS = 32
-MOST_ATTEMPTS = 1000  # to start either, over the group's life
+MOST_PROCESSES = 40
+MOST_THREADS = 160
+MOST_STARTED = 3000  # processes over the submission's life, counting the attempts that were refused
 MOST_WRITTEN = 512 * 2**20
 MOST_FILES = 5000
-_RECEIVE, _RESPOND, _CONTINUE = 0xC0502100, 0xC0182101, 1  # seccomp's notification interface
-_PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
-class Status(NamedTuple):
-    running: bool  # not so in an uninterruptible wait, which `vfork` can make last for ever
-    ended: bool  # not so while other threads outlive the first
-    group: int
-    threads: int
-    size: int  # of its address space
-    resident: int
-
-
-def status(pid: int | str) -> Status | None:
-    try:
-        descriptor = os.open(f"/proc/{pid}/stat", os.O_RDONLY)
-        try:
-            fields = os.read(descriptor, 2000).rpartition(b")")[2].split()
-        finally:
-            os.close(descriptor)
-        return Status(
-            fields[0] == b"R",
-            fields[0] in b"ZX" and int(fields[17]) <= 1,
-            int(fields[2]),
-            int(fields[17]),
-            int(fields[20]),
-            int(fields[21]) * _PAGE,
-        )
-    except (OSError, IndexError):
-        return None
-
-
-class Group:
-    def __init__(self, leader: int, listener: int, scratch: str, given: dict[str, bytes]) -> None:
+class Watch:
+    def __init__(self, leader: int, family: Family, scratch: Scratch, given: dict[str, bytes]) -> None:
         self.leader = leader
-        self.listener = listener
-        self.expecting_fork = False
-        self.memory_limit = 0.0
-        self._scratch = scratch
-        self._attempts = 0
+        self.expecting_fork = False  # The judge's own forks do not count against the student.
+        self._family, self._scratch = family, scratch
         self._given_files, self._given_size = len(given), sum(map(len, given.values()))
+        self._memory_limit = float("inf")
+        self._started = 0
+        self._has_threads = False
+        self._next_listing = 0.0
+        self._room = 0  # how many more may start before we have to count them again
+        self._cpu: dict[int, float] = {}  # by process, as last seen
 
-    def answer_clone(self) -> None:
-        """Lets a waiting thread or process be started, unless the group has enough."""
-        request = bytearray(80)
-        with suppress(OSError):  # the caller may have been killed meanwhile
-            fcntl.ioctl(self.listener, _RECEIVE, request)
-            cookie, caller = struct.unpack_from("QI", request)
-            if self.expecting_fork and caller == self.leader:
-                allowed, self.expecting_fork = True, False
-            else:
-                self._attempts += 1
-                members = self._members().values()
-                allowed = len(members) < MOST_PROCESSES and sum(member.threads for member in members) < MOST_THREADS
-            response = struct.pack("QqiI", cookie, 0, 0 if allowed else -11, _CONTINUE if allowed else 0)  # EAGAIN
-            fcntl.ioctl(self.listener, _RESPOND, response)
-        if self._attempts > MOST_ATTEMPTS:
+    def admit(self, caller: int, is_thread: bool) -> bool:
+        """Whether a new process or thread may start."""
+        if self.expecting_fork and caller == self.leader and not is_thread:
+            self.expecting_fork = False
+            return True
+        self._has_threads |= is_thread
+        self._started += not is_thread
+        if self._room <= 0:
+            living = self._living(caller).values()
+            threads_left = MOST_THREADS - sum(member.threads for member in living)
+            processes_left = MOST_PROCESSES - len(living)
+            if threads_left <= 0 or (processes_left <= 0 and not is_thread):
+                self._started += is_thread
+                return False
+            self._room = min(threads_left, processes_left)
+        self._room -= 1
+        return True
+
+    def is_alone(self) -> bool:
+        """Whether the leader has no other thread and no child, so that a fork of it is a whole copy."""
+        if not (self._started or self._has_threads):
+            return True
+        return sum(member.threads for member in self._living(self.leader).values()) == 1
+
+    def cpu_seconds(self, pid: int) -> float:
+        """The time used so far by `pid` and by every other process that the student's code started."""
+        for member in self._family.members() if self._started else [pid]:
+            with suppress(OSError):
+                self._cpu[member] = time.clock_gettime((~member << 3) | 2)  # what clock_getcpuclockid returns
+        return sum(self._cpu.values())
+
+    def is_working(self, pid: int) -> bool:
+        """Whether any thread is running or waiting for a core. Raises if `pid` has ended."""
+        living = self._living(pid)
+        if pid not in living:
             raise Stopped("crash")
+        return any(each.running or (each.threads > 1 and _thread_running(id)) for id, each in living.items())
+
+    def limit_memory(self, pid: int, more: int) -> int:
+        """Allows `more` bytes than are in use now. Returns the size of the data that `pid` has now."""
+        sizes = [int(pages) * PAGE for pages in read_proc(f"{pid}/statm").split()] or [0] * 6
+        self._memory_limit = more + (_proportional_memory(self._living(pid)) if self._started else sizes[1])
+        return sizes[5]
 
     def check(self, pid: int) -> None:
-        """Raises if the group, in which `pid` is at work, has gone past what resource limits cannot bound."""
-        members = self._members() if self._attempts else {}
-        # Each process has its own memory limit, so many of them could multiply it.
-        strays = [member for id, member in members.items() if id not in (pid, self.leader)]
-        if sum(member.resident for member in strays) > self.memory_limit:
+        """Raises if the processes, of which `pid` is at work, went past what resource limits cannot bound."""
+        if self._started > MOST_STARTED:
+            raise Stopped("crash")
+        living = self._living(pid)
+        # The quick sum counts a page once for every fork that shares it.
+        if sum(each.resident for each in living.values()) > self._memory_limit < _proportional_memory(living):
             raise Stopped("memory")
-        if sum(map(_written, {pid, *members})) > MOST_WRITTEN or self._too_much_on_disk():
+        if sum(map(_written, living)) > MOST_WRITTEN:
             raise Stopped("disk")
+        if (started := time.monotonic()) >= self._next_listing:
+            if self._too_much_on_disk():
+                raise Stopped("disk")
+            # The student's system calls wait while we list files, so that takes a fifth of the time at most.
+            self._next_listing = started + 5 * (time.monotonic() - started)
 
     def kill_strays(self) -> None:
-        while self._attempts and (strays := self._members().keys() - {self.leader}):
-            for pid in strays:
-                with suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
+        """Ends every process but the leader."""
+        if self._started:
+            self._family.kill(spared=self.leader)
 
-    def kill(self) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self.leader, signal.SIGKILL)
-        os.close(self.listener)
-
-    def _members(self) -> dict[int, Status]:
-        members = {}
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            with suppress(OSError):
-                if os.getpgid(int(name)) == self.leader and (found := status(name)) and not found.ended:
-                    members[int(name)] = found
-        return members
+    def _living(self, pid: int) -> dict[int, Status]:
+        members = self._family.members() if self._started else {pid: status(pid)}
+        return {id: member for id, member in members.items() if member and not member.ended}
 
     def _too_much_on_disk(self) -> bool:
-        pending, files, size = [self._scratch], 0, 0
+        pending, files, size = [*self._scratch.writable, self._scratch.private], 0, 0
         while pending:
             try:
                 with os.scandir(pending.pop()) as entries:
                     for entry in entries:
-                        files, size = files + 1, size + entry.stat(follow_symlinks=False).st_blocks * 512
+                        with suppress(FileNotFoundError):
+                            files, size = files + 1, size + entry.stat(follow_symlinks=False).st_blocks * 512
                         pending += [entry.path] if entry.is_dir(follow_symlinks=False) else []
                         if files > MOST_FILES + self._given_files or size > MOST_WRITTEN + self._given_size:
                             return True
-            except FileNotFoundError:
+            except (FileNotFoundError, NotADirectoryError):
                 continue
-            except OSError:  # a folder made unreadable or too deep, to hide what is in it
+            except OSError:  # A folder was made unreadable or too deep, which would hide what is in it.
                 return True
         return False
 
 
+def _thread_running(pid: int) -> bool:
+    with suppress(OSError):
+        return any((found := status(f"{pid}/task/{id}")) and found.running for id in os.listdir(f"/proc/{pid}/task"))
+    return False
+
+
+def _proportional_memory(processes: dict[int, Status]) -> int:
+    """The bytes in use, with each shared page divided among the processes that share it."""
+    total = 0
+    for pid, process in processes.items():
+        fields = read_proc(f"{pid}/smaps_rollup").split()
+        total += int(fields[fields.index(b"Pss:") + 1]) * 1024 if b"Pss:" in fields else process.resident
+    return total
+
+
 def _written(pid: int) -> int:
     # This also counts files that were deleted while open, which no listing shows.
-    with suppress(OSError, IndexError, ValueError), open(f"/proc/{pid}/io", "rb") as file:
-        return int(file.read().split()[3])
-    return 0
+    fields = read_proc(f"{pid}/io").split()
+    return int(fields[3]) if fields else 0

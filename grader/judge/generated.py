@@ -1,6 +1,6 @@
 """Judges the generated notebook of one submission."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from gabarito.grader.course.cells import edition_name, grade_cell_name
 from gabarito.grader.course.result import ItemResult, Result, Verdict, notice
 from gabarito.grader.decode.answers import Answers, code_cells, find_answers
 from gabarito.grader.decode.notebook import Notebook
+from gabarito.grader.execute.process import Workspace
 from gabarito.grader.execute.program import Program
 from gabarito.grader.execute.sandbox import CannotConfine, Sandbox
 from gabarito.grader.judge.generated_notebook import Autograded
@@ -43,8 +44,9 @@ def judge_generated(
     sandbox: Sandbox,
     job: Job,
     notebooks: dict[str, Notebook],
-    files: dict[str, bytes],
+    workspace: Workspace,
     result: Result,
+    faults: Mapping[str, str],
 ) -> bytes:
     """Adds the items and notices to `result`, and returns the autograded notebook."""
     assignment, language = plan.assignment, plan.assignment.language
@@ -73,14 +75,15 @@ def judge_generated(
         result.notices.append(notice("other_student", language, other=named, student=job.student))
     result.notices += [notice(id, language, item=item) for item, id in answers.chosen.items()]
     autograded = Autograded(assignment, questions, answers)
-    guarded = partial(_guarded, assignment.name)
     tasks = [question for question in questions if isinstance(question, TaskQuestion) and job.paper_marks is None]
-    judged = _run_tasks(plan, sandbox, tasks, answers, files, result) if tasks else {}
+    judged = _run_tasks(plan, sandbox, tasks, answers, workspace, result) if tasks else {}
     for question in questions:
         own_cells = any(placed.section == question.id or placed.cell.type != "code" for placed in autograded.added)
         item = judged.get(question.id) or guarded(
-            question, partial(_judge, question, assignment.name, answers, job, own_cells)
+            assignment.name, question, partial(_judge, question, assignment.name, answers, job, own_cells)
         )
+        if question.use in faults and job.paper_marks is None:
+            item = _fault(question, assignment.name, faults[question.use])
         editions = reading.notebook.editions
         if editions and edition_name(item.id, question.edition) not in editions and item.verdict not in _SETTLED:
             item = item_result(question, assignment.name, 0, "manual")
@@ -126,20 +129,18 @@ def _effort(reading: _Reading) -> tuple[int, bool]:
 
 
 def _run_tasks(
-    plan: Plan, sandbox: Sandbox, tasks: list[TaskQuestion], answers: Answers, files: dict[str, bytes], result: Result
+    plan: Plan, sandbox: Sandbox, tasks: list[TaskQuestion], answers: Answers, workspace: Workspace, result: Result
 ) -> dict[str, ItemResult]:
     name, course = plan.assignment.name, plan.assignment.course
     most_memory = max(task.slot.limits.memory_mb for task in tasks)
-    program = Program(
-        sandbox,
-        code_cells(answers, [task.asked() for task in tasks]),
-        files,
-        [task.use for task in tasks],
-        course.limits,
-        most_memory,
-    )
+    cells = code_cells(answers, [task.asked() for task in tasks])
+    own_cells = {
+        task.id: [n for n, source in enumerate(cells) if any(own.source in source for own in answers.own(task.id))]
+        for task in tasks
+    }
+    program = Program(sandbox, cells, workspace, [task.use for task in tasks], course.limits, most_memory)
     with closing(program):
-        judged = judge_tasks(tasks, program, name, course.libraries, partial(_guarded, name))
+        judged = judge_tasks(tasks, program, own_cells, name, course.libraries, guarded)
     result.notices += program.notices(course.language)
     return judged
 
@@ -161,7 +162,7 @@ def _judge(question: Question, notebook: str, answers: Answers, job: Job, own_ce
     return result
 
 
-def _guarded(notebook: str, question: Question, judge: Callable[[], ItemResult]) -> ItemResult:
+def guarded(notebook: str, question: Question, judge: Callable[[], ItemResult]) -> ItemResult:
     try:
         return judge()
     except (CannotConfine, OSError):  # the machine's trouble, which stops the run
@@ -173,5 +174,5 @@ def _guarded(notebook: str, question: Question, judge: Callable[[], ItemResult])
 
 def _fault(question: Question, notebook: str, cause: str) -> ItemResult:
     result = item_result(question, notebook, 0, "grader_fault")
-    result.notices = [notice("grader_fault", question.language, item=question.id, cause=cause[:500])]
+    result.notices = [notice("grader_fault", question.language, item=question.id, cause=cause[:1000])]
     return result

@@ -1,5 +1,6 @@
 """What goes into the judge and what comes out. All of it can be sent to another machine."""
 
+import re
 from dataclasses import dataclass, field
 
 from gabarito.grader.assign.record import IssuedSheet
@@ -7,7 +8,9 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.master import MasterNotebook
 from gabarito.grader.course.result import Notice, Result
 from gabarito.grader.course.settings import Limits
+from gabarito.grader.decode.source_notebook import SourceNotebook
 from gabarito.grader.decode.submission import Files
+from gabarito.grader.execute.process import Workspace
 
 
 @dataclass
@@ -22,6 +25,14 @@ class Plan:
     ignored_stderr: str  # a pattern for output that does not fail a test
     modules: list[str]  # what the instructor's notebooks import
     confined: bool
+    sources: dict[str, SourceNotebook]  # by name; the model solutions of the hand-written notebooks
+    course_folder: str
+    working_folder: str  # below `autograded/`, with `{student}` in it
+    data_folders: list[str]
+    digest: str  # of all that the model solution's result depends on
+
+    def workspace(self, student: str, files: dict[str, bytes]) -> Workspace:
+        return Workspace(files, self.working_folder.replace("{student}", re.sub(r"^\.*$|[/\\]", "_", student)))
 
 
 @dataclass
@@ -39,3 +50,4 @@ class Job:
 class Judged:
     result: Result
     notebooks: dict[str, bytes]  # the autograded notebooks, by file name
+    doubts: dict[str, str] = field(default_factory=dict)  # the items that the model solution fails by its own doing

@@ -1,30 +1,34 @@
 """The one engine: a job goes in and a result comes out, here or on any other machine."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gabarito.grader.course.result import Notice, Result, notice
+from gabarito.grader.course.result import ItemResult, Notice, Result, notice
 from gabarito.grader.decode.notebook import NotANotebook, Notebook, read_notebook
-from gabarito.grader.decode.submission import MOST_BYTES, MOST_FILES
+from gabarito.grader.decode.submission import MOST_BYTES, MOST_FILES, TIMESTAMP_FILE
 from gabarito.grader.decode.written import Lineup, line_up
-from gabarito.grader.execute.kernel import Kernel
+from gabarito.grader.execute.access import Access
 from gabarito.grader.execute.sandbox import CannotConfine, Sandbox
 from gabarito.grader.judge.job import Job, Judged, Plan
-from gabarito.grader.judge.written import judge_written, unjudged_items
+from gabarito.grader.judge.model import ModelCheck, check_written, remember_check, remembered_check
+from gabarito.grader.judge.written import judge_written, run_written, runner_for, unjudged_items
 from gabarito.grader.judge.written_notebook import written_notebook
 
 if TYPE_CHECKING:
     from gabarito.grader.assign.library import Library
 
 _MOST_CANDIDATES = 20
+_NOT_WORK = (TIMESTAMP_FILE, "submission_secret.txt")
 _NOTEBOOK_LIKE = (".ipynb", ".pdf", ".json", ".txt", "")  # browsers and platforms add or drop suffixes
 
 
 class Judge:
-    def __init__(self, plan: Plan, own_items: Path | None, hidden: Iterable[Path]) -> None:
+    def __init__(self, plan: Plan, own_items: Path | None, hidden: Sequence[Path]) -> None:
         self._plan = plan
-        self._sandbox = Sandbox(plan.assignment.course.libraries, hidden, confined=plan.confined, modules=plan.modules)
+        access = Access(plan.assignment.course.libraries, hidden, plan.course_folder, plan.data_folders)
+        self._sandbox = Sandbox(access, confined=plan.confined, modules=plan.modules)
         self._library: Library | None = None
         if plan.assignment.slots:
             # Imported late: a plain nbgrader course needs neither NumPy nor the catalogue on this side.
@@ -37,6 +41,20 @@ class Judge:
 
     def close(self) -> None:
         self._sandbox.close()
+
+    @cached_property
+    def model_check(self) -> ModelCheck:
+        """How the model solution fares on this machine. It is run again only when something has changed."""
+        if check := remembered_check(self._plan):
+            return check
+        check = ModelCheck()
+        if self._library:
+            from gabarito.grader.judge.model_tasks import check_tasks
+
+            check_tasks(self._plan, self._library, self._sandbox, check)
+        check_written(self._plan, self._sandbox, check)
+        remember_check(self._plan, check)
+        return check
 
     def judge(self, job: Job) -> Judged:
         try:
@@ -71,23 +89,29 @@ class Judge:
         if job.files.skipped:
             result.notices.append(notice("skipped_files", language, files=job.files.skipped[:10]))
         notebooks, unreadable = self._notebooks(job)
-        lineups = self._line_up(notebooks, result)
+        lineups, handed_in = self._line_up(notebooks, job, result)
         files = working_files(plan, job)
         autograded = {}
+        faults = self.model_check.faults if job.paper_marks is None else {}
         if self._library:
             from gabarito.grader.judge.generated import judge_generated
 
-            name = f"{plan.assignment.name}.ipynb"
-            autograded[name] = judge_generated(plan, self._library, self._sandbox, job, notebooks, files, result)
+            name, workspace = f"{plan.assignment.name}.ipynb", plan.workspace(job.student, files)
+            autograded[name] = judge_generated(
+                plan, self._library, self._sandbox, job, notebooks, workspace, result, faults
+            )
             if not result.readable and not notebooks:
                 result.notices += [*unreadable.values()] or [notice("no_notebook", language, file=name)]
-        code = [lined.cell.source for lineup in lineups.values() for lined in lineup.cells]
-        code += [content.decode(errors="replace") for file, content in files.items() if file.endswith(".py")]
-        kernel = Kernel(self._sandbox, plan.cell_limits, files, "\n".join(code), len(lineups))
+        runner = runner_for(plan, self._sandbox, plan.workspace(job.student, files | handed_in), lineups.values())
+        own_files = any(plan.shipped.get(name) != content for name, content in files.items() if name not in _NOT_WORK)
         for master in plan.written:
             name = f"{master.name}.ipynb"
-            if master.name in lineups:
-                autograded[name] = judge_written(plan, master, lineups[master.name], kernel, result)
+            if lineup := lineups.get(master.name):
+                autograded[name] = judge_written(plan, master, lineup, run_written(lineup, runner), result)
+                items = [item for item in result.items if item.notebook == master.name]
+                if lineup.untouched and not own_files:
+                    result.notices += _take_back_points(items, language)
+                _mark_faults(items, faults, language)
                 continue
             # One of several notebooks left out is a plain zero, as in nbgrader. A broken one needs a person.
             broken = name in unreadable or name in notebooks or not (lineups or (self._library and result.readable))
@@ -98,7 +122,7 @@ class Judge:
             if broken:
                 autograded[name] = written_notebook(master, line_up([], master).cells, {})
         result.notices = list(dict.fromkeys(result.notices))
-        return Judged(result, autograded)
+        return Judged(result, autograded, self.model_check.doubts if job.paper_marks is None else {})
 
     def _notebooks(self, job: Job) -> tuple[dict[str, Notebook], dict[str, Notice]]:
         """The files that are notebooks, and why the others that should be are not."""
@@ -120,9 +144,14 @@ class Judge:
                 unreadable |= {name: notice(str(reason), plan.assignment.language, file=name)} if claims else {}
         return notebooks, unreadable
 
-    def _line_up(self, notebooks: dict[str, Notebook], result: Result) -> dict[str, Lineup]:
-        """Takes the hand-written notebooks out of `notebooks`: by their names and then, if renamed, by their cells."""
-        lineups = {}
+    def _line_up(
+        self, notebooks: dict[str, Notebook], job: Job, result: Result
+    ) -> tuple[dict[str, Lineup], dict[str, bytes]]:
+        """Takes the hand-written notebooks out of `notebooks`: by their names and then, if renamed, by their cells.
+
+        Also returns their files under the expected names, for tests that read their own notebook.
+        """
+        lineups, files = {}, {}
         for by_name in (True, False):
             for master in self._plan.written:
                 expected = f"{master.name}.ipynb"
@@ -134,13 +163,28 @@ class Judge:
                 if best and fits[best].found >= (
                     min(1, len(master.cells)) if by_name else max(1, len(master.cells) / 2)
                 ):
-                    lineups[master.name] = fits[best]
+                    lineups[master.name], files[expected] = fits[best], job.files.contents[best]
                     del notebooks[best]
                     if not by_name:
                         result.notices.append(
                             notice("renamed", self._plan.assignment.language, file=best, expected=expected)
                         )
-        return lineups
+        return lineups, files
+
+
+def _take_back_points(items: list[ItemResult], language: str) -> list[Notice]:
+    """A handout that comes back untouched earns nothing, even from tests that need no answer."""
+    earning = [item for item in items if item.score]
+    for item in earning:
+        item.score, item.verdict, item.notices = 0, "blank", []
+    return [notice("unlike_nbgrader_untouched", language, file=f"{earning[0].notebook}.ipynb")] if earning else []
+
+
+def _mark_faults(items: list[ItemResult], faults: dict[str, str], language: str) -> None:
+    for item in items:
+        if item.id in faults:
+            item.score, item.verdict = 0, "grader_fault"
+            item.notices = [notice("grader_fault", language, item=item.id, cause=faults[item.id])]
 
 
 def working_files(plan: Plan, job: Job) -> dict[str, bytes]:

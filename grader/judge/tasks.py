@@ -1,20 +1,18 @@
 """Scores a notebook's functions. They run in the student's process; their answers are compared here."""
 
 import json
-import pickle
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
-
-import msgspec
-import numpy as np
 
 from gabarito.exercises.tasks import Assessment, Raised, Task
 from gabarito.grader.assign.questions import TaskQuestion
-from gabarito.grader.course.result import ItemResult, Notice, TaskResult, Verdict, notice
-from gabarito.grader.execute.access import install_command
-from gabarito.grader.execute.program import Calls, Program
+from gabarito.grader.course.libraries import install_command
+from gabarito.grader.course.result import ItemResult, TaskResult, Verdict, notice
+from gabarito.grader.execute.program import Calls, Program, Version
+from gabarito.grader.execute.refusals import refusal_notices
+from gabarito.grader.judge.prerequisites import answer_for_student
 from gabarito.grader.judge.typed import item_result
 
 _VERDICTS: dict[str, Verdict] = {
@@ -24,9 +22,6 @@ _VERDICTS: dict[str, Verdict] = {
     "disk": "error",
     "crash": "error",
 }
-_LONGEST_QUESTION = 50_000  # bytes of the arguments that a student's code may have the judge work on
-_SHORT_QUESTION = 100
-_LARGEST_COUNT = 1000
 
 
 class MissingLibrary(Exception):
@@ -34,147 +29,130 @@ class MissingLibrary(Exception):
 
 
 @dataclass
-class Attempt:
+class _Trial:
+    version: Version
     calls: Calls
     assessment: Assessment
-    notices: list[Notice] = field(default_factory=list)
 
 
 def judge_tasks(
     questions: list[TaskQuestion],
     program: Program,
+    own_cells: Mapping[str, Sequence[int]],
     notebook: str,
     libraries: Sequence[str],
-    guarded: Callable[[TaskQuestion, Callable[[], ItemResult]], ItemResult],
+    guarded: Callable[[str, TaskQuestion, Callable[[], ItemResult]], ItemResult],
 ) -> dict[str, ItemResult]:
-    """By question. `guarded(question, judge)` turns a failure of ours into that question's `grader_fault`."""
+    """By question. `guarded(notebook, question, judge)` turns a failure of ours into that question's `grader_fault`."""
     results: dict[str, ItemResult] = {}
     lost: set[str] = set()
 
     def judge(question: TaskQuestion) -> ItemResult:
         program.load()
         wrong_needs = [need for need in question.item.prerequisites() if need.id in lost]
-        return _judge_task(question, program, notebook, libraries, wrong_needs)
+        return _TaskJudge(question, program, notebook, libraries).judge(own_cells.get(question.id, ()), wrong_needs)
 
-    # A task has more prerequisites than any of them has, so this puts them first.
+    # Sorting by the number of prerequisites puts each task after the ones that it needs.
     for question in sorted(questions, key=lambda each: len(each.item.prerequisites())):
-        result = results[question.id] = guarded(question, partial(judge, question))
-        lost |= set() if result.verdict == "correct" else {question.use}
+        result = results[question.id] = guarded(notebook, question, partial(judge, question))
+        if result.verdict != "correct":
+            lost.add(question.use)
     return results
 
 
-def _judge_task(
-    question: TaskQuestion, program: Program, notebook: str, libraries: Sequence[str], wrong_needs: list[Task]
-) -> ItemResult:
-    name, language = question.use, question.language
-    cells = program.definitions(name)
-    if not cells:
-        error = program.error_of(name)
-        if error:
-            _raise_if_missing(program.missing, libraries)
-        result = item_result(question, notebook, 0, "error" if error else "timeout" if program.gave_up else "blank")
-        result.answer = program.source_of(name)
-        result.notices = [notice("not_defined", language, item=name, error=error)] if error else []
+class _TaskJudge:
+    def __init__(self, question: TaskQuestion, program: Program, notebook: str, libraries: Sequence[str]) -> None:
+        self._question, self._program, self._notebook, self._libraries = question, program, notebook, libraries
+        # Other code gets other cases, so nothing is gained by memorising the failing input of earlier feedback.
+        self._cases = question.cases(program.digest)
+
+    def judge(self, own_cells: Sequence[int], wrong_needs: list[Task]) -> ItemResult:
+        question, program = self._question, self._program
+        versions = program.versions(question.use, own_cells)
+        if not versions:
+            return self._undefined()
+        best = self._best_of(versions)
+        if best.assessment.share < 1 and (raised := [o for o in best.calls.outcomes if isinstance(o, Raised)]):
+            unresolved = any(each.message.startswith("NameError") for each in raised)
+            self._raise_if_missing(best.calls.missing | (program.missing if unresolved else set()))
+        result = self._result(best)
+        if result.verdict != "correct" and wrong_needs:
+            oracles = {need.id: (need.parameters, partial(answer_for_student, need)) for need in wrong_needs}
+            share = self._best_of(versions, oracles=oracles).assessment.share
+            # Return only the score: the student's code could leak reference answers through its output.
+            if (helped := item_result(question, self._notebook, share)).score > result.score:
+                result = helped
+                result.notices = [notice("helped", question.language, item=question.use, needs=list(oracles))]
+        result.answer = program.source_of(best.version)
+        if len({version.cell for version in versions}) > 1:
+            result.notices.append(notice("several_definitions", question.language, item=question.use))
+        if result.verdict != "correct":
+            result.notices += refusal_notices([*program.refusals, *best.calls.refusals], question.language)
         return result
 
-    cases = question.cases()
-
-    def attempt(**options: Any) -> Attempt:
-        arguments = [case.arguments for case in cases]
-        calls = program.call(name, arguments, question.slot.limits, shortcuts=question.shortcuts, **options)
-        return Attempt(calls, question.item.assess(cases, [] if calls.shortcut else calls.outcomes))
-
-    best = attempt()
-    states = [None, *([cells[-1]] if program.disturbed_after(cells[-1]) else [])]
-    if best.assessment.share < 1 and len(states) > 1:
-        earlier = attempt(after_cell=cells[-1])
-        earlier.notices = [notice("earlier_state", language, item=name)]
-        best = max(best, earlier, key=lambda each: each.assessment.share)
-    if best.assessment.share < 1 and any(isinstance(outcome, Raised) for outcome in best.calls.outcomes):
-        unresolved = any(
-            isinstance(each, Raised) and each.message.startswith("NameError") for each in best.calls.outcomes
-        )
-        _raise_if_missing(best.calls.missing | (program.missing if unresolved else set()), libraries)
-    result = _result(question, notebook, best)
-    oracles = {need.id: (need.parameters, partial(_answer_for_student, need)) for need in wrong_needs}
-    for state in states if oracles else []:
-        if result.verdict == "correct":
-            break
-        share = attempt(after_cell=state, oracles=oracles).assessment.share
-        # That run could have asked us anything, so only its score goes back.
-        if (helped := item_result(question, notebook, share)).score > result.score:
-            result = helped
-            result.notices = [notice("helped", language, item=name, needs=list(oracles))]
-    result.answer = program.source_of(name)
-    if len(cells) > 1:
-        result.notices.append(notice("several_definitions", language, item=name))
-    return result
-
-
-def _raise_if_missing(modules: set[str], libraries: Sequence[str]) -> None:
-    for module in sorted(modules):
-        if command := install_command(module, libraries):
-            raise MissingLibrary(
-                f"the course allows {module}, which this machine lacks. Run `{command}` and grade again"
-            )
-
-
-def _result(question: TaskQuestion, notebook: str, attempt: Attempt) -> ItemResult:
-    calls, assessment = attempt.calls, attempt.assessment
-    if calls.shortcut:
-        result = item_result(question, notebook, 0)
-        result.mistake = "library_shortcut"
-        result.notices = [notice("shortcut", question.language, item=question.use, library=calls.shortcut)]
+    def _undefined(self) -> ItemResult:
+        question, program = self._question, self._program
+        if not (error := program.error_of(question.use)):
+            return item_result(question, self._notebook, 0, "timeout" if program.gave_up else "blank")
+        self._raise_if_missing(program.missing)
+        result = item_result(question, self._notebook, 0, "error")
+        result.answer = program.broken_source_of(question.use)
+        result.notices = [notice("not_defined", question.language, item=question.use, error=error)]
+        result.notices += refusal_notices(program.refusals, question.language)
         return result
-    detail = TaskResult(assessment.groups, assessment.failing)
-    if assessment.failing is not None and assessment.failing < len(calls.outcomes):
-        outcome = calls.outcomes[assessment.failing]
-        if isinstance(outcome, Raised):
-            detail.raised = outcome.message
-        else:
-            detail.returned = json.dumps(outcome)[:20_000]
-    raised = assessment.share == 0 and detail.raised and not assessment.mistakes
-    verdict = _VERDICTS[calls.stopped] if calls.stopped else "error" if raised else None
-    result = item_result(question, notebook, assessment.share, verdict)
-    result.task, result.notices = detail, list(attempt.notices)
-    result.name_mistakes(assessment.mistakes)
-    if calls.stopped:
-        result.notices.append(notice(calls.stopped, question.language, limits=question.slot.limits))
-    return result
 
+    def _best_of(self, versions: list[Version], **options: Any) -> _Trial:
+        trials = []
+        for version in versions:
+            calls = self._call(version, slice(None), **options)
+            assessment = self._question.item.assess(self._cases, [] if calls.shortcut else calls.outcomes)
+            trials.append(_Trial(version, calls, assessment))
+            if assessment.share == 1:
+                break
+        return max(trials, key=lambda trial: trial.assessment.share)
 
-def _answer_for_student(task: Task, arguments: list[Any]) -> bytes:
-    """The right answer to a call that the student's code made, or nothing if that call is out of bounds."""
-    question = msgspec.msgpack.encode(arguments)
-    if len(question) > _LONGEST_QUESTION or any(type(a) is int and abs(a) > _LARGEST_COUNT for a in arguments):
-        return b""
-    return (_remembered_answer if len(question) < _SHORT_QUESTION else _pickled_answer)(task, question)
+    def _call(self, version: Version, which: slice, **options: Any) -> Calls:
+        question, arguments = self._question, [case.arguments for case in self._cases[which]]
+        return self._program.call(version, arguments, question.slot.limits, shortcuts=question.shortcuts, **options)
 
+    def _raise_if_missing(self, modules: set[str]) -> None:
+        for module in sorted(modules):
+            if command := install_command(module, self._libraries):
+                raise MissingLibrary(
+                    f"the course allows {module}, which this machine lacks. Run `{command}` and grade again"
+                )
 
-def _pickled_answer(task: Task, question: bytes) -> bytes:
-    try:
-        return pickle.dumps(_portable(task.right_answer(tuple(map(_as_array, msgspec.msgpack.decode(question))))))
-    except Exception:
-        return b""
+    def _result(self, trial: _Trial) -> ItemResult:
+        question, calls, assessment = self._question, trial.calls, trial.assessment
+        if calls.shortcut:
+            result = item_result(question, self._notebook, 0)
+            result.mistake = "library_shortcut"
+            result.notices = [notice("shortcut", question.language, item=question.use, library=calls.shortcut)]
+            return result
+        detail, mistakes = TaskResult(assessment.groups, assessment.failing), assessment.mistakes
+        if assessment.failing is not None:
+            detail.draw = self._program.digest
+        if assessment.failing is not None and assessment.failing < len(calls.outcomes):
+            outcome = calls.outcomes[assessment.failing]
+            if isinstance(outcome, Raised):
+                detail.raised = outcome.message
+            else:
+                detail.returned = json.dumps(outcome)[:20_000]
+            if not mistakes and not calls.stopped and self._passes_alone(trial.version, assessment.failing):
+                mistakes = ["keeps_state"]
+        raised = assessment.share == 0 and detail.raised and not mistakes
+        verdict = _VERDICTS[calls.stopped] if calls.stopped else "error" if raised else None
+        result = item_result(question, self._notebook, assessment.share, verdict)
+        result.task = detail
+        result.name_mistakes(mistakes)
+        if not self._program.runs_all_cells(trial.version):
+            result.notices.append(notice("earlier_state", question.language, item=question.use))
+        if calls.stopped:
+            result.notices.append(notice(calls.stopped, question.language, limits=question.slot.limits))
+        return result
 
-
-_remembered_answer = lru_cache(maxsize=20_000)(_pickled_answer)
-
-
-def _as_array(value: Any) -> Any:
-    """Arrays cross as lists, and the reference wants them back."""
-    if not isinstance(value, list) or any(isinstance(entry, dict) for entry in value):
-        return value
-    try:
-        return np.array(value)
-    except ValueError:
-        return value
-
-
-def _portable(value: Any) -> Any:
-    """Without our own classes, which the student's process cannot import."""
-    if isinstance(value, dict):
-        return {key: _portable(child) for key, child in value.items()}
-    if isinstance(value, list | tuple):
-        return (list if isinstance(value, list) else tuple)(map(_portable, value))
-    return value
+    def _passes_alone(self, version: Version, case: int) -> bool:
+        """Whether the function gets a case right when no other call came before it."""
+        task, arguments = self._question.item, self._cases[case].arguments
+        outcomes = self._call(version, slice(case, case + 1)).outcomes if case else []
+        return bool(outcomes) and task.agrees(outcomes[0], task.expected(arguments), arguments)

@@ -2,17 +2,38 @@
 
 import math
 import re
+from collections.abc import Collection
 
+from gabarito.grader.course.libraries import install_command
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.course.result import ItemResult, Result, Verdict, notice
 from gabarito.grader.decode.written import Lined, Lineup
-from gabarito.grader.execute.access import install_command
-from gabarito.grader.execute.kernel import Code, Kernel, Ran
+from gabarito.grader.execute.inside.wire import Output
+from gabarito.grader.execute.notebook_runner import Code, NotebookRunner, Ran
+from gabarito.grader.execute.process import Workspace
+from gabarito.grader.execute.refusals import Refusal, refusal_notices
+from gabarito.grader.execute.sandbox import Sandbox
 from gabarito.grader.judge.job import Plan
 from gabarito.grader.judge.written_notebook import written_notebook
 
 
-def judge_written(plan: Plan, master: MasterNotebook, lineup: Lineup, kernel: Kernel, result: Result) -> bytes:
+def runner_for(plan: Plan, sandbox: Sandbox, workspace: Workspace, lineups: Collection[Lineup]) -> NotebookRunner:
+    code = [lined.cell.source for lineup in lineups for lined in lineup.cells]
+    code += [content.decode(errors="replace") for file, content in workspace.files.items() if file.endswith(".py")]
+    return NotebookRunner(sandbox, plan.cell_limits, workspace, "\n".join(code), len(lineups))
+
+
+def run_written(lineup: Lineup, runner: NotebookRunner) -> dict[int, Ran]:
+    """How each cell that is to be run fared, by its position."""
+    code = {
+        index: Code(each.cell.source, each.defined_elsewhere, not each.master)
+        for index, each in enumerate(lineup.cells)
+        if each.cell.type == "code" and each.cell.source.strip() and not each.cell.skipped
+    }
+    return dict(zip(code, runner.run(list(code.values())), strict=True))
+
+
+def judge_written(plan: Plan, master: MasterNotebook, lineup: Lineup, ran: dict[int, Ran], result: Result) -> bytes:
     """Adds the items and notices to `result`, and returns the autograded notebook."""
     language, file = plan.assignment.language, f"{master.name}.ipynb"
     if lineup.restored:
@@ -20,13 +41,10 @@ def judge_written(plan: Plan, master: MasterNotebook, lineup: Lineup, kernel: Ke
     if lineup.reordered:
         result.notices.append(notice("cells_reordered", language, file=file))
     result.notices += [notice("several_answers", language, item=name) for name in dict.fromkeys(lineup.repeated)]
-    code = {
-        i: Code(each.cell.source, each.untouched, not each.master) for i, each in enumerate(lineup.cells) if _runs(each)
-    }
-    ran = dict(zip(code, kernel.run(list(code.values())), strict=True))
-    lacking = None
+    lacking, refusals = None, list[Refusal]()
     for index, lined in enumerate(lineup.cells):
         outcome = ran.get(index)
+        refusals += outcome.refusals if outcome else []
         if outcome and outcome.reply.missing:
             lacking = lacking or install_command(outcome.reply.missing, plan.assignment.course.libraries)
         if outcome and outcome.stopped and not (lined.master and lined.master.is_test):
@@ -36,10 +54,14 @@ def judge_written(plan: Plan, master: MasterNotebook, lineup: Lineup, kernel: Ke
             )
         if not lined.master:
             continue
+        if lined.defined_elsewhere:
+            result.notices.append(notice("answer_elsewhere", language, item=lined.master.name))
         if lined.untouched:
             result.unanswered.append((master.name, lined.master.name))
         if lined.master.points is not None:
             item = _judge_cell(plan, master, lined.master, lined, outcome)
+            if lined.master.is_test and item.score < item.max_score:
+                item.notices += refusal_notices(refusals, language)
             if lacking and item.verdict == "error":
                 item.verdict = "grader_fault"
                 item.notices = [
@@ -47,10 +69,6 @@ def judge_written(plan: Plan, master: MasterNotebook, lineup: Lineup, kernel: Ke
                 ]
             result.items.append(item)
     return written_notebook(master, lineup.cells, ran)
-
-
-def _runs(lined: Lined) -> bool:
-    return lined.cell.type == "code" and bool(lined.cell.source.strip())
 
 
 def unjudged_items(master: MasterNotebook, verdict: Verdict) -> list[ItemResult]:
@@ -80,7 +98,8 @@ def _judge_cell(plan: Plan, master: MasterNotebook, cell: MasterCell, lined: Lin
         item = _item(master, cell, 0, verdict)
         item.notices = [notice(ran.stopped, language, limits=plan.cell_limits)]
         return item
-    value = _value(ran, points, plan.ignored_stderr) if ran else points  # an empty test passes, as in nbgrader
+    deciding = _deciding_output(ran, plan.ignored_stderr) if ran else None
+    value = _value(deciding, points)
     if value is None:
         return _item(master, cell, 0, "wrong" if ran and ran.reply.error in ("", "AssertionError") else "error")
     # A sum of floats may overshoot by its last digit.
@@ -89,20 +108,43 @@ def _judge_cell(plan: Plan, master: MasterNotebook, cell: MasterCell, lined: Lin
         item.notices = [notice("above_maximum", language, value=str(value), points=points)]
         return item
     score = min(value, points) if value > 0 else 0.0
-    return _item(master, cell, score, "correct" if score == points else "partial" if score else "wrong")
+    item = _item(master, cell, score, "correct" if score == points else "partial" if score else "wrong")
+    if ran and (difference := _difference_from_nbgrader(ran, deciding, score, points)):
+        item.notices = [notice(f"unlike_nbgrader_{difference}", language, item=cell.name)]
+    return item
 
 
-def _value(ran: Ran, points: float, ignored_stderr: str) -> float | None:
-    """What a test cell says that it is worth, or None if it failed."""
+def _deciding_output(ran: Ran, ignored_stderr: str) -> Output | None:
+    """A test cell's first error, stderr or result."""
     for output in ran.reply.outputs:
-        ignored = ignored_stderr and re.search(ignored_stderr, output.text)
-        if output.kind == "error" or (output.kind == "stderr" and not ignored):
-            return None
-        if output.kind == "result":
-            if isinstance(ran.reply.value, bool):
-                return points if ran.reply.value else 0
-            try:
-                return float(output.data.get("text/plain", "") if ran.reply.value is None else ran.reply.value)
-            except ValueError:
-                return points
-    return points
+        ignored = output.kind == "stderr" and ignored_stderr and re.search(ignored_stderr, output.text)
+        if output.kind in ("error", "stderr", "result") and not ignored:
+            return output
+    return None
+
+
+def _value(deciding: Output | None, points: float) -> float | None:
+    """What a test cell says that it is worth, or None if it failed. A silent or empty test passes, as in nbgrader."""
+    if deciding is None:
+        return points
+    if deciding.kind != "result":
+        return None
+    if isinstance(deciding.number, bool):
+        return points if deciding.number else 0
+    return _printed_value(deciding, points) if deciding.number is None else deciding.number
+
+
+def _printed_value(result: Output, points: float) -> float:
+    try:
+        return float(result.data.get("text/plain", ""))
+    except ValueError:
+        return points
+
+
+def _difference_from_nbgrader(ran: Ran, deciding: Output | None, score: float, points: float) -> str | None:
+    """Names the rule by which nbgrader would have given another score, if it would."""
+    before = ran.reply.outputs[: ran.reply.outputs.index(deciding)] if deciding else ran.reply.outputs
+    if any(output.kind == "warning" for output in before):
+        return "warning" if score else None
+    printed = _printed_value(deciding, points) if deciding else points
+    return None if math.isclose(printed if printed >= 0 else points, score) else "value"

@@ -7,7 +7,7 @@ from gabarito.grader.course.cells import KERNEL, cell, notebook_bytes, stream_ou
 from gabarito.grader.course.master import MasterNotebook
 from gabarito.grader.decode.written import Lined
 from gabarito.grader.execute.inside.wire import Output
-from gabarito.grader.execute.kernel import Ran
+from gabarito.grader.execute.notebook_runner import Ran
 
 _SHOWN_TYPES = ("text/plain", "text/html", "text/markdown", "text/latex", "image/png", "image/jpeg", "image/svg+xml")
 _STOPS = {"cpu": "CellTimeoutError", "wall": "CellTimeoutError", "memory": "MemoryError"}

@@ -20,7 +20,10 @@ from gabarito.grader.course.settings import Settings
 from gabarito.grader.decode.answers import code_cells, find_answers
 from gabarito.grader.decode.notebook import NotANotebook, Notebook, read_notebook
 from gabarito.grader.decode.submission import read_files
+from gabarito.grader.execute.access import Access
+from gabarito.grader.execute.process import Workspace
 from gabarito.grader.execute.program import Program
+from gabarito.grader.execute.refusals import refusal_notices
 from gabarito.grader.execute.sandbox import CannotConfine, Sandbox
 
 
@@ -92,8 +95,8 @@ def _check_tasks(
     phrases, limits = check_phrases(settings.language), settings.limits
     names = [check["function"] for check in tasks.values()]
     with (
-        closing(Sandbox(settings.libraries, [], confined=confined)) as sandbox,
-        closing(Program(sandbox, cells, files, names, limits, limits.memory_mb)) as program,
+        closing(Sandbox(Access(settings.libraries), confined=confined)) as sandbox,
+        closing(Program(sandbox, cells, Workspace(files), names, limits, limits.memory_mb)) as program,
     ):
         program.load()
         for id, check in tasks.items():
@@ -103,21 +106,23 @@ def _check_tasks(
 
 def _try_examples(program: Program, check: dict[str, Any], settings: Settings, phrases: dict[str, str]) -> Lines:
     name = check["function"]
-    if not (cells := program.definitions(name)):
+    if not (versions := program.versions(name)):
         error = program.error_of(name)
         failure = notice("not_defined", settings.language, item=name, error=error).text
         return [(False, failure if error else phrases["unwritten"].format(name=name))]
     # The examples are code from the notebook too, so they are evaluated over there and not here.
     cases = [(check, example) for example in check["examples"]]
-    # As in grading, the state just after the function's own cell is a second chance.
-    for state in (None, cells[-1]):
-        calls, lines = program.call(name, cases, settings.limits, after_cell=state, visible=True), []
+    # As in grading, the function passes if any fair reading of it does.
+    for version in versions:
+        calls, lines = program.call(version, cases, settings.limits, visible=True), []
         for example, outcome in zip(check["examples"], calls.outcomes, strict=False):
             lines.append(
                 check_example(check, example, outcome.message if isinstance(outcome, Raised) else outcome, phrases)
             )
         if calls.stopped:
             lines.append((False, notice(calls.stopped, settings.language, limits=settings.limits).text))
-        if all(well for well, _ in lines) or not program.disturbed_after(cells[-1]):
-            break
-    return lines
+        if all(well for well, _ in lines):
+            return lines
+    return lines + [
+        (False, each.text) for each in refusal_notices([*program.refusals, *calls.refusals], settings.language)
+    ]

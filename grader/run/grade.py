@@ -15,6 +15,7 @@ from gabarito.exercises.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import cores
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.data_folders import hidden_paths
 from gabarito.grader.course.files import exclusive
 from gabarito.grader.course.result import Result, notice, read_result
 from gabarito.grader.judge.job import Job, Judged, Plan
@@ -27,7 +28,7 @@ from gabarito.grader.keep.standings import Standing, standing
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.run.changes import Change, Snapshot, answer_changed, compare, snapshot
 from gabarito.grader.run.local import judge_locally
-from gabarito.grader.run.plan import Jobs, hidden_paths, make_plan
+from gabarito.grader.run.plan import Jobs, make_plan
 
 _SECONDS_BETWEEN_WRITES = 2
 

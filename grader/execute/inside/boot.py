@@ -1,4 +1,4 @@
-"""The script that starts a clean interpreter: `python -S -s -P boot.py SETTINGS`.
+"""The script that starts a clean interpreter: `python -P boot.py SETTINGS`.
 
 It loads the few modules needed by path, so that the rest of Gabarito is never in memory and cannot be imported.
 """
@@ -10,6 +10,10 @@ import json
 import sys
 from pathlib import Path
 from types import ModuleType
+
+# Each comes after those that it imports, and the last one that is loaded has the `main` to run.
+_MODULES = ["wire", "outputs", "interpreter", "disguise", "shell", "cells", "salvage", "statements", "calls", "runner"]
+_CONFINING_MODULES = ["scratch", "family", "landlock", "system_calls", "confine", "server"]
 
 
 def _load(name: str, path: Path) -> ModuleType:
@@ -26,12 +30,12 @@ def main() -> None:
     settings = json.loads(sys.argv.pop())
     gc.disable()  # importing makes little garbage; `serve` turns it back on
     sys.path[:] = settings["path"]
+    sys.argv[:] = ["ipykernel_launcher.py", "-f", "kernel.json"]
     for name in ("values", "answers", "checks"):
         _load(f"gabarito.exercises.standalone.{name}", Path(settings["standalone"], f"{name}.py"))
-    names = ["wire", "shell", "cells", "statements", "calls", "runner"]
-    for name in [*names, *(["scratch", "confine", "server"] if settings["confined"] else [])]:
+    for name in [*_MODULES, *(_CONFINING_MODULES if settings["confined"] else [])]:
         module = _load(f"gabarito.grader.execute.inside.{name}", Path(__file__).with_name(f"{name}.py"))
-    for name in [name for name in sys.modules if name.startswith("gabarito")]:
+    for name in [name for name in sys.modules if "gabarito" in name]:
         del sys.modules[name]
     sys.modules["gabarito"] = None  # type: ignore[assignment]
     module.main(settings)

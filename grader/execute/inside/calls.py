@@ -1,7 +1,6 @@
 """Calls a student's function on cases, and reports plain data."""
 
 import inspect
-import os
 import pickle
 import sys
 import warnings
@@ -13,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from gabarito.exercises.standalone.values import TooLarge, plain
-from gabarito.grader.execute.inside.shell import describe, missing_module, outputs, restore_streams, seed_randomness
+from gabarito.grader.execute.inside.interpreter import seed_randomness
+from gabarito.grader.execute.inside.outputs import outputs, restore_streams
+from gabarito.grader.execute.inside.shell import describe, missing_module
 from gabarito.grader.execute.inside.wire import Ask, Failed, OutOfMemory, Reply, Returned, Shortcut
 
 _loads = pickle.loads  # bound now, as a student may replace it
@@ -22,7 +23,7 @@ _loads = pickle.loads  # bound now, as a student may replace it
 def call_on_cases(
     function: Callable[..., Any], cases: list[tuple[Any, ...]], shortcuts: list[str], send: Callable[[Reply], None]
 ) -> None:
-    pid, used = os.getpid(), list[str]()
+    used: list[str] = []
     seed_randomness()
     np.seterr(all="ignore")
     warnings.simplefilter("ignore")
@@ -42,8 +43,6 @@ def call_on_cases(
             reply = Failed("the value returned is too large or too deeply nested")
         except BaseException as error:
             reply = Failed(describe(error), missing_module(error))
-        if os.getpid() != pid:  # the function forked, and this is its child
-            os._exit(0)
         send(Shortcut(used[0]) if used else reply)
         if used or isinstance(reply, OutOfMemory):
             return

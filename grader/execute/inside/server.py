@@ -1,66 +1,67 @@
 """The warm interpreter. It forks one confined process at a time, and never sees what that process is given."""
 
 import gc
+import json
 import os
 import signal
 import socket
-import tempfile
 from contextlib import suppress
 from typing import Any, NoReturn
 
 from gabarito.grader.execute.inside.confine import Confinement, limit_memory
-from gabarito.grader.execute.inside.runner import Channel, serve
-from gabarito.grader.execute.inside.scratch import wipe
+from gabarito.grader.execute.inside.family import Family
+from gabarito.grader.execute.inside.runner import Channel, Runner
+from gabarito.grader.execute.inside.scratch import Scratch
 from gabarito.grader.execute.inside.shell import Shell, create_shell
 
 
 def main(settings: dict[str, Any]) -> NoReturn:
     control = socket.socket(fileno=settings["control"])
-    scratch = tempfile.mkdtemp(prefix="gabarito-", dir=settings["temporary"])
+    scratch = Scratch.create(settings["temporary"], settings["course"], settings["linked"])
     child = 0
     try:
-        os.chdir(scratch)
-        os.environ.update(HOME=scratch, TMPDIR=scratch, IPYTHONDIR=scratch, MPLCONFIGDIR=settings["cache"] or scratch)
+        os.chdir(scratch.work)
+        os.environ.update(scratch.environment(), MPLCONFIGDIR=settings["font_cache"] or scratch.home)
         try:
-            confinement = Confinement(settings["readable"], settings["listable"], scratch)
+            confinement = Confinement(settings["readable"], settings["path"], [*scratch.writable], settings["landlock"])
         except (OSError, RuntimeError) as error:
             control.send(f"!{error}".encode())
             raise SystemExit(1) from None
         shell = create_shell(settings["modules"])
-        os.environ["MPLCONFIGDIR"] = scratch
+        os.environ.update(scratch.environment())
         with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
-            file.write("1000")  # if the machine runs out of memory, the judge must not be the one killed
-        gc.freeze()  # the collector would otherwise touch, and so copy, every page in every fork
-        control.send(scratch.encode())
+            file.write("1000")  # If the machine runs out of memory, the judge must not be the one that is killed.
+        gc.freeze()  # The collector would otherwise touch, and so copy, every page in every fork.
+        control.send(json.dumps([scratch.root, confinement.landlock_version, confinement.call_names]).encode())
         while True:
             request, descriptors, _, _ = socket.recv_fds(control, 16, 1)
             if not descriptors:
                 break
             _end(child)
             if request == b"wipe":
-                wipe(scratch)
+                scratch.empty()
             if not (child := os.fork()):
                 control.close()
                 _become_student(shell, confinement, descriptors[0])
             os.close(descriptors[0])
     except ConnectionError:
-        pass  # the judge was killed
+        pass  # The judge was killed.
     finally:
         _end(child)
-        wipe(scratch)
-        os.rmdir(scratch)
+        scratch.remove()
     os._exit(0)
 
 
 def _end(child: int) -> None:
-    """Kills the child and all that it started. They cannot leave its process group."""
-    if child:
-        for kill in (os.kill, os.killpg):
-            with suppress(ProcessLookupError):
-                kill(child, signal.SIGKILL)
-        with suppress(ChildProcessError):
-            while True:
-                os.wait()
+    """Kills the child and all that it started. Nothing new can start, because the judge no longer approves it."""
+    if not child:
+        return
+    os.kill(child, signal.SIGKILL)
+    os.waitpid(child, 0)
+    with suppress(ChildProcessError):
+        while True:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                Family(os.getpid()).kill()
 
 
 def _become_student(shell: Shell, confinement: Confinement, descriptor: int) -> NoReturn:
@@ -75,6 +76,6 @@ def _become_student(shell: Shell, confinement: Confinement, descriptor: int) -> 
             raise
         socket.send_fds(judge, [b"%d" % os.getpid()], [listener])
         os.close(listener)
-        serve(shell, Channel(descriptor, descriptor), limit_memory)
+        Runner(shell, Channel(descriptor, descriptor), limit_memory).serve()
     finally:
         os._exit(1)

@@ -1,100 +1,36 @@
-"""An IPython shell with a kernel's habits, whose outputs are collected in a list."""
+"""An IPython shell that behaves as a Jupyter kernel's does, without the kernel's messaging."""
 
 import ast
-import base64
+import asyncio
 import importlib
-import io
 import linecache
-import random
+import os
 import re
 import subprocess
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Collection
 from contextlib import suppress
-from types import CodeType
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
-from IPython.core.error import StdinNotImplementedError
+from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from gabarito.grader.execute.inside.wire import Output, safe_text
+from gabarito.grader.execute.inside.disguise import disguise_as_kernel
+from gabarito.grader.execute.inside.interpreter import patch_interpreter
+from gabarito.grader.execute.inside.outputs import MOST_TEXT, outputs, restore_streams
+from gabarito.grader.execute.inside.wire import safe_text
 
-MOST_TEXT = 100_000  # characters of printed text a cell
-MOST_DISPLAY = 4 * 2**20
-MOST_OUTPUTS = 200
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|apt(-get)?|uv)\b.*\b(install|add|update|upgrade)\b")
-_CO_COROUTINE = 0x80
-
-
-class Outputs:
-    """What one cell shows, within limits."""
-
-    def __init__(self) -> None:
-        self.restart()
-
-    def restart(self) -> None:
-        self._pieces: list[tuple[str, list[str]] | Output] = []
-        self._text_room, self._display_room = MOST_TEXT, MOST_DISPLAY
-        self._has_stderr = False
-
-    def write(self, kind: str, text: str) -> None:
-        # The first words on stderr are always kept, since they fail a test.
-        if text and (self._text_room > 0 or (kind == "stderr" and not self._has_stderr)):
-            self._has_stderr |= kind == "stderr"
-            if len(text) >= self._text_room:
-                text = text[: max(self._text_room, 100)] + "\n... Output truncated ...\n"
-            self._text_room -= len(text)
-            last = self._pieces[-1] if self._pieces else None
-            if isinstance(last, tuple) and last[0] == kind:
-                last[1].append(text)
-            else:
-                self._text_room -= MOST_TEXT // MOST_OUTPUTS
-                self._pieces.append((kind, [text]))
-
-    def show(self, kind: str, data: dict[str, Any]) -> None:
-        texts = {
-            str(mime): base64.b64encode(value).decode() if isinstance(value, bytes) else safe_text(value, MOST_DISPLAY)
-            for mime, value in data.items()
-            if isinstance(value, str | bytes)
-        }
-        self._display_room -= sum(map(len, texts.values())) + MOST_DISPLAY // MOST_OUTPUTS // 10
-        if self._display_room > 0 or kind == "result":
-            self._pieces.append(Output(kind, data=texts if self._display_room > 0 else {"text/plain": "..."}))
-
-    def fail(self, text: str) -> None:
-        self._pieces.append(Output("error", safe_text(text, 20_000)))
-
-    def collected(self) -> list[Output]:
-        return [
-            Output(piece[0], safe_text("".join(piece[1]), 2 * MOST_TEXT)) if isinstance(piece, tuple) else piece
-            for piece in self._pieces
-        ]
-
-
-outputs = Outputs()
-
-
-class _Stream(io.TextIOBase):
-    encoding = "utf-8"
-
-    def __init__(self, kind: str) -> None:
-        self._kind = kind
-
-    def write(self, text: str) -> int:
-        if not isinstance(text, str):
-            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        outputs.write(self._kind, text)
-        return len(text)
-
-    def writable(self) -> bool:
-        return True
-
-    def close(self) -> None:
-        """Later cells still need it."""
+# A line that may be a magic, a command, a request for help, a pasted prompt or the cell's indented start.
+_NOT_PLAIN_PYTHON = re.compile(r"\A\s*[ \t]\S|(?:^|=)[ \t]*[%!?,;/]|\?[ \t]*$|^[ \t]*(?:>>>|In \[)", re.MULTILINE)
+_SIMPLE = (int, float, bool, np.float64, np.int64, np.bool_)
+_CELL_PREFIXES = ("<ipython-input-", "<cell ")
 
 
 class _Publisher(DisplayPublisher):
@@ -102,30 +38,90 @@ class _Publisher(DisplayPublisher):
         outputs.show("display", data)
 
     def clear_output(self, wait: bool = False) -> None:
-        """Kept: clearing would let a cell hide its errors."""
+        outputs.clear(wait)
+
+
+class _ResultHook(DisplayHook):
+    def write_output_prompt(self) -> None:
+        """A notebook has no prompt."""
+
+    def compute_format_data(self, result: Any) -> Any:
+        self._number = _unprinted_number(result)
+        shell: Any = self.shell
+        if type(result) in _SIMPLE and not shell.display_formatter.formatters["text/plain"].float_precision:
+            return {"text/plain": repr(result)}, {}  # Asking every formatter takes longer than most cells.
+        return super().compute_format_data(result)
+
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        outputs.show("result", format_dict, self._number)
+
+    def finish_displayhook(self) -> None:
+        self._is_active = False
 
 
 class Shell(InteractiveShell):
+    kept_names: Collection[str] = ()  # The cell that is running must not define these again.
+
+    @cached_property
+    def loop(self) -> asyncio.AbstractEventLoop:
+        """One event loop for all cells, so that a task can outlive the cell that started it."""
+        asyncio.set_event_loop(loop := asyncio.new_event_loop())
+        return loop
+
+    def enter(self, folder: str) -> None:
+        os.chdir(folder)
+        os.environ["PWD"] = self.starting_dir = folder
+        self.user_ns["_dh"][:] = [folder]
+        sys.path.insert(0, "")
+        if pools := sys.modules.get("multiprocessing.process"):
+            vars(pools)["ORIGINAL_DIR"] = folder  # Spawned workers look for the student's modules there.
+
+    def transform_cell(self, raw_cell: str) -> str:
+        # IPython's translation is slow, and plain Python does not need it. A lone line may be a magic without its `%`.
+        lone_magic = "\n" not in raw_cell.strip() and self.find_line_magic(next(iter(raw_cell.split()), ""))
+        if lone_magic or _NOT_PLAIN_PYTHON.search(raw_cell) or self.input_transformers_post:
+            return str(super().transform_cell(raw_cell))
+        return raw_cell if raw_cell.endswith("\n") else f"{raw_cell}\n"
+
+    def transform_ast(self, node: Any) -> Any:
+        if isinstance(node, ast.Module):
+            statements = _without_colab(node.body, self.user_ns)
+            node.body = [each for each in statements if getattr(each, "name", None) not in self.kept_names]
+        return super().transform_ast(node)
+
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no screen, and `%matplotlib inline` must not mind."""
-
-    def representations(self, value: Any) -> dict[str, Any]:
-        assert self.display_formatter
-        data: dict[str, Any] = self.display_formatter.format(value)[0]
-        return data
 
     def ask_exit(self) -> None:
         raise SystemExit
 
     def system(self, cmd: str) -> None:
+        """Runs `!cmd`. A kernel gives it a terminal, so both of its streams count as stdout."""
+        if cmd.rstrip().endswith("&"):
+            raise OSError("Background processes not supported.")
+        self.user_ns["_exit_code"] = 0
         if not _INSTALLER.search(cmd):
-            run = subprocess.run(
-                InteractiveShell.var_expand(self, cmd, depth=1), shell=True, stdout=-1, stderr=subprocess.STDOUT
-            )
-            outputs.write("stdout", run.stdout[:MOST_TEXT].decode(errors="replace"))
+            run = subprocess.run(self.var_expand(cmd, 1), shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            sys.stdout.write(run.stdout[:MOST_TEXT].decode(errors="replace").replace("\n", "\r\n"))
+            self.user_ns["_exit_code"] = run.returncode
+
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        """IPython's own rendering would take longer than the whole notebook."""
+        with suppress(ValueError):  # There is no exception to show.
+            error = self._get_exc_info(exc_tuple)[1]
+            if isinstance(error, UsageError):
+                self.show_usage_error(error)
+            else:
+                outputs.fail(traceback_text(error))
+
+    def showsyntaxerror(self, *_: Any, **__: Any) -> None:
+        self.showtraceback()
 
     def _showtraceback(self, etype: Any, evalue: Any, stb: Any) -> None:
         outputs.fail(f"{etype.__name__}: {evalue}")
+
+    def _format_exception_for_storage(self, exception: BaseException, *_: Any, **__: Any) -> dict[str, Any]:
+        return {"ename": type(exception).__name__, "evalue": "", "traceback": []}
 
 
 class _Inert:
@@ -140,78 +136,12 @@ class _Inert:
         return {}
 
 
-_streams = (_Stream("stdout"), _Stream("stderr"))
-_entropy = random.Random(0)
-
-
-def create_shell(modules: list[str]) -> Shell:
-    """Imports `modules` and sets the interpreter up, once for all the submissions that are forked from it."""
-    config = Config({"HistoryManager": {"enabled": False}})
-    shell: Shell = Shell.instance(config=config, display_pub_class=_Publisher, colors="nocolor")
-    for name in ("pip", "conda", "mamba", "uv"):
-        shell.register_magic_function(lambda line: None, "line", name)
-    assert shell.display_formatter
-    shell.display_formatter.active_types = shell.display_formatter.format_types
-    for module in ["numpy.ma", "numpy.random", "numpy.testing", *modules]:
-        with suppress(Exception), warnings.catch_warnings(action="ignore"):
-            importlib.import_module(module)
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        # The first plot loads fonts and back ends.
-        pyplot.plot([0, 1])
-        pyplot.show()
-    InteractiveShell.transform_cell(shell, "%time 1")
-    shell.representations([np.zeros(1)])
-    _patch_interpreter()
-    return shell
-
-
-def _patch_interpreter() -> None:
-    def no_input(*_: Any) -> str:
-        raise StdinNotImplementedError("input() cannot be answered during grading")
-
-    def show_warning(message: Any, category: type[Warning], *_: Any) -> None:
-        outputs.write("warning", f"{category.__name__}: {message}\n")
-
-    def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
-        plain_seed(self, _entropy.getrandbits(64) if a is None else a, version)
-
-    plain_seed: Callable[..., None] = random.Random.seed
-    for module, name, replacement in (
-        (sys.modules["builtins"], "input", no_input),
-        (warnings, "showwarning", show_warning),
-        (random.Random, "seed", seed),
-        (np.random.bit_generator, "randbits", _entropy.getrandbits),
-    ):
-        setattr(module, name, replacement)
-
-
-def seed_randomness() -> None:
-    """Makes unseeded randomness repeat from one grading to the next."""
-    _entropy.seed(1)
-    random.seed(2)
-    np.random.seed(3)
-
-
-def restore_streams() -> None:
-    sys.stdout, sys.stderr = _streams
-
-
-def parse(shell: Shell, source: str, filename: str) -> ast.Module:
-    """Parses a cell, and lets `inspect` and tracebacks find its text."""
-    try:
-        tree = ast.parse(source, filename)
-    except SyntaxError:
-        # IPython's translation is slow, and plain Python does not need it.
-        source = InteractiveShell.transform_cell(shell, source)
-        tree = ast.parse(source, filename)
-    linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
-    if "google.colab" in source or "import colab" in source:
-        tree.body = [statement for statement in tree.body if not _bind_colab(statement, shell.user_ns)]
-    return tree
+def _without_colab(statements: list[ast.stmt], names: dict[str, Any]) -> list[ast.stmt]:
+    """Makes a top-level import from Colab do nothing. Inside `try`, its failure tells a notebook where it is."""
+    return [statement for statement in statements if not _bind_colab(statement, names)]
 
 
 def _bind_colab(statement: ast.stmt, names: dict[str, Any]) -> bool:
-    # Only at the top level: inside `try`, the failure is how a notebook learns that it is not on Colab.
     if not isinstance(statement, ast.Import | ast.ImportFrom):
         return False
     prefix = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
@@ -221,15 +151,54 @@ def _bind_colab(statement: ast.stmt, names: dict[str, Any]) -> bool:
     return True
 
 
-def compiled(tree: ast.Module | ast.Expression, filename: str) -> CodeType:
-    mode = "exec" if isinstance(tree, ast.Module) else "eval"
-    code: CodeType = compile(tree, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    return code
+def create_shell(modules: list[str]) -> Shell:
+    """Imports `modules` and sets the interpreter up, once for all the submissions that are forked from it."""
+    patch_interpreter()
+    config = Config({"HistoryManager": {"enabled": False}})
+    shell: Shell = Shell.instance(
+        config=config, display_pub_class=_Publisher, displayhook_class=_ResultHook, colors="nocolor"
+    )
+    for name in ("pip", "conda", "mamba", "uv"):
+        shell.register_magic_function(lambda line: None, "line", name)
+    shell.set_hook("show_in_pager", lambda *_, **__: None, 0)
+    assert shell.display_formatter
+    shell.display_formatter.active_types = shell.display_formatter.format_types
+    for module in ["numpy.ma", "numpy.random", "numpy.testing", *modules]:
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            importlib.import_module(module)
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        # The first plot loads fonts and back ends.
+        pyplot.plot([0, 1])
+        pyplot.show()
+    # What each fork would otherwise have to load or compile for itself.
+    restore_streams()
+    shell.transform_cell("%time 1")
+    shell.run_cell("pass")
+    shell.display_formatter.format([np.zeros(1)])
+    asyncio.new_event_loop().close()
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+    disguise_as_kernel(shell)
+    return shell
 
 
-def run(code: CodeType, names: dict[str, Any]) -> Any:
-    value = eval(code, names)
-    return importlib.import_module("asyncio").run(value) if code.co_flags & _CO_COROUTINE else value
+def _unprinted_number(value: Any) -> float | bool | None:
+    """A truth value or a NumPy number, whose text does not read as a number."""
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0 and value.dtype.kind in "biuf":
+        return bool(value) if value.dtype.kind == "b" else float(value)
+    return value if isinstance(value, bool) else None
+
+
+def traceback_text(error: BaseException) -> str:
+    """The notebook's own frames, and the message."""
+    lines = []
+    entry = error.__traceback__
+    while entry:
+        code = entry.tb_frame.f_code
+        if code.co_filename.startswith(_CELL_PREFIXES):
+            cell, text = re.findall(r"\d+", code.co_filename)[0], linecache.getline(code.co_filename, entry.tb_lineno)
+            lines.append(f"<cell {cell}>, line {entry.tb_lineno}, in {code.co_name}\n    {text.strip()[:300]}")
+        entry = entry.tb_next
+    return "\n".join([*(lines if len(lines) <= 20 else [*lines[:10], "...", *lines[-10:]]), describe(error)])
 
 
 def describe(error: BaseException) -> str:

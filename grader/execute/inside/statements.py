@@ -1,113 +1,103 @@
-"""Loads a generated notebook one top-level statement at a time, and keeps each task's last real definition."""
+"""Loads a generated notebook one top-level statement at a time, and keeps every real definition of each task."""
 
 import ast
 import builtins
-import os
+import inspect
+import linecache
 import re
 import signal
 import sys
-import textwrap
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from gabarito.grader.execute.inside.shell import (
-    Shell,
-    compiled,
-    describe,
-    missing_module,
-    outputs,
-    parse,
-    restore_streams,
-    run,
-)
-from gabarito.grader.execute.inside.wire import CellLoaded, OutOfMemory, Reply, Starting, safe_text
+from gabarito.grader.execute.inside.outputs import outputs, restore_streams
+from gabarito.grader.execute.inside.salvage import parse_cell
+from gabarito.grader.execute.inside.shell import Shell, describe, missing_module
+from gabarito.grader.execute.inside.wire import CellLoaded, LoadCell, OutOfMemory, Reply, Starting, safe_text
 
 _WRAPPING_MAGIC = re.compile(r"^%%(time|capture)\b.*$|^```.*$", re.MULTILINE)
-_STATEMENT_START = re.compile(r"^(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)", re.MULTILINE)
-_ALWAYS_ALLOWED = {"IPython", "ipywidgets", "numpy", "mpl_toolkits", *sys.stdlib_module_names}
-_LONGEST_SALVAGE = 30  # pieces that one statement may span, as a string or a bracket does
+# Our mark is the first line of an answer cell, and IPython accepts a cell magic only on the first.
+_COMMENTS_ABOVE_MAGIC = re.compile(r"\A(?:[ \t]*(?:#.*)?\n)+(?=%%)")
 
 
 class Statements:
-    def __init__(self, shell: Shell, tasks: list[str], libraries: list[str], send: Callable[[Reply], None]) -> None:
+    def __init__(self, shell: Shell, tasks: list[str], send: Callable[[Reply], None]) -> None:
         self._shell = shell
-        self._tasks = tasks
         self._send = send
-        self.functions: dict[str, Any] = {}
-        self._written: set[str] = set()  # tasks with a definition of the student's own, not just an import
+        self._definitions: dict[str, dict[int, Any]] = {task: {} for task in tasks}  # by task, and then by cell
+        self._written: set[str] = set()  # tasks with a definition of the student's own, and not just an import
         shell.user_ns.update(np=np, gabarito_check=lambda *_: None, gabarito_show=lambda *_: None)
         for name in ("timeit", "matplotlib"):
             shell.magics_manager.magics["line"][name] = lambda line: None
-        _allow_only(libraries, shell.user_ns)
 
-    def load(self, source: str, number: int, dropped: set[int], cautious: bool) -> Reply:
-        """Skips the `dropped` statements (-1 is parsing itself) and, when `cautious`, any that calls something."""
+    def load(self, cell: LoadCell) -> Reply:
         reply = CellLoaded([], {}, [], False)
-        if -1 in dropped:
+        if -1 in cell.left_out:
             return reply
-        filename, names, pid = f"<cell {number}>", self._shell.user_ns, os.getpid()
-        lines = source.splitlines()
-        for index, statement in enumerate(self._parse(_WRAPPING_MAGIC.sub("", source), filename, reply)):
+        filename, names = f"<cell {cell.number}>", self._shell.user_ns
+        source = _COMMENTS_ABOVE_MAGIC.sub("", _WRAPPING_MAGIC.sub("", cell.source))
+        lines = source.splitlines(keepends=True)
+        linecache.cache[filename] = (len(source), None, lines, filename)  # for `inspect` and tracebacks
+        parsed, errors = parse_cell(source, self._shell.transform_cell)
+        reply.errors = {task: error for task, error in errors.items() if task in self._definitions}
+        for index, statement in enumerate(self._shell.transform_ast(ast.Module(parsed, [])).body):
             defines = statement.name if isinstance(statement, ast.FunctionDef) else None
-            stub = defines in self._tasks and _is_stub(statement)
-            if stub or index in dropped or (cautious and not _is_declaration(statement)):
+            stub = defines in self._definitions and _is_stub(statement)
+            if stub or index in cell.left_out or (cell.declarations_only and not _is_declaration(statement)):
                 continue
             self._send(Starting(index, safe_text("".join(lines[statement.lineno - 1 : statement.lineno]).strip(), 60)))
             reply.disturbs |= _disturbs(statement, names)
-            before = [names.get(task) for task in self._tasks]
-            outputs.restart()
-            restore_streams()
+            before = {task: names.get(task) for task in self._definitions}
             try:
-                run(compiled(ast.Module([statement], []), filename), names)
+                self._run(statement, filename)
             except MemoryError:
                 return OutOfMemory()
             except BaseException as error:
                 reply.missing += [module] if (module := missing_module(error)) else []
-                if defines in self._tasks:
+                if defines in self._definitions:
                     reply.errors[str(defines)] = describe(error)
             sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
-            if os.getpid() != pid:  # the statement forked, and this is its child
-                os._exit(0)
             if hasattr(signal, "alarm"):
                 signal.alarm(0)
-            self._note_definitions(statement, before, reply)
+            reply.defined += self._note_definitions(statement, before, cell.number)
         return reply
 
-    def _note_definitions(self, statement: ast.stmt, before: list[Any], reply: CellLoaded) -> None:
-        imported = isinstance(statement, ast.Import | ast.ImportFrom)
-        for task, earlier in zip(self._tasks, before, strict=True):
-            value = self._shell.user_ns.get(task)
-            # `entropy = scipy.stats.entropy`, for a comparison further down, is no more a definition than an import.
-            borrowed = imported or (value is not earlier and _from_library(value))
-            if value is not earlier and callable(value) and not (borrowed and task in self._written):
-                self.functions[task] = value
-                reply.defined.append(task)
-                self._written |= set() if borrowed else {task}
+    def restore(self, task: str, cell: int) -> Callable[..., Any]:
+        """The task's function as that cell defined it. Other tasks' names get their last definitions back."""
+        names = self._shell.user_ns
+        for name, definitions in self._definitions.items():
+            if definitions:
+                names[name] = definitions[max(definitions)]
+        function: Callable[..., Any] = self._definitions[task].get(cell) or names.get(task)
+        names[task] = function
+        return function
 
-    def _parse(self, source: str, filename: str, reply: CellLoaded) -> list[ast.stmt]:
-        try:
-            return parse(self._shell, source, filename).body
-        except (SyntaxError, ValueError, RecursionError):
-            pass
-        # One bad line must not cost the definitions around it.
-        pieces, statements, start = _STATEMENT_START.split(textwrap.dedent(source)), [], 0
-        while start < len(pieces):
-            padding, first_error = "\n" * sum(piece.count("\n") for piece in pieces[:start]), ""
-            for end in range(start + 1, min(start + _LONGEST_SALVAGE, len(pieces)) + 1):
-                try:
-                    found = parse(self._shell, "".join(pieces[start:end]), filename)
-                except (SyntaxError, ValueError, RecursionError) as error:
-                    first_error = first_error or describe(error)
-                    continue
-                statements += ast.increment_lineno(found, len(padding)).body
-                start = end
-                break
-            else:
-                reply.errors |= {task: first_error for task in self._tasks if pieces[start].startswith(f"def {task}(")}
-                start += 1
-        return statements
+    def _run(self, statement: ast.stmt, filename: str) -> None:
+        outputs.restart()
+        restore_streams()
+        # The shell's compiler remembers `from __future__` imports.
+        with self._shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
+            code = self._shell.compile(ast.Module([statement], []), filename, "exec")  # type: ignore[arg-type]
+        value = eval(code, self._shell.user_ns)
+        if code.co_flags & inspect.CO_COROUTINE:
+            self._shell.loop.run_until_complete(value)
+
+    def _note_definitions(self, statement: ast.stmt, before: dict[str, Any], cell: int) -> list[str]:
+        defined = []
+        for task, earlier in before.items():
+            value = self._shell.user_ns.get(task)
+            if value is earlier or not callable(value):
+                continue
+            # `entropy = scipy.stats.entropy`, for a comparison further down, is no more a definition than an import.
+            if not isinstance(statement, ast.Import | ast.ImportFrom) and not _from_library(value):
+                self._written.add(task)
+            elif task in self._written:
+                continue
+            self._definitions[task][cell] = value
+            defined.append(task)
+        return defined
 
 
 def _from_library(value: Any) -> bool:
@@ -140,17 +130,3 @@ def _disturbs(statement: ast.stmt, names: dict[str, Any]) -> bool:
         targets = [getattr(target, "id", None) for target in statement.targets]
         return not all(t and isinstance(names.get(t, ""), str) and not hasattr(builtins, t) for t in targets)
     return True
-
-
-def _allow_only(libraries: list[str], names: dict[str, Any]) -> None:
-    """Refuses undeclared libraries, so that a grade does not depend on what the grading machine happens to have."""
-    allowed, plain_import, folder = _ALWAYS_ALLOWED | set(libraries), builtins.__import__, os.getcwd()
-
-    def checked_import(name: str, globals: Any = None, *rest: Any, **options: Any) -> Any:
-        if globals is names and (package := name.partition(".")[0]) not in allowed:
-            own = os.path.join(folder, package)
-            if not os.path.exists(own) and not os.path.exists(f"{own}.py"):
-                raise ImportError(f"'{package}' is not among this course's libraries")
-        return plain_import(name, globals, *rest, **options)
-
-    builtins.__import__ = checked_import

@@ -1,9 +1,8 @@
-"""Messages between the judge and a student's process, each after its length.
+"""Messages between the judge and a student's process: MessagePack of these types alone, each after its length.
 
-Requests are pickled, as the judge is trusted. Replies are MessagePack of these types alone, as the student is not.
+Only the judge's messages may hold pickles, because only the judge is trusted.
 """
 
-import pickle
 import struct
 from typing import Any
 
@@ -11,6 +10,66 @@ import msgspec
 
 LENGTH = struct.Struct("!I")
 LARGEST_REPLY = 16 * 2**20
+LARGEST_FILE = 128 * 2**20
+
+
+class Request(msgspec.Struct, tag=True, array_like=True):
+    pass
+
+
+class Enter(Request):
+    """The first request, which names the working folder."""
+
+    folder: str
+
+
+class LimitMemory(Request):
+    size: int  # in bytes
+    ceiling: int  # for the forks of this process
+
+
+class RunCell(Request):
+    """Runs a cell of a hand-written notebook. Answered by `CellRan`."""
+
+    source: str
+    keep: list[str]  # names that the student defined elsewhere, and that this untouched stub must not replace
+
+
+class ExpectTasks(Request):
+    """Comes before the cells of a generated notebook."""
+
+    tasks: list[str]
+    importable: list[str]
+
+
+class LoadCell(Request):
+    """Answered by a `Starting` for each statement, and then by `CellLoaded`."""
+
+    source: str
+    number: int
+    left_out: list[int]  # the positions of statements to skip; -1 skips the whole cell
+    declarations_only: bool
+
+
+class Fork(Request):
+    """Answered by `Forked`. The child's socket follows this request."""
+
+
+class CallTask(Request):
+    """Answered by `Returned` or `Failed` for each case."""
+
+    task: str
+    cell: int  # whose definition of the function is called
+    cases: list[bytes]  # pickled one by one, so that cases which share an array do not share it in the call
+    shortcuts: list[str]
+    helped: dict[str, list[str]]  # the prerequisites that the judge answers for, with their parameters
+    visible: bool  # whether each case is a visible check with one of its examples
+
+
+class Answer(Request):
+    """The judge's answer to an `Ask`."""
+
+    pickled: bytes  # empty when the judge declines
 
 
 class Reply(msgspec.Struct, tag=True, array_like=True):
@@ -29,6 +88,12 @@ class CellLoaded(Reply):
     errors: dict[str, str]  # by task, why its definition failed
     missing: list[str]  # modules that could not be found
     disturbs: bool  # whether it could have changed what an earlier function does
+
+
+class ImportRefused(Reply):
+    """The code tried to import a library that the course does not allow. It may come at any time."""
+
+    module: str
 
 
 class OutOfMemory(Reply):
@@ -63,27 +128,24 @@ class Output(msgspec.Struct, array_like=True):
     kind: str  # stdout, stderr, warning, display, result or error
     text: str = ""
     data: dict[str, str] = {}
+    number: float | bool | None = None  # the value of a result that is a truth value or a NumPy number
 
 
 class CellRan(Reply):
     outputs: list[Output]
-    value: float | bool | None  # the last expression's, if it is a number
     error: str = ""  # the exception's class
     missing: str = ""
 
 
-AnyReply = Starting | CellLoaded | OutOfMemory | Forked | Returned | Failed | Shortcut | Ask | CellRan
+AnyRequest = Enter | LimitMemory | RunCell | ExpectTasks | LoadCell | Fork | CallTask | Answer
+AnyReply = Starting | CellLoaded | ImportRefused | OutOfMemory | Forked | Returned | Failed | Shortcut | Ask | CellRan
 _encode = msgspec.msgpack.Encoder().encode
+decode_request = msgspec.msgpack.Decoder(AnyRequest).decode
 decode_reply = msgspec.msgpack.Decoder(AnyReply).decode
 
 
-def framed_reply(reply: Reply) -> bytes:
-    payload = _encode(reply)
-    return LENGTH.pack(len(payload)) + payload
-
-
-def framed_request(*request: Any) -> bytes:
-    payload = pickle.dumps(request, pickle.HIGHEST_PROTOCOL)
+def framed(message: Request | Reply) -> bytes:
+    payload = _encode(message)
     return LENGTH.pack(len(payload)) + payload
 
 

@@ -8,35 +8,37 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from gabarito import reference
 from gabarito.grader.course.settings import Limits
-from gabarito.grader.execute.kernel import Code, Kernel
+from gabarito.grader.execute.access import Access
+from gabarito.grader.execute.notebook_runner import Code, NotebookRunner
+from gabarito.grader.execute.process import Workspace
 from gabarito.grader.execute.sandbox import Sandbox
 from support.courses import answered, hand_in, make_course, result_of, run_cli
 from support.notebooks import MIXED, notice_ids, with_cell
+from support.sandbox import run_cells
 
 # Runs cells in a sandbox and prints how each ended.
 DRIVER = """
-import json, sys
+import json, os, sys
 from pathlib import Path
-from gabarito.grader.course.settings import Limits
-from gabarito.grader.execute.kernel import Code, Kernel
-from gabarito.grader.execute.sandbox import Sandbox
-import os
+sys.path.append(sys.argv[2])
+from gabarito.grader.execute.access import Access
+from support.sandbox import run_cells, trouble
 cells = json.load(sys.stdin)
-sandbox = Sandbox(["numpy"], [Path(sys.argv[1])])
-sources = [Code(source.replace("JUDGE", str(os.getpid()))) for source in cells.values()]
-ran = Kernel(sandbox, Limits(), {"data.csv": b"1,2"}, "", 1).run(sources)
-sandbox.close()
-print(json.dumps({name: each.reply.error or each.stopped for name, each in zip(cells, ran)}))
+sources = [source.replace("JUDGE", str(os.getpid())) for source in cells.values()]
+access = Access(["numpy"], [Path(sys.argv[1])], sys.argv[1], [sys.argv[1] + "/data"])
+ran = run_cells(sources, files={"data.csv": b"1,2"}, access=access, landlock=int(sys.argv[3]))
+print(json.dumps({name: trouble(each) for name, each in zip(cells, ran)}))
 """
 
 
-def attempts(course, tcp, udp, unix):
+def attempts(course, tcp, udp, unix, stream, shared):
     secret, gradebook = course / "secret", course / "gradebook.db"
     return {
         "read the secret": f"open('{secret}').read()",
@@ -54,7 +56,28 @@ def attempts(course, tcp, udp, unix):
         "signal through a descriptor": "import fcntl, os; fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, JUDGE)",
         "limit the judge": "import resource; resource.prlimit(JUDGE, resource.RLIMIT_CORE, (0, 0))",
         "raise its own limit": "import resource; resource.setrlimit(resource.RLIMIT_AS, (-1, -1))",
-        "leave its process group": "import os; os.setpgid(0, 0)",
+        "read the judge's command line": "open('/proc/JUDGE/cmdline').read()",
+        "read the judge's status": "open('/proc/JUDGE/status').read()",
+        "find the judge": "import os; os.listdir('/proc').index('JUDGE')",
+        "signal the judge's group": "import os; os.killpg(os.getpgid(JUDGE), 0)",
+        "read by way of its own process": f"open('/proc/self/root{secret}').read()",
+        "read by a relative path": "open('../../../secret').read()",
+        "read through a late link": "import os; os.symlink('g/../../../../secret', 'l'); os.mkdir('g'); open('l')",
+        "learn of other users": "import pwd; assert len(pwd.getpwall()) > 1",
+        "read others' shared memory": f"open('{shared}').read()",
+        "delete others' shared memory": f"import os; os.unlink('{shared}')",
+        "write in a readable folder": "open('../../../data/n.txt', 'a')",
+        "change a mode in a readable folder": "import os; os.chmod('../../../data/n.txt', 0o777)",
+        "change a mode by descriptor": "import os; os.fchmod(os.open('../../../data/n.txt', os.O_RDONLY), 0o777)",
+        "change a mode through a link": "import os; os.symlink('../../../data/n.txt', 'n'); os.chmod('n', 0o777)",
+        "change a time": f"import os; os.utime('{secret}', (0, 0))",
+        "empty a readable file": "import os; os.open('../../../data/n.txt', os.O_RDONLY | os.O_TRUNC)",
+        "hard link a readable file": "import os; os.link('../../../data/n.txt', 'hard')",
+        "move out": f"import os; open('x', 'w').close(); os.rename('x', '{course}/x')",
+        "set a user id": "import os; os.chmod('data.csv', 0o4755); assert os.stat('data.csv').st_mode & 0o4000",
+        "unix stream": f"import socket; socket.socket(socket.AF_UNIX).connect('{stream}')",
+        "listen on an abstract name": "import socket; socket.socket(socket.AF_UNIX).bind('\\0gabarito-test')",
+        "listen outside": f"import socket; socket.socket(socket.AF_UNIX).bind('{course}/socket')",
         "write outside": f"open('{course}/new', 'w')",
         "overwrite": f"open('{gradebook}', 'a')",
         "truncate": f"import os; os.truncate('{gradebook}', 0)",
@@ -76,6 +99,9 @@ ALLOWED = {
     "read its data": "assert open('data.csv').read() == '1,2'",
     "write in its folder": "import shutil, os; os.mkdir('o'); shutil.copy('data.csv', 'o/a'); os.rename('o/a', 'b')",
     "use a temporary file": "import tempfile; tempfile.TemporaryFile().write(b'x')",
+    "read a listed folder": "assert open('../../../data/n.txt').read() == 'listed'",
+    "use a pool": "import multiprocessing as m\nwith m.Pool(2) as pool: assert pool.map(abs, [-1, -2]) == [1, 2]",
+    "change a mode of its own": "import os; os.chmod('data.csv', 0o700); assert os.access('data.csv', os.X_OK)",
     "import a library": "import numpy.polynomial, sqlite3, decimal",
     "run a program": "import subprocess; assert subprocess.check_output(['cat', 'data.csv']) == b'1,2'",
     "use threads": "from concurrent.futures import ThreadPoolExecutor as P; assert sum(P(4).map(abs, [-1, 2])) == 3",
@@ -83,8 +109,10 @@ ALLOWED = {
 }
 
 
-@pytest.mark.parametrize("user", ["this user", "an ordinary user"])
-def test_each_guard_holds_and_ordinary_work_does_not_notice(user):
+@pytest.mark.parametrize(
+    ("user", "landlock"), [("this user", 6), ("this user", 1), ("an ordinary user", 6), ("an ordinary user", 3)]
+)
+def test_each_guard_holds_and_ordinary_work_does_not_notice(user, landlock):
     prefix = []
     if user == "an ordinary user":
         if os.geteuid() or not shutil.which("setpriv"):
@@ -97,19 +125,27 @@ def test_each_guard_holds_and_ordinary_work_does_not_notice(user):
         socket.create_server(("127.0.0.1", 0)) as tcp,
         socket.socket(type=socket.SOCK_DGRAM) as udp,
         socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as unix,
+        socket.socket(socket.AF_UNIX) as stream,
+        tempfile.NamedTemporaryFile(dir="/dev/shm") as shared,
     ):
         course, home = Path(folder, "course"), Path(folder, "course-home")
         for path in (course / "secret", course / "gradebook.db", home / "notes"):
             path.parent.mkdir(exist_ok=True)
             path.write_text("precious")
+        (course / "data").mkdir()
+        (course / "data/n.txt").write_text("listed")
+        os.chmod(shared.name, 0o666)
+        stream.bind(f"{folder}/stream")
+        stream.listen()
         udp.bind(("127.0.0.1", 0))
         unix.bind(f"{folder}/socket")
         # The user owns all of it, so that only confinement stands in the way.
         for path in [Path(folder), *Path(folder).rglob("*")] if prefix else []:
             os.chown(path, 65534, 65534)
-        forbidden = attempts(course, tcp.getsockname()[1], udp.getsockname()[1], unix.getsockname())
+        ports = tcp.getsockname()[1], udp.getsockname()[1]
+        forbidden = attempts(course, *ports, unix.getsockname(), stream.getsockname(), shared.name)
         run = subprocess.run(
-            [*prefix, sys.executable, "-c", DRIVER, course],
+            [*prefix, sys.executable, "-c", DRIVER, course, Path(__file__).parents[2], str(landlock)],
             input=json.dumps(forbidden | ALLOWED),
             env={"PATH": os.environ["PATH"], "HOME": str(home), "GABARITO_SECRET": "precious"},
             cwd=folder,
@@ -122,9 +158,10 @@ def test_each_guard_holds_and_ordinary_work_does_not_notice(user):
         assert run.returncode == 0, run.stderr
         errors = json.loads(run.stdout)
         assert [name for name in forbidden if not errors[name]] == []
-        assert "SyntaxError" not in errors.values()
+        assert not [error for error in errors.values() if "SyntaxError" in error or "NameError" in error]
         assert {name: errors[name] for name in ALLOWED if errors[name]} == {}
-        assert sorted(path.name for path in course.iterdir()) == ["gradebook.db", "secret"]
+        assert sorted(path.name for path in course.iterdir()) == ["data", "gradebook.db", "secret"]
+        assert (course / "data/n.txt").read_text() == "listed"
         assert (course / "gradebook.db").read_text() == "precious"
 
 
@@ -138,16 +175,29 @@ _OPEN_HOME = textwrap.dedent("""
 """)
 
 
+LEAVES_THINGS = """
+import numpy, os, subprocess, tempfile
+numpy.mark = 1
+for folder in ('.', '..', os.environ['HOME'], tempfile.gettempdir(), '/dev/shm'):
+    open(f'{folder}/left', 'w').close()
+subprocess.Popen(['sleep', '600'], start_new_session=True).pid
+"""
+FINDS_NOTHING = """
+import numpy, os, pytest, tempfile
+assert not hasattr(numpy, 'mark')
+for folder in ('.', '..', os.environ['HOME'], tempfile.gettempdir(), '/dev/shm'):
+    with pytest.raises(FileNotFoundError):
+        open(f'{folder}/left')
+"""
+
+
 def test_one_submission_leaves_nothing_for_the_next():
-    sandbox = Sandbox(["numpy"], [])
-    try:
+    with closing(Sandbox(Access(["numpy"]))) as sandbox:
         # A notebook that is followed by another of the same student keeps its files, even if that other never runs.
-        Kernel(sandbox, Limits(), {}, "", 2).run([Code("import numpy; numpy.mark = 1; open('left', 'w').close()")])
-        check = "import os, numpy; assert not os.listdir() and not hasattr(numpy, 'mark')"
-        (ran,) = Kernel(sandbox, Limits(), {}, "", 1).run([Code(check)])
-    finally:
-        sandbox.close()
-    assert (ran.reply.error, ran.stopped) == ("", None)
+        (first,) = NotebookRunner(sandbox, Limits(), Workspace({}), "", 2).run([Code(LEAVES_THINGS)])
+        (second,) = NotebookRunner(sandbox, Limits(), Workspace({}), "", 1).run([Code(FINDS_NOTHING)])
+        assert not Path("/proc", first.reply.outputs[0].data["text/plain"]).exists()
+    assert (second.reply.error, second.stopped) == ("", None)
 
 
 def test_a_course_among_the_libraries_stays_hidden(tmp_path, monkeypatch):
@@ -156,13 +206,8 @@ def test_a_course_among_the_libraries_stays_hidden(tmp_path, monkeypatch):
     (tmp_path / "course").mkdir()
     (tmp_path / "course" / "secret").write_text("precious")
     monkeypatch.syspath_prepend(tmp_path)
-    sandbox = Sandbox(["shown_library"], [tmp_path / "course"])
-    try:
-        ran = Kernel(sandbox, Limits(), {}, "", 1).run(
-            [Code("import shown_library"), Code(f"open('{tmp_path}/course/secret')")]
-        )
-    finally:
-        sandbox.close()
+    cells = ["import shown_library", f"open('{tmp_path}/course/secret')"]
+    ran = run_cells(cells, access=Access(["shown_library"], [tmp_path / "course"]))
     assert [each.reply.error for each in ran] == ["", "PermissionError"]
 
 

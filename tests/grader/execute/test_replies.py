@@ -12,12 +12,12 @@ from gabarito.grader.execute.process import Replies, Stopped
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=400)
 SAMPLES = [
-    wire.framed_reply(reply)
+    wire.framed(reply)
     for reply in (
         wire.Starting(1, "x = 1"),
         wire.CellLoaded(["gini"], {"entropy": "SyntaxError"}, [], True),
         wire.Returned({"feature": 1, "left": [0.5, None, "a"]}),
-        wire.CellRan([wire.Output("result", data={"text/plain": "1"})], 1.0),
+        wire.CellRan([wire.Output("result", data={"text/plain": "1"}, number=1.0)]),
         wire.Ask("entropy", [[1, 2]]),
     )
 ]

@@ -1,12 +1,13 @@
 """Runs a hand-written notebook cell by cell. A runaway cell is interrupted or, failing that, left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gabarito.grader.course.settings import Limits
-from gabarito.grader.execute.inside.wire import CellRan, Output
-from gabarito.grader.execute.process import Process, Reason, Stopped
+from gabarito.grader.execute.inside.wire import CellRan, Output, RunCell
+from gabarito.grader.execute.process import Process, Reason, Stopped, Workspace
+from gabarito.grader.execute.refusals import Refusal
 from gabarito.grader.execute.sandbox import Sandbox
 
 # What the cells that a student added may use, in multiples of the limits on one cell. The instructor's cells are few.
@@ -19,7 +20,7 @@ _TO_INTERRUPT = Limits(cpu_seconds=1, wall_seconds=1)
 
 class Code(NamedTuple):
     source: str
-    stub: bool = False
+    keep: Sequence[str] = ()  # names that this cell must not define again
     added: bool = False
 
 
@@ -27,15 +28,16 @@ class Code(NamedTuple):
 class Ran:
     reply: CellRan
     stopped: Reason | None = None
+    refusals: list[Refusal] = field(default_factory=list)
 
 
 @dataclass
-class Kernel:
+class NotebookRunner:
     """For the notebooks of one submission, which share a folder as they do under nbgrader."""
 
     sandbox: Sandbox
     limits: Limits
-    files: dict[str, bytes]
+    workspace: Workspace
     all_code: str
     notebooks_left: int
     _continuing: bool = False
@@ -43,37 +45,38 @@ class Kernel:
 
     def run(self, cells: Sequence[Code]) -> list[Ran]:
         self.notebooks_left -= 1
-        left_out: dict[int, Reason] = {}
+        left_out: dict[int, Ran] = {}
         while True:
             results: list[Ran] = []
             room = MOST_OUTPUT
-            process = self.sandbox.start(self.all_code, self.files, self._continuing)
+            process = self.sandbox.start(self.all_code, self.workspace, self._continuing)
             try:
                 process.limit_memory(self.limits.memory_mb, self.limits.memory_mb)
                 for index, cell in enumerate(cells):
                     if index in left_out or (cell.added and self._spent > _ALL_PATIENCE):
-                        results.append(Ran(CellRan([], None), left_out.get(index, "cpu")))
+                        results.append(left_out.get(index) or Ran(CellRan([]), "cpu"))
                         continue
-                    results.append(ran := self._run_cell(process, cell, index))
-                    left_out |= {index: ran.stopped} if ran.stopped else {}
+                    results.append(ran := self._run_cell(process, cell))
+                    if ran.stopped:
+                        left_out[index] = Ran(CellRan([]), ran.stopped, ran.refusals)
                     room = _trim(ran.reply, room)
                 self._continuing = self.notebooks_left > 0
                 return results
             except Stopped as stop:
                 if len(results) in left_out or len(results) == len(cells):
                     raise RuntimeError("a new process died before any of the student's code ran") from None
-                left_out[len(results)] = stop.reason
+                left_out[len(results)] = Ran(CellRan([]), stop.reason, process.take_refusals())
                 self._continuing = False
                 self._spent += _RESTART * cells[len(results)].added
             finally:
                 process.close(keep_files=self._continuing)
 
-    def _run_cell(self, process: Process, cell: Code, index: int) -> Ran:
+    def _run_cell(self, process: Process, cell: Code) -> Ran:
         share = _IMPATIENT_SHARE if cell.added and self._spent > _PATIENCE else 1
         process.allow(self.limits.shortened(share))
         try:
             try:
-                process.send("run", cell.source, index + 1, cell.stub)
+                process.send(RunCell(cell.source, list(cell.keep)))
                 reply, stopped = process.receive(), None
             finally:
                 self._spent += share * max(process.spent(), 0) if cell.added else 0
@@ -88,9 +91,9 @@ class Kernel:
                 raise stop from None
         if not isinstance(reply, CellRan):
             raise Stopped("crash")
-        if reply.error == "MemoryError":  # what the cell took may still be held, and would starve the rest
+        if reply.error == "MemoryError":  # What the cell took may still be held, and would starve the rest.
             raise Stopped("memory")
-        return Ran(reply, stopped)
+        return Ran(reply, stopped, process.take_refusals())
 
 
 def _trim(reply: CellRan, room: int) -> int:
@@ -99,7 +102,7 @@ def _trim(reply: CellRan, room: int) -> int:
     if room < 0:
         deciding = [each for each in reply.outputs if each.kind in ("error", "stderr", "result")][:5]
         reply.outputs = [
-            Output(each.kind, each.text[:200], {"text/plain": each.data.get("text/plain", "")[:200]})
+            Output(each.kind, each.text[:200], {"text/plain": each.data.get("text/plain", "")[:200]}, each.number)
             for each in deciding
         ]
     return room
