@@ -42,6 +42,13 @@ def example_of(expected: Any) -> Any:
     return expected.example if isinstance(expected, Accepts) else expected
 
 
+def examples_of(expected: Any) -> list[Any]:
+    """One right answer for each option."""
+    if isinstance(expected, AnyOf):
+        return [example for option in expected.options for example in examples_of(option)]
+    return [example_of(expected)]
+
+
 def admits(expected: Any, value: Any, same: Callable[[Any, Any], bool]) -> bool:
     """Whether `value` is right. `same(value, target)` compares it with a single target."""
     if isinstance(expected, AnyOf):

@@ -4,16 +4,19 @@ import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gabarito.exercises.expected import admits, example_of
+from gabarito.exercises.expected import AnyOf, admits, example_of
 from gabarito.exercises.randomness import Rng, stream
 from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import close, plain
 from gabarito.exercises.text import Item
 from gabarito.templates.markup import render
+from gabarito.templates.phrases import phrases_of, say
 
 Arguments = tuple[Any, ...]
 Function = Callable[..., Any]
@@ -68,11 +71,46 @@ class Task(Item):
         self.shortcuts = shortcuts
         self.picture = picture
         self.mistakes: dict[str, Function] = {}
+        self.corrections: dict[str, Function] = {}
+        self.variations: dict[tuple[str, ...], Function] = {}  # by the mistakes that each makes
 
     def mistake(self, function: Function) -> Function:
         """Registers a known wrong solution, named after `function`. It may raise or return NaN as a student's would."""
         self.mistakes[function.__name__] = function
         return function
+
+    def correction(self, function: Function) -> Function:
+        """Registers a mistake by what undoes it: `function(value, *arguments)` gives a mended copy of a result.
+
+        It suits a wrong convention, such as features numbered from 1, and is recognised on top of any other mistake.
+        """
+        self.corrections[function.__name__] = function
+        return function
+
+    def vary(self, solution: Function, **mistakes: Sequence[Mapping[str, Any]]) -> None:
+        """Registers mistakes that are options of one `solution`, so that two of them are also recognised together.
+
+        Each keyword names a mistake, and lists the keyword arguments with which `solution` makes it. Unlike those of
+        `mistake`, these need not cost points on every draw of the cases.
+        """
+
+        def any_form(forms: list[dict[str, Any]], *arguments: Any) -> AnyOf:
+            return AnyOf(solution(*arguments, **options) for options in forms)
+
+        for names in (*combinations(mistakes, 1), *combinations(mistakes, 2)):
+            choices = product(*(mistakes[name] for name in names))
+            merged = ((choice, {key: value for each in choice for key, value in each.items()}) for choice in choices)
+            # Two mistakes that set the same option exclude each other.
+            if forms := [options for choice, options in merged if len(options) == sum(map(len, choice))]:
+                self.variations[names] = partial(any_form, forms)
+
+    def single_mistakes(self) -> dict[str, Function]:
+        """The known wrong solutions that make one mistake each."""
+        return {names[0]: solution for names, solution in self.variations.items() if len(names) == 1} | self.mistakes
+
+    def own_mistakes(self) -> set[str]:
+        """The ids of the mistakes that this task registered, each of which needs a text."""
+        return {*self.single_mistakes(), *self.corrections}
 
     def statement(self, language: str) -> str:
         return render(self.text(language).statement, language, {})
@@ -81,9 +119,16 @@ class Task(Item):
         return f"{render(self.text(language).solution, language, {})}\n\n```python\n{self.entry.code.strip()}\n```"
 
     def mistake_text(self, mistake: str, language: str) -> str | None:
-        """None when the task has dropped that mistake since it was named."""
-        text = self.text(language).mistakes.get(mistake)
-        return text and render(text, language, {})
+        """The text of one of the task's mistakes or of a general one. None if the task has since dropped it."""
+        text = self.text(language)
+        if mistake in text.mistakes:
+            return render(text.mistakes[mistake], language, {})
+        # A general mistake's id may carry details, as in "raises_on:zero_counts".
+        name, *details = mistake.split(":")
+        if name not in phrases_of("mistakes"):
+            return None
+        groups = [text.groups.get(group, group) for group in details]
+        return say(f"mistakes.{name}", language, details=details, groups=groups)
 
     def prerequisites(self) -> list["Task"]:
         """All that this task builds on, directly or not, each after its own prerequisites."""
@@ -125,10 +170,9 @@ class Task(Item):
 
     def assess(self, cases: Sequence[Case], outcomes: Sequence[Any]) -> Assessment:
         """Scores the outcomes of the first cases; the rest were never reached, and fail."""
+        keys = [self.expected(case.arguments) for case in cases[: len(outcomes)]]
         failed = [
-            index
-            for index, (case, outcome) in enumerate(zip(cases, outcomes, strict=False))
-            if not self.agrees(outcome, self.expected(case.arguments), case.arguments)
+            index for index, key in enumerate(keys) if not self.agrees(outcomes[index], key, cases[index].arguments)
         ]
         lost = {cases[index].group for index in failed} | {case.group for case in cases[len(outcomes) :]}
         groups = {case.group: case.group not in lost for case in cases}
@@ -136,26 +180,14 @@ class Task(Item):
         share = sum(groups.values()) / len(groups) if groups[cases[0].group] else 0.0
         if not failed:
             return Assessment(share, groups, failing=len(outcomes) if lost else None)
-        failing = min(failed, key=lambda index: len(repr(plain(cases[index].arguments))))
-        arguments = cases[failing].arguments
-        if not self.agrees(plain(self.right_answer(arguments)), self.expected(arguments), arguments):
+        failed.sort(key=lambda index: len(repr(plain(cases[index].arguments))))
+        arguments, key = cases[failed[0]].arguments, keys[failed[0]]
+        if not self.agrees(plain(example_of(key)), key, arguments):
             raise ValueError(f"{self.id} rejects its own answer to {self.call_text(arguments)}")
-        known = [
-            name for name in self.mistakes if len(outcomes) == len(cases) and self._explains(name, cases, outcomes)
-        ]
-        return Assessment(share, groups, known, failing)
+        from gabarito.exercises.diagnosis import diagnose  # It imports this module, and only wrong answers need it.
 
-    def _explains(self, mistake: str, cases: Sequence[Case], outcomes: Sequence[Any]) -> bool:
-        for case, outcome in zip(cases, outcomes, strict=False):
-            try:
-                wrong = self.expected(case.arguments, self.mistakes[mistake])
-            except Exception:
-                wrong = float("nan")
-            # NumPy gives NaN where plain Python raises, and it is the same mistake.
-            both_fail = isinstance(outcome, Raised) and self.agrees(float("nan"), wrong, case.arguments)
-            if not both_fail and not self.agrees(outcome, wrong, case.arguments):
-                return False
-        return True
+        mistakes = diagnose(self, cases, outcomes, keys, failed) if len(outcomes) == len(cases) else []
+        return Assessment(share, groups, mistakes, failed[0])
 
 
 def task(**options: Any) -> Callable[[Function], Task]:

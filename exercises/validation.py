@@ -160,7 +160,7 @@ def _task_problems(item: Task, findings: Findings) -> Iterator[str]:
     groups = {case.group for case in item.cases(seed_number(0))}
     for language in LANGUAGES:
         text = item.text(language)
-        yield from (f"mistake {name} has no text in {language}" for name in item.mistakes.keys() - text.mistakes.keys())
+        yield from (f"mistake {name} has no text in {language}" for name in item.own_mistakes() - text.mistakes.keys())
         if len(groups) > 1:
             yield from (f"group {name} has no text in {language}" for name in groups - text.groups.keys())
         to_html("\n\n".join([item.statement(language), item.solution(language), *text.mistakes.values()]))

@@ -1,0 +1,25 @@
+"""Names the mistakes behind a task's wrong results. A name is given only if it accounts for every case.
+
+`search` combines the task's own mistakes with the general ones of `shapes` and `arithmetic`. When no combination fits,
+`symptoms` may still say something that is true of all the results.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gabarito.exercises.diagnosis import search, symptoms
+from gabarito.exercises.diagnosis.evidence import Evidence
+from gabarito.exercises.tasks import Case, Task
+
+
+def diagnose(
+    task: Task, cases: Sequence[Case], outcomes: Sequence[Any], keys: Sequence[Any], wrong: list[int]
+) -> list[str]:
+    """The ids of the mistakes. `keys` is what the reference returned, and `wrong` indexes the cases that failed."""
+    evidence = Evidence(task, cases, outcomes, keys, wrong)
+    return (
+        search.single_mistakes(evidence)
+        or evidence.general(symptoms.nothing_computed(evidence))
+        or search.combined_mistakes(evidence)
+        or evidence.general(symptoms.wrong_form(evidence))
+    )

@@ -1,0 +1,69 @@
+"""One wrong answer, and what each known solution gives on the same cases."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from gabarito.exercises.diagnosis.data import failure_of
+from gabarito.exercises.expected import example_of
+from gabarito.exercises.standalone.values import plain
+from gabarito.exercises.tasks import Case, Function, Raised, Task
+
+
+class Evidence:
+    def __init__(
+        self, task: Task, cases: Sequence[Case], outcomes: Sequence[Any], keys: Sequence[Any], wrong: list[int]
+    ) -> None:
+        self.task, self.cases, self.outcomes, self.keys, self.wrong = task, cases, outcomes, keys, wrong
+        # A wrong case refutes most explanations at once, so the others are seldom computed.
+        self.order = [*wrong, *sorted(set(range(len(cases))) - set(wrong))]
+        self._expected = {(task.reference, index): key for index, key in enumerate(keys)}
+
+    @cached_property
+    def right(self) -> list[Any]:
+        """A right result for each case, as plain data."""
+        return [plain(example_of(key)) for key in self.keys]
+
+    @cached_property
+    def failures(self) -> list[str | None]:
+        """For each wrong case that gave no usable result, how it failed."""
+        return [failure_of(outcome) if index in self.wrong else None for index, outcome in enumerate(self.outcomes)]
+
+    @cached_property
+    def usable(self) -> list[int]:
+        """The cases that gave a result, the wrong ones first."""
+        return [index for index in self.order if not self.failures[index]]
+
+    @property
+    def returns_tuple(self) -> bool:
+        """Whether the result has a fixed number of values, each with its own meaning."""
+        return all(isinstance(example_of(key), tuple) for key in self.keys) and len(set(map(len, self.right))) == 1
+
+    def is_ordinary(self, index: int) -> bool:
+        return self.cases[index].group == self.cases[0].group
+
+    def expected(self, solution: Function, index: int) -> Any:
+        """What `solution` gives on a case: NaN if it raises."""
+        if (solution, index) not in self._expected:
+            try:
+                self._expected[solution, index] = self.task.expected(self.cases[index].arguments, solution)
+            except Exception:
+                self._expected[solution, index] = math.nan
+        return self._expected[solution, index]
+
+    def gives(self, solution: Function, index: int, value: Any) -> bool:
+        """Whether `solution` could have given `value` on a case."""
+        expected, arguments = self.expected(solution, index), self.cases[index].arguments
+        # NumPy gives NaN where plain Python raises, and it is the same mistake.
+        return self.task.agrees(math.nan if isinstance(value, Raised) else value, expected, arguments) and not (
+            isinstance(value, Raised) and solution is self.task.reference
+        )
+
+    def is_harmless(self, solution: Function, index: int) -> bool:
+        """Whether a mistake makes no difference on a case."""
+        return self.gives(solution, index, self.right[index])
+
+    def general(self, names: Sequence[str]) -> list[str]:
+        """These general mistakes, or none if the task uses one of their ids for a mistake of its own."""
+        return list(names) if self.task.own_mistakes().isdisjoint(names) else []
