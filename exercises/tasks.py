@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gabarito.exercises.expected import AnyOf, admits, example_of
+from gabarito.exercises.expected import admits, example_of
 from gabarito.exercises.randomness import Rng, stream
 from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import close, plain
@@ -71,46 +71,50 @@ class Task(Item):
         self.shortcuts = shortcuts
         self.picture = picture
         self.mistakes: dict[str, Function] = {}
-        self.corrections: dict[str, Function] = {}
-        self.variations: dict[tuple[str, ...], Function] = {}  # by the mistakes that each makes
+        self.variations: list[tuple[tuple[str, ...], Function]] = []  # each with the mistakes that it makes
+        self.rare: set[str] = set()
+        self.corrections: dict[str, tuple[Function, ...]] = {}
+        self.assumptions: dict[str, Function] = {}
 
     def mistake(self, function: Function) -> Function:
         """Registers a known wrong solution, named after `function`. It may raise or return NaN as a student's would."""
         self.mistakes[function.__name__] = function
         return function
 
-    def correction(self, function: Function) -> Function:
-        """Registers a mistake by what undoes it: `function(value, *arguments)` gives a mended copy of a result.
+    def vary(self, solution: Function, rare: Sequence[str] = (), **mistakes: Sequence[Mapping[str, Any]]) -> None:
+        """Registers mistakes that are options of one `solution`, so that any two are also recognised together.
 
-        It suits a wrong convention, such as features numbered from 1, and is recognised on top of any other mistake.
+        Each keyword names a mistake and lists its forms, as keyword arguments of `solution`. `rare` names those that
+        need not cost points on every draw of the cases.
         """
-        self.corrections[function.__name__] = function
+        self.rare.update(rare)
+        for names in (*combinations(mistakes, 1), *combinations(mistakes, 2)):
+            for forms in product(*(mistakes[name] for name in names)):
+                options = {key: value for form in forms for key, value in form.items()}
+                if len(options) == sum(map(len, forms)):  # Two mistakes that set one option exclude each other.
+                    self.variations.append((names, partial(solution, **options)))
+
+    def correction(self, function: Function, *other_forms: Function) -> Function:
+        """Registers a mistake, named after `function`, by what undoes it.
+
+        `function(value, *arguments)` gives a mended copy of the student's plain data. This suits a wrong convention,
+        such as features numbered from 1, and is recognised on top of any other mistake.
+        """
+        self.corrections[function.__name__] = (function, *other_forms)
         return function
 
-    def vary(self, solution: Function, **mistakes: Sequence[Mapping[str, Any]]) -> None:
-        """Registers mistakes that are options of one `solution`, so that two of them are also recognised together.
+    def assumption(self, function: Function) -> Function:
+        """Registers the mistake of working only where `function(*arguments)` is true, named after `function`."""
+        self.assumptions[function.__name__] = function
+        return function
 
-        Each keyword names a mistake, and lists the keyword arguments with which `solution` makes it. Unlike those of
-        `mistake`, these need not cost points on every draw of the cases.
-        """
-
-        def any_form(forms: list[dict[str, Any]], *arguments: Any) -> AnyOf:
-            return AnyOf(solution(*arguments, **options) for options in forms)
-
-        for names in (*combinations(mistakes, 1), *combinations(mistakes, 2)):
-            choices = product(*(mistakes[name] for name in names))
-            merged = ((choice, {key: value for each in choice for key, value in each.items()}) for choice in choices)
-            # Two mistakes that set the same option exclude each other.
-            if forms := [options for choice, options in merged if len(options) == sum(map(len, choice))]:
-                self.variations[names] = partial(any_form, forms)
-
-    def single_mistakes(self) -> dict[str, Function]:
-        """The known wrong solutions that make one mistake each."""
-        return {names[0]: solution for names, solution in self.variations.items() if len(names) == 1} | self.mistakes
+    def wrong_solutions(self) -> list[tuple[str, Function]]:
+        """The known solutions that make one mistake each, with its id."""
+        return [*self.mistakes.items(), *((names[0], each) for names, each in self.variations if len(names) == 1)]
 
     def own_mistakes(self) -> set[str]:
         """The ids of the mistakes that this task registered, each of which needs a text."""
-        return {*self.single_mistakes(), *self.corrections}
+        return {*dict(self.wrong_solutions()), *self.corrections, *self.assumptions}
 
     def statement(self, language: str) -> str:
         return render(self.text(language).statement, language, {})

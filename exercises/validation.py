@@ -179,7 +179,9 @@ def _task_problems(item: Task, findings: Findings) -> Iterator[str]:
         constant = stream(seed_number(index)).pick(right[: len(ordinary)])
         if item.assess(ordinary, [constant] * len(ordinary)).share:
             yield "a constant answer earns credit"
-        for name, function in item.mistakes.items():
+        for name, function in item.wrong_solutions():
+            if name in item.rare:
+                continue
             wrong = ((outcomes_of(function, [case])[0], case.arguments) for case in cases)
             if all(item.agrees(outcome, item.expected(arguments), arguments) for outcome, arguments in wrong):
                 yield f"mistake {name} earns full marks"

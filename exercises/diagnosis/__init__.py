@@ -17,9 +17,10 @@ def diagnose(
 ) -> list[str]:
     """The ids of the mistakes. `keys` is what the reference returned, and `wrong` indexes the cases that failed."""
     evidence = Evidence(task, cases, outcomes, keys, wrong)
-    return (
-        search.single_mistakes(evidence)
-        or evidence.general(symptoms.nothing_computed(evidence))
-        or search.combined_mistakes(evidence)
-        or evidence.general(symptoms.wrong_form(evidence))
-    )
+    if own := search.single_mistakes(evidence):
+        return own
+    general = symptoms.nothing_computed(evidence)
+    if not general and (combined := search.combined_mistakes(evidence)):
+        return combined
+    general = general or symptoms.wrong_form(evidence)
+    return general if evidence.may_name(general) else []

@@ -42,8 +42,11 @@ class Distortion:
 
     def gives(self, evidence: Evidence, solution: Function, index: int, value: Any) -> bool:
         """Whether `solution`, so distorted, could have given `value` on a case."""
-        scale = math.prod(self.factors.values()) * _length(evidence, index) ** self.power * (-1 if self.negated else 1)
-        undone = with_numbers(value, lambda number: (number - self.shift) / scale)
+        scale = math.prod(self.factors.values()) * (-1 if self.negated else 1)
+        if self.power:
+            scale *= _length(evidence, index) ** self.power
+        is_changed = scale != 1 or self.shift
+        undone = with_numbers(value, lambda number: (number - self.shift) / scale) if is_changed else value
 
         def near(got: Any, target: Any) -> bool:
             return close(_zeroed(got), _zeroed(target := plain(target)), 0) and all(

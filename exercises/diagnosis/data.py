@@ -37,7 +37,9 @@ def kind_of(value: Any) -> str:
     if isinstance(value, str):
         # This is how `plain` writes an instance of a class that it does not know.
         return "object" if value.startswith("<") and value.endswith(">") and value[1:-1].isidentifier() else "text"
-    return "number" if is_number(value) else {list: "list", dict: "dict"}.get(type(value), "nothing")
+    if isinstance(value, list | dict):
+        return type(value).__name__
+    return "number" if is_number(value) else "nothing"
 
 
 def failure_of(outcome: Any) -> str | None:

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from gabarito.exercises.diagnosis.data import failure_of
+from gabarito.exercises.diagnosis.data import failure_of, parts_of
 from gabarito.exercises.expected import example_of
 from gabarito.exercises.standalone.values import plain
 from gabarito.exercises.tasks import Case, Function, Raised, Task
+
+_LARGEST_EXCESS = 1000  # parts of a result, beyond twice those of the right one
 
 
 class Evidence:
@@ -19,6 +22,7 @@ class Evidence:
         # A wrong case refutes most explanations at once, so the others are seldom computed.
         self.order = [*wrong, *sorted(set(range(len(cases))) - set(wrong))]
         self._expected = {(task.reference, index): key for index, key in enumerate(keys)}
+        self._verdicts: dict[tuple[Function, int, int], tuple[bool, Any]] = {}
 
     @cached_property
     def right(self) -> list[Any]:
@@ -35,7 +39,15 @@ class Evidence:
         """The cases that gave a result, the wrong ones first."""
         return [index for index in self.order if not self.failures[index]]
 
-    @property
+    @cached_property
+    def is_oversized(self) -> bool:
+        """Whether some result is so much larger than the right one that a search would waste the judge's time."""
+        limits = (_LARGEST_EXCESS + 2 * len(list(parts_of(right))) for right in self.right)
+        return any(
+            list(islice(parts_of(each), limit, limit + 1)) for each, limit in zip(self.outcomes, limits, strict=True)
+        )
+
+    @cached_property
     def returns_tuple(self) -> bool:
         """Whether the result has a fixed number of values, each with its own meaning."""
         return all(isinstance(example_of(key), tuple) for key in self.keys) and len(set(map(len, self.right))) == 1
@@ -54,16 +66,17 @@ class Evidence:
 
     def gives(self, solution: Function, index: int, value: Any) -> bool:
         """Whether `solution` could have given `value` on a case."""
-        expected, arguments = self.expected(solution, index), self.cases[index].arguments
-        # NumPy gives NaN where plain Python raises, and it is the same mistake.
-        return self.task.agrees(math.nan if isinstance(value, Raised) else value, expected, arguments) and not (
-            isinstance(value, Raised) and solution is self.task.reference
-        )
+        if isinstance(value, Raised) and solution is not self.task.reference:
+            value = math.nan  # NumPy gives NaN where plain Python raises, and it is the same mistake.
+        if (key := (solution, index, id(value))) not in self._verdicts:
+            agrees = self.task.agrees(value, self.expected(solution, index), self.cases[index].arguments)
+            self._verdicts[key] = agrees, value  # Keeping the value stops another from taking its id.
+        return self._verdicts[key][0]
 
     def is_harmless(self, solution: Function, index: int) -> bool:
         """Whether a mistake makes no difference on a case."""
         return self.gives(solution, index, self.right[index])
 
-    def general(self, names: Sequence[str]) -> list[str]:
-        """These general mistakes, or none if the task uses one of their ids for a mistake of its own."""
-        return list(names) if self.task.own_mistakes().isdisjoint(names) else []
+    def may_name(self, general: Sequence[str]) -> bool:
+        """False if the task uses the id of one of these general mistakes for its own, whose text would be shown."""
+        return self.task.own_mistakes().isdisjoint(general)

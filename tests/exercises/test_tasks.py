@@ -45,8 +45,9 @@ def test_validation_finds_nothing(id):
 def test_each_mistake_costs_points_and_is_named(id):
     task = CATALOGUE.get(id)
     cases = task.cases(seed_number(2))
-    assert len(task.mistakes) >= 2
-    for name, function in task.mistakes.items():
+    certain = [(name, function) for name, function in task.wrong_solutions() if name not in task.rare]
+    assert len(certain) >= 2
+    for name, function in certain:
         assessment = task.assess(cases, outcomes_of(function, cases))
         assert assessment.share < 1
         assert name in assessment.mistakes

@@ -74,8 +74,3 @@ def lowest_cuts(X: Any, y: Any, score: Callable[[Any, Any], float], min_samples_
 
     splits = reference.candidate_splits(X, y, "squared_error", min_samples_leaf=min_samples_leaf)
     return lowest([(split.feature, split.threshold) for split in splits], score_of)
-
-
-def summed_ginis(left: Any, right: Any) -> float:
-    """The score of a student who forgets to weigh the children."""
-    return reference.gini(np.bincount(left)) + reference.gini(np.bincount(right))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from gabarito.exercises.catalogue.tasks._answers import (
     TREE_LIBRARIES,
     is_near,
     one_from_each,
-    sent_left,
 )
 from gabarito.exercises.catalogue.tasks._draws import (
     Arguments,
@@ -27,6 +27,20 @@ from gabarito.exercises.catalogue.tasks._draws import (
     table_with_constant,
     tied_table,
     until,
+)
+from gabarito.exercises.catalogue.tasks._slips import (
+    assumes_distinct_values,
+    assumes_no_constant_feature,
+    assumes_total_of_one,
+    features_from_one,
+    not_normalised,
+    wrong_after_first_round,
+)
+from gabarito.exercises.catalogue.tasks._stumps import (
+    least_error_stumps,
+    mistaken_stumps,
+    votes_of,
+    with_lowered_threshold,
 )
 from gabarito.exercises.catalogue.tasks.splits import EXAMPLE_TABLE, candidate_thresholds
 
@@ -78,6 +92,20 @@ def accuracy_returned(y: Any, predictions: Any, weights: Any) -> float:
     return 1 - reference.weighted_error(y, predictions, weights)
 
 
+@weighted_error.mistake
+def divided_by_count(y: Any, predictions: Any, weights: Any) -> float:
+    return float(weights[y != predictions].sum() / len(y))
+
+
+@weighted_error.mistake
+def folded_at_half(y: Any, predictions: Any, weights: Any) -> float:
+    error = reference.weighted_error(y, predictions, weights)
+    return min(error, 1 - error)
+
+
+weighted_error.assumption(assumes_total_of_one)
+
+
 def error_rates(rng: Rng) -> Groups:
     def errors(low: float, high: float, count: int) -> list[Arguments]:
         return [(error,) for error in decimals(rng, low, high, count, steps=1000).tolist()]
@@ -109,6 +137,29 @@ def wrong_logarithm(error: float) -> AnyOf:
     return AnyOf(reference.adaboost_alpha(error) / math.log(base) for base in (2, 10))
 
 
+@adaboost_alpha.mistake
+def logarithm_missing(error: float) -> AnyOf:
+    odds = (1 - error) / error
+    return AnyOf([odds, odds / 2, math.sqrt(odds), 1 / odds])
+
+
+adaboost_alpha.vary(
+    lambda error, above, below: math.log((1 - error + above) / (error + below)) / 2,
+    rare=["guard_added"],
+    guard_added=[{"above": above, "below": guard} for guard in 10.0 ** -np.arange(2, 9) for above in (0, guard)],
+)
+
+
+@adaboost_alpha.assumption
+def assumes_better_than_chance(error: float) -> bool:
+    return error < 0.5
+
+
+@adaboost_alpha.assumption
+def assumes_moderate_error(error: float) -> bool:
+    return 0.02 <= error <= 0.98
+
+
 def updates(rng: Rng) -> Groups:
     def case(weights: Any, alpha: float, wrong: int | None = None) -> Arguments:
         size = len(weights)
@@ -136,8 +187,18 @@ def update_weights(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
 
 
 @update_weights.mistake
-def not_normalised(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
-    return reference.update_weights(weights, y, predictions, alpha, normalise=False)
+def weights_unchanged(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
+    return weights / weights.sum()
+
+
+@update_weights.mistake
+def old_weights_dropped(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
+    return reference.update_weights(np.ones(len(y)), y, predictions, alpha)
+
+
+@update_weights.mistake
+def exponent_doubled(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
+    return reference.update_weights(weights, y, predictions, 2 * alpha)
 
 
 @update_weights.mistake
@@ -150,27 +211,20 @@ def only_mistakes_scaled(weights: Any, y: Any, predictions: Any, alpha: float) -
     return reference.update_weights(weights, y, predictions, alpha / 2)
 
 
-def votes_of(stump: Any, X: Any) -> Any:
-    """A student's stump on each row. Raises if it is not a stump."""
-    feature, threshold, sign = stump
-    if sign not in (-1, 1):
-        raise ValueError("a stump's sign is -1 or +1")
-    return np.where(sent_left(X, feature, threshold), sign, -sign)
+@update_weights.mistake
+def alpha_recomputed(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
+    error = reference.weighted_error(y, predictions, weights)
+    if not 0 < error < 1:
+        return AnyOf([weights / weights.sum(), np.full(len(y), np.nan), np.nan])
+    return reference.update_weights(weights, y, predictions, reference.adaboost_alpha(error))
 
 
-def least_error_stumps(X: Any, y: Any, weights: Any, signs_tried: tuple[int, ...] = (-1, 1)) -> Accepts:
-    """Any stump as good as the best. That admits a constant one, which a search over the values themselves finds."""
-    X, y, weights = np.asarray(X, dtype=float), np.asarray(y), np.asarray(weights)
-    if len(signs_tried) == 2:
-        best = reference.optimal_stumps(X, y, weights)[0]
-    else:
-        tried = (pair for pair in reference.candidate_stumps(X, y, weights) if pair[0].left in signs_tried)
-        best = min(tried, key=lambda pair: pair[1])[0]
+@update_weights.assumption
+def assumes_positive_alpha(weights: Any, y: Any, predictions: Any, alpha: float) -> bool:
+    return alpha > 0
 
-    def error(stump: Any) -> float:
-        return float(weights[votes_of(stump, X) != y].sum() / weights.sum())
 
-    return Accepts(lambda stump: stump[2] in signs_tried and error(stump) <= error(best) + SLACK, tuple(best))
+update_weights.correction(not_normalised)
 
 
 def weighted_tables(rng: Rng) -> Groups:
@@ -200,14 +254,35 @@ def best_stump(X: Any, y: Any, weights: Any) -> Accepts:
     return least_error_stumps(X, y, weights)
 
 
-@best_stump.mistake
-def unweighted_count(X: Any, y: Any, weights: Any) -> Accepts:
-    return least_error_stumps(X, y, np.ones(len(y)))
+ONE_SIGN = [{"signs_tried": (1,)}, {"signs_tried": (-1,)}]
+BY_IMPURITY = [{"criterion": "gini"}, {"criterion": "entropy"}]
+best_stump.vary(
+    mistaken_stumps,
+    rare=["few_thresholds", "chosen_by_impurity", "total_taken_for_one"],
+    total_taken_for_one=[{"flipped_sign": 1}, {"flipped_sign": -1}],
+    unweighted_count=[{"weighted": False}],
+    one_sign_only=ONE_SIGN,
+    few_thresholds=[{"few": True}],
+    chosen_by_impurity=BY_IMPURITY,
+)
 
 
-@best_stump.mistake
-def one_sign_only(X: Any, y: Any, weights: Any) -> AnyOf:
-    return AnyOf(least_error_stumps(X, y, weights, (sign,)) for sign in (1, -1))
+def strict_threshold(stump: Any, *_arguments: Any, signs: tuple[int, ...] = (-1, 1)) -> Any:
+    return with_lowered_threshold(stump, signs)
+
+
+@best_stump.correction
+def sign_on_the_right(stump: Any, *_arguments: Any) -> Any:
+    feature, threshold, sign = stump
+    return feature, threshold, -sign
+
+
+# Code that tests `<` for one sign and `>` for the other is strict for only one of them.
+best_stump.correction(strict_threshold, partial(strict_threshold, signs=(-1,)), partial(strict_threshold, signs=(1,)))
+best_stump.correction(features_from_one)
+best_stump.assumption(assumes_total_of_one)
+best_stump.assumption(assumes_distinct_values)
+best_stump.assumption(assumes_no_constant_feature)
 
 
 def committees(rng: Rng) -> Groups:
@@ -284,6 +359,11 @@ def tie_gives_zero(stumps: Any, alphas: Any, X: Any) -> Accepts:
     return signs_of(committee_scores(stumps, alphas, X), tied=(0,))
 
 
+@adaboost_predict.correction
+def labels_zero_and_one(labels: Any, *_arguments: Any) -> Any:
+    return [{0: -1, 1: 1}[label] for label in labels]
+
+
 def scored_rows(rng: Rng) -> Groups:
     return {
         "ordinary": [(signs(rng, size), decimals(rng, -3, 3, size)) for size in sizes(20, 2, 10)],
@@ -310,31 +390,51 @@ def summed(y: Any, scores: Any) -> float:
     return reference.exponential_loss(y, scores) * len(y)
 
 
-def boosted_stumps(X: Any, y: Any, n_rounds: int, vote: float = 1.0, update: float = 1.0) -> Accepts:
+@exponential_loss.mistake
+def labels_converted(y: Any, scores: Any) -> float:
+    return float(np.exp(-(2 * y - 1) * scores).mean())
+
+
+@exponential_loss.mistake
+def exponent_halved(y: Any, scores: Any) -> float:
+    return reference.exponential_loss(y, scores / 2)
+
+
+@exponential_loss.mistake
+def signs_for_scores(y: Any, scores: Any) -> float:
+    return reference.exponential_loss(y, np.sign(scores))
+
+
+def boosted_stumps(
+    X: Any, y: Any, n_rounds: int, vote: float = 1.0, update: float = 1.0, uneven: bool = False, **search: Any
+) -> Accepts:
     """Any run of AdaBoost, however it breaks ties: each round is checked on the weights that the earlier ones left.
 
-    `vote` and `update` scale the α that is returned and the α that moves the weights. Mistakes change them.
+    The options are mistakes. `vote` scales α, and `update` scales it further where it moves the weights. With `uneven`,
+    a stump of sign +1 moves them as if the next value up were on its left. `search` goes to `mistaken_stumps`.
     """
     X, y = np.asarray(X, dtype=float), np.asarray(y)
 
     def run(chosen: Any = None) -> tuple[list[Any], list[float]]:
         weights, stumps, alphas = np.full(len(y), 1 / len(y)), [], []
         for index in range(n_rounds):
-            best = least_error_stumps(X, y, weights)
+            best = mistaken_stumps(X, y, weights, **search)
             stumps.append(best.example if chosen is None else chosen[index])
             if chosen is not None and not best.test(stumps[-1]):
                 raise ValueError("a better stump exists")
             votes = votes_of(stumps[-1], X)
             alpha = reference.adaboost_alpha(reference.weighted_error(y, votes, weights))
             alphas.append(vote * alpha)
-            weights = reference.update_weights(weights, y, votes, update * alpha)
+            if uneven and stumps[-1][2] == 1:
+                votes = votes_of(stumps[-1], np.nextafter(X, -np.inf))
+            weights = reference.update_weights(weights, y, votes, update * vote * alpha)
         return stumps, alphas
 
     example = run()
 
     def test(answer: Any) -> bool:
         stumps, alphas = answer
-        same_stumps = list(map(tuple, stumps)) == example[0]
+        same_stumps = not search and list(map(tuple, stumps)) == example[0]
         return len(stumps) == n_rounds and is_near(alphas, (example if same_stumps else run(stumps))[1])
 
     return Accepts(test, example)
@@ -376,16 +476,32 @@ def fit_adaboost(X: Any, y: Any, n_rounds: int) -> Accepts:
     return boosted_stumps(X, y, n_rounds)
 
 
-@fit_adaboost.mistake
-def alpha_without_half(X: Any, y: Any, n_rounds: int) -> AnyOf:
-    return AnyOf(boosted_stumps(X, y, n_rounds, vote=2, update=update) for update in (2, 1))
+fit_adaboost.vary(
+    boosted_stumps,
+    rare=["few_thresholds", "chosen_by_impurity", "update_compares_otherwise"],
+    alpha_without_half=[{"vote": 2}, {"vote": 2, "update": 0.5}],
+    wrong_logarithm=[{"vote": 1 / math.log(2)}, {"vote": 1 / math.log(10)}],
+    weights_never_change=[{"update": 0}],
+    update_flipped=[{"update": -1}],
+    only_mistakes_scaled=[{"update": 0.5}],
+    update_compares_otherwise=[{"uneven": True}],
+    one_sign_only=ONE_SIGN,
+    few_thresholds=[{"few": True}],
+    chosen_by_impurity=BY_IMPURITY[:1],
+)
 
 
-@fit_adaboost.mistake
-def weights_never_change(X: Any, y: Any, n_rounds: int) -> Accepts:
-    return boosted_stumps(X, y, n_rounds, update=0)
+@fit_adaboost.correction
+def signs_on_the_right(answer: Any, *_arguments: Any) -> Any:
+    stumps, alphas = answer
+    return list(map(sign_on_the_right, stumps)), alphas
 
 
-@fit_adaboost.mistake
-def update_flipped(X: Any, y: Any, n_rounds: int) -> Accepts:
-    return boosted_stumps(X, y, n_rounds, update=-1)
+def strict_thresholds(answer: Any, *_arguments: Any, signs: tuple[int, ...] = (-1, 1)) -> Any:
+    stumps, alphas = answer
+    return [with_lowered_threshold(stump, signs) for stump in stumps], alphas
+
+
+fit_adaboost.correction(strict_thresholds, partial(strict_thresholds, signs=(-1,)))
+fit_adaboost.assumption(wrong_after_first_round)
+fit_adaboost.assumption(assumes_distinct_values)

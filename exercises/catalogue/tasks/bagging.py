@@ -35,6 +35,11 @@ def variance_squared(variance: float, correlation: float, n_trees: int) -> float
     return reference.bagged_variance(variance**2, correlation, n_trees)
 
 
+@variance_of_average.mistake
+def correlation_counted_twice(variance: float, correlation: float, n_trees: int) -> float:
+    return correlation * variance + variance / n_trees
+
+
 def bootstraps(rng: Rng) -> Groups:
     def case(n_trees: int, n_rows: int) -> Arguments:
         # Tree t never draws row t (counting round), and there are enough trees to leave every row out once.
@@ -71,3 +76,9 @@ def all_trees_vote(predictions: Any, samples: Any) -> Any:
 @out_of_bag_predictions.mistake
 def divided_by_all_trees(predictions: Any, samples: Any) -> Any:
     return (predictions * (times_drawn(samples) == 0)).mean(axis=0)
+
+
+@out_of_bag_predictions.mistake
+def in_bag_trees_vote(predictions: Any, samples: Any) -> Any:
+    was_drawn = times_drawn(samples) > 0
+    return (predictions * was_drawn).sum(axis=0) / was_drawn.sum(axis=0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,11 @@ from gabarito.exercises.catalogue.tasks._draws import (
     sizes,
     table_with_constant,
     tied_table,
+)
+from gabarito.exercises.catalogue.tasks._slips import (
+    assumes_distinct_values,
+    with_lowered_thresholds,
+    wrong_after_first_round,
 )
 from gabarito.exercises.catalogue.tasks._trees import (
     Tree,
@@ -78,6 +84,11 @@ def rate_ignored(initial: float, trees: list[Tree], learning_rate: float, X: Any
 @boosting_predict.mistake
 def initial_value_misused(initial: float, trees: list[Tree], learning_rate: float, X: Any) -> AnyOf:
     return AnyOf(learning_rate * (start + summed_values(trees, X)) for start in (0, initial))
+
+
+@boosting_predict.mistake
+def trees_subtracted(initial: float, trees: list[Tree], learning_rate: float, X: Any) -> Any:
+    return initial - learning_rate * summed_values(trees, X)
 
 
 @boosting_predict.mistake
@@ -157,6 +168,25 @@ def training_sets(rng: Rng, targets: Callable[[int], Any], rates: list[float]) -
     }
 
 
+def mistaken_runs(
+    recipe: Recipe, X: Any, y: Any, n_rounds: int, learning_rate: float, shrinks: str = "outputs", **steps: Any
+) -> Accepts:
+    """`steps` replace the recipe's. The learning rate `shrinks` the "outputs", the stored "leaves" or "nothing"."""
+    changed = replace(recipe, **steps)
+
+    def shrunk(y: Any, f: Any) -> Between:
+        allowed = changed.step(y, f)
+        return Between(learning_rate * allowed.low, learning_rate * allowed.high)
+
+    stored = replace(changed, step=shrunk) if shrinks == "leaves" else changed
+    return stored.runs(X, y, n_rounds, learning_rate if shrinks == "outputs" else 1.0)
+
+
+FULL_STEPS, SHRUNK_LEAVES, FROM_ZERO = (
+    [{"shrinks": "nothing"}],
+    [{"shrinks": "leaves"}],
+    [{"start": lambda _: exactly(0)}],
+)
 SQUARED = Recipe.of(reference.SquaredError())
 ABSOLUTE = Recipe.of(reference.AbsoluteError())
 DEVIANCE = Recipe.of(reference.BinomialDeviance())
@@ -176,24 +206,14 @@ def fit_gradient_boosting(X: Any, y: Any, n_rounds: int, learning_rate: float) -
     return SQUARED.runs(X, y, n_rounds, learning_rate)
 
 
-@fit_gradient_boosting.mistake
-def no_shrinkage(X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
-    return SQUARED.runs(X, y, n_rounds, 1.0)
-
-
-@fit_gradient_boosting.mistake
-def leaves_shrunk(X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
-    return replace(SQUARED, step=lambda y, f: exactly(learning_rate * np.mean(y - f))).runs(X, y, n_rounds, 1.0)
-
-
-@fit_gradient_boosting.mistake
-def starts_from_zero(X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
-    return replace(SQUARED, start=lambda _: exactly(0)).runs(X, y, n_rounds, learning_rate)
-
-
-@fit_gradient_boosting.mistake
-def residuals_flipped(X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
-    return replace(SQUARED, step=lambda y, f: exactly(np.mean(f - y))).runs(X, y, n_rounds, learning_rate)
+fit_gradient_boosting.vary(
+    partial(mistaken_runs, SQUARED),
+    no_shrinkage=FULL_STEPS,
+    leaves_shrunk=SHRUNK_LEAVES,
+    starts_from_zero=FROM_ZERO,
+    residuals_flipped=[{"step": lambda y, f: exactly(np.mean(f - y))}],
+    residuals_doubled=[{"step": lambda y, f: exactly(2 * np.mean(y - f))}],
+)
 
 
 # Quarters and these rates are exact in floats, so rounding never decides the sign of a residual that should be zero.
@@ -209,20 +229,16 @@ def fit_robust_boosting(X: Any, y: Any, n_rounds: int, learning_rate: float) -> 
     return ABSOLUTE.runs(X, y, n_rounds, learning_rate)
 
 
-@fit_robust_boosting.mistake
-def mean_for_median(X: Any, y: Any, n_rounds: int, learning_rate: float) -> AnyOf:
-    recipes = (replace(ABSOLUTE, step=SQUARED.step, start=start) for start in (ABSOLUTE.start, SQUARED.start))
-    return AnyOf(recipe.runs(X, y, n_rounds, learning_rate) for recipe in recipes)
-
-
-@fit_robust_boosting.mistake
-def split_on_raw_residuals(X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
-    return replace(ABSOLUTE, direction=SQUARED.direction).runs(X, y, n_rounds, learning_rate)
-
-
-@fit_robust_boosting.mistake
-def no_line_search(X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
-    return replace(ABSOLUTE, step=lambda y, f: exactly(np.sign(y - f).mean())).runs(X, y, n_rounds, learning_rate)
+fit_robust_boosting.vary(
+    partial(mistaken_runs, ABSOLUTE),
+    mean_for_median=[{"step": SQUARED.step}],
+    split_on_raw_residuals=[{"direction": SQUARED.direction}],
+    no_line_search=[{"step": lambda y, f: exactly(np.sign(y - f).mean())}],
+    starts_from_mean=[{"start": SQUARED.start}],
+    starts_from_zero=FROM_ZERO,
+    no_shrinkage=FULL_STEPS,
+    leaves_shrunk=SHRUNK_LEAVES,
+)
 
 
 @task(
@@ -234,20 +250,31 @@ def fit_logistic_boosting(X: Any, y: Any, n_rounds: int, learning_rate: float) -
     return DEVIANCE.runs(X, y, n_rounds, learning_rate)
 
 
-@fit_logistic_boosting.mistake
-def no_newton_step(X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
-    recipe = replace(DEVIANCE, step=lambda y, f: exactly(DEVIANCE.direction(y, f).mean()))
-    return recipe.runs(X, y, n_rounds, learning_rate)
+fit_logistic_boosting.vary(
+    partial(mistaken_runs, DEVIANCE),
+    no_newton_step=[{"step": lambda y, f: exactly(DEVIANCE.direction(y, f).mean())}],
+    starts_from_probability=[{"start": SQUARED.start}],
+    starts_from_zero=FROM_ZERO,
+    full_steps=FULL_STEPS,
+    leaves_shrunk=SHRUNK_LEAVES,
+)
 
 
-@fit_logistic_boosting.mistake
-def starts_from_probability(X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
-    return replace(DEVIANCE, start=SQUARED.start).runs(X, y, n_rounds, learning_rate)
+def strict_thresholds(answer: Any, *_arguments: Any) -> Any:
+    initial, trees = answer
+    return initial, list(map(with_lowered_thresholds, trees))
 
 
-@fit_logistic_boosting.mistake
-def full_steps(X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
-    return DEVIANCE.runs(X, y, n_rounds, 1.0)
+def leaves_hold_gradients(answer: Any, *_arguments: Any) -> Any:
+    initial, trees = answer
+    return initial, [tree | {side: {"value": -tree[side]["value"]} for side in ("left", "right")} for tree in trees]
+
+
+for fitting in (fit_gradient_boosting, fit_robust_boosting, fit_logistic_boosting):
+    fitting.correction(strict_thresholds)
+    fitting.correction(leaves_hold_gradients)
+    fitting.assumption(wrong_after_first_round)
+    fitting.assumption(assumes_distinct_values)
 
 
 def loss_curves(rng: Rng) -> Groups:
@@ -292,12 +319,30 @@ def patience_ignored(losses: Any, patience: int) -> AnyOf:
     return AnyOf(best_rounds(losses, len(losses)))
 
 
-@early_stopping_choice.mistake
-def waits_one_more(losses: Any, patience: int) -> AnyOf:
-    return AnyOf(best_rounds(losses, patience + 1))
+def mistaken_stop(
+    losses: Any,
+    patience: int,
+    extra: int = 0,
+    improves: Callable[[Any, int], Any] = lambda losses, m: losses[m] < losses[:m].min(),
+    returns_last: bool = False,
+) -> AnyOf:
+    failures, read = 0, losses
+    for m in range(1, len(losses)):
+        failures = 0 if improves(losses, m) else failures + 1
+        if failures >= max(1, patience + extra):
+            if returns_last:
+                return AnyOf([m])
+            read = losses[: m + 1]
+            break
+    lowest = np.flatnonzero(read == read.min()).tolist()
+    return AnyOf([len(losses) - 1, *lowest] if returns_last else lowest)
 
 
-@early_stopping_choice.mistake
-def last_round_returned(losses: Any, patience: int) -> AnyOf:
-    best = reference.early_stopping_round(losses, patience)
-    return AnyOf([best + patience] if best + patience < len(losses) else [len(losses) - 1, best])
+early_stopping_choice.vary(
+    mistaken_stop,
+    waits_one_more=[{"extra": 1}],
+    waits_one_less=[{"extra": -1}],
+    last_round_returned=[{"returns_last": True}],
+    ties_improve=[{"improves": lambda losses, m: losses[m] <= losses[:m].min()}],
+    compared_with_previous=[{"improves": lambda losses, m: losses[m] < losses[m - 1]}],
+)

@@ -1,5 +1,7 @@
 """Tasks on the impurity of a node, and of the two children of a split."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from gabarito import reference
 from gabarito.exercises import AnyOf, Rng, task
 from gabarito.exercises.catalogue.tasks._draws import Groups, class_counts, counts, decimals, sizes, small_counts
+from gabarito.exercises.catalogue.tasks._slips import as_labels, assumes_no_zeros, assumes_two_classes, failing_on_zeros
 from gabarito.exercises.catalogue.tasks.information import SCIPY_ENTROPY, entropy
 
 NODE_EXAMPLES = [(np.array([6, 2]),), (np.array([3, 0, 1, 6]),)]
@@ -37,6 +40,21 @@ def two_class_formula(counts: Any) -> AnyOf:
     return AnyOf(formulas + [np.nan] * (len(counts) != 2))
 
 
+@gini.mistake
+def counts_as_labels(counts: Any) -> float:
+    return reference.gini(as_labels(counts))
+
+
+@gini.mistake
+def divided_by_classes(counts: Any) -> AnyOf:
+    shares = counts / len(counts)
+    return AnyOf([1 - shares @ shares, shares @ (1 - shares)])
+
+
+gini.assumption(assumes_two_classes)
+gini.assumption(assumes_no_zeros)
+
+
 @task(cases=class_counts, examples=NODE_EXAMPLES)
 def misclassification_rate(counts: Any) -> float:
     return reference.error_rate(counts)
@@ -50,6 +68,22 @@ def accuracy_returned(counts: Any) -> float:
 @misclassification_rate.mistake
 def smallest_class(counts: Any) -> float:
     return float(counts.min() / counts.sum())
+
+
+@misclassification_rate.mistake
+def errors_counted(counts: Any) -> int:
+    return int(counts.sum() - counts.max())
+
+
+@misclassification_rate.mistake
+def counts_not_normalised(counts: Any) -> int:
+    return int(1 - counts.max())
+
+
+misclassification_rate.vary(
+    lambda counts, read: reference.error_rate(read(counts)), counts_as_labels=[{"read": as_labels}]
+)
+misclassification_rate.assumption(assumes_two_classes)
 
 
 def children(rng: Rng) -> Groups:
@@ -69,20 +103,47 @@ def weighted_gini(left: Any, right: Any) -> float:
     return reference.weighted_impurity([left, right])
 
 
-@weighted_gini.mistake
-def unweighted_children(left: Any, right: Any) -> AnyOf:
-    total = reference.gini(left) + reference.gini(right)
-    return AnyOf([total / 2, total])
+def remaining(measure: Callable[[Any], float], left: Any, right: Any, weights: str = "shares") -> float:
+    """The children's impurities, added up with weights that may be mistaken."""
+    totals = np.array([left.sum(), right.sum()])
+    factors = {
+        "shares": totals / totals.sum(),
+        "swapped": totals[::-1] / totals.sum(),
+        "sizes": totals,
+        "halves": 0.5,
+        "ones": 1,
+    }
+    return float(np.sum(factors[weights] * np.array([measure(left), measure(right)])))
 
 
-@weighted_gini.mistake
-def not_divided_by_total(left: Any, right: Any) -> float:
-    return reference.weighted_impurity([left, right]) * int(left.sum() + right.sum())
+def split_score(
+    left: Any,
+    right: Any,
+    measure: Callable[[Any], float],
+    gain: bool,
+    weights: str = "shares",
+    pool_labels: Callable[[Any], Any] | None = None,
+) -> float:
+    """With `pool_labels`, counts are taken for labels, and it makes the parent's labels of the two children's."""
+    parent = left + right
+    if pool_labels:
+        parent, left, right = map(as_labels, (pool_labels([left, right]), left, right))
+    after = remaining(measure, left, right, weights)
+    return measure(parent) - after if gain else after
 
 
-@weighted_gini.mistake
-def gain_returned(left: Any, right: Any) -> float:
-    return reference.impurity_gain([left, right])
+UNWEIGHTED = [{"weights": "halves"}, {"weights": "ones"}]
+weighted_gini.vary(
+    partial(split_score, measure=reference.gini, gain=False),
+    unweighted_children=UNWEIGHTED,
+    not_divided_by_total=[{"weights": "sizes"}],
+    weights_swapped=[{"weights": "swapped"}],
+    gain_returned=[{"gain": True}],
+    counts_as_labels=[{"pool_labels": np.concatenate}],
+    used_entropy=[{"measure": reference.entropy}],
+)
+weighted_gini.assumption(assumes_two_classes)
+weighted_gini.assumption(assumes_no_zeros)
 
 
 @task(
@@ -101,14 +162,21 @@ def gain_in_bits(left: Any, right: Any) -> float:
 
 
 @information_gain.mistake
-def unweighted_entropies(left: Any, right: Any) -> AnyOf:
-    total = reference.entropy(left) + reference.entropy(right)
-    return AnyOf(reference.entropy(left + right) - total / divisor for divisor in (2, 1))
+def gain_ratio(left: Any, right: Any) -> float:
+    return reference.information_gain([left, right]) / reference.entropy([left.sum(), right.sum()])
 
 
-@information_gain.mistake
-def parent_forgotten(left: Any, right: Any) -> float:
-    return reference.weighted_impurity([left, right], "entropy")
+information_gain.vary(
+    partial(split_score, measure=reference.entropy, gain=True),
+    unweighted_entropies=UNWEIGHTED,
+    not_divided_by_total=[{"weights": "sizes"}],
+    weights_swapped=[{"weights": "swapped"}],
+    parent_forgotten=[{"gain": False}],
+    counts_as_labels=[{"pool_labels": np.concatenate}, {"pool_labels": sum}],
+    used_gini=[{"measure": reference.gini}],
+)
+failing_on_zeros(information_gain, 0, 1)
+information_gain.assumption(assumes_two_classes)
 
 
 def targets(rng: Rng) -> Groups:
@@ -124,9 +192,30 @@ def sum_of_squares(values: Any) -> float:
     return reference.sum_of_squares(values) if len(values) else 0.0
 
 
+def spreads(values: Any, *divisors: int) -> list[float]:
+    """The sum of squares over each divisor. Where one is zero, code may fail or return 0."""
+    total = reference.sum_of_squares(values)
+    return [each for divisor in divisors for each in ([total / divisor] if divisor else [0.0, np.nan])]
+
+
 @sum_of_squares.mistake
-def variance_returned(values: Any) -> float:
-    return reference.sum_of_squares(values) / len(values)
+def variance_returned(values: Any) -> AnyOf:
+    return AnyOf(spreads(values, len(values), len(values) - 1))
+
+
+@sum_of_squares.mistake
+def root_returned(values: Any) -> AnyOf:
+    return AnyOf(np.sqrt(spreads(values, 1, len(values), len(values) - 1)))
+
+
+@sum_of_squares.mistake
+def sample_variance_scaled(values: Any) -> AnyOf:
+    return AnyOf(len(values) * spread for spread in spreads(values, len(values) - 1))
+
+
+@sum_of_squares.mistake
+def distances_not_squared(values: Any) -> float:
+    return float(np.abs(values - values.mean()).sum())
 
 
 @sum_of_squares.mistake

@@ -9,6 +9,8 @@ from gabarito import reference
 from gabarito.exercises import AnyOf, Rng, task
 from gabarito.exercises.catalogue.tasks._answers import GUARDED
 from gabarito.exercises.catalogue.tasks._draws import Groups, class_counts, decimals, proportions, sizes
+from gabarito.exercises.catalogue.tasks._slips import as_labels, assumes_no_zeros, assumes_two_classes, failing_on_zeros
+from gabarito.exercises.expected import examples_of
 
 SCIPY_ENTROPY = "scipy.stats.entropy"
 JOINT_EXAMPLES = [(np.array([[0.4, 0.1], [0.2, 0.3]]),), (np.array([[0.5, 0.0, 0.1], [0.0, 0.25, 0.15]]),)]
@@ -54,13 +56,30 @@ def negative_entropy(counts: Any) -> float:
 
 
 @entropy.mistake
-def counts_not_normalised(counts: Any) -> float:
-    return -sum(count * math.log(count) for count in counts.tolist() if count)
+def counts_not_normalised(counts: Any) -> AnyOf:
+    terms = [count * math.log(count) for count in counts.tolist() if count]
+    # An array made in the likeness of the counts holds integers, and cuts the terms' decimals off.
+    return AnyOf([-sum(terms), -sum(map(int, terms))])
 
 
 @entropy.mistake
-def log_of_zero(counts: Any) -> float:
-    return reference.entropy(counts) if counts.all() else math.nan
+def counts_as_labels(counts: Any) -> float:
+    return reference.entropy(as_labels(counts))
+
+
+@entropy.mistake
+def divided_by_classes(counts: Any) -> float:
+    return -sum(share * math.log(share) for share in (counts / len(counts)).tolist() if share)
+
+
+@entropy.mistake
+def base_is_class_count(counts: Any) -> AnyOf:
+    bases = (len(counts), int(np.count_nonzero(counts)))
+    return AnyOf([reference.entropy(counts, max(2, base)) for base in bases] + [math.nan] * (min(bases) == 1))
+
+
+entropy.assumption(assumes_two_classes)
+failing_on_zeros(entropy, 0)
 
 
 def joint_tables(rng: Rng) -> Groups:
@@ -95,6 +114,9 @@ def marginals_added(joint: Any) -> float:
     return reference.entropy(joint.sum(axis=0)) + reference.entropy(joint.sum(axis=1))
 
 
+failing_on_zeros(joint_entropy, 0)
+
+
 @task(cases=joint_tables, examples=JOINT_EXAMPLES, needs=[entropy, joint_entropy], shortcuts=[SCIPY_ENTROPY])
 def conditional_entropy(joint: Any) -> float:
     return reference.conditional_entropy(joint)
@@ -114,6 +136,14 @@ def conditioned_on_columns(joint: Any) -> float:
 def unweighted_rows(joint: Any) -> AnyOf:
     entropies = [reference.entropy(row) for row in joint if row.any()]
     return AnyOf(sum(entropies) / divisor for divisor in (len(entropies), len(joint), 1))
+
+
+@conditional_entropy.mistake
+def joint_entropy_returned(joint: Any) -> float:
+    return reference.joint_entropy(joint)
+
+
+failing_on_zeros(conditional_entropy, 0)
 
 
 @task(
@@ -140,6 +170,18 @@ def negative_information(joint: Any) -> float:
 @mutual_information.mistake
 def log_of_empty_cell(joint: Any) -> float:
     return reference.mutual_information(joint) if joint.all() else math.nan
+
+
+@mutual_information.mistake
+def information_normalised(joint: Any) -> AnyOf:
+    a, b = (np.float64(reference.entropy(joint.sum(axis=axis))) for axis in (0, 1))
+    divisors = [(a + b) / 2, np.sqrt(a * b), min(a, b), max(a, b)]
+    # Each library has its own value for a variable that never varies.
+    undefined = [0, 1, math.nan] if min(a, b) < GUARDED else []
+    return AnyOf([reference.mutual_information(joint) / divisor for divisor in divisors] + undefined)
+
+
+mutual_information.assumption(assumes_no_zeros)
 
 
 def pairs_of_distributions(rng: Rng) -> Groups:
@@ -181,3 +223,12 @@ def arguments_swapped(p: Any, q: Any) -> Any:
 @kl_divergence.mistake
 def cross_entropy_returned(p: Any, q: Any) -> float:
     return reference.cross_entropy(p, q)
+
+
+@kl_divergence.mistake
+def averaged_both_ways(p: Any, q: Any) -> AnyOf:
+    forwards = reference.kl_divergence(p, q)
+    return AnyOf((forwards + back) / divisor for back in examples_of(arguments_swapped(p, q)) for divisor in (1, 2))
+
+
+failing_on_zeros(kl_divergence, 0)

@@ -9,6 +9,7 @@ from gabarito import reference
 from gabarito.exercises import Rng, task
 from gabarito.exercises.catalogue.tasks._answers import TREE_LIBRARIES
 from gabarito.exercises.catalogue.tasks._draws import Arguments, Groups, decimals, sizes
+from gabarito.exercises.catalogue.tasks._slips import not_normalised
 from gabarito.exercises.catalogue.tasks._trees import (
     Tree,
     is_leaf,
@@ -76,8 +77,11 @@ def each_tree_normalised(trees: list[Tree], n_features: int) -> Any:
 
 
 @importance_shares.mistake
-def not_normalised(trees: list[Tree], n_features: int) -> Any:
-    return totals(trees, n_features)
+def roots_taken(trees: list[Tree], n_features: int) -> Any:
+    return shares(np.sqrt(totals(trees, n_features)))
+
+
+importance_shares.correction(not_normalised)
 
 
 def dependence_inputs(rng: Rng) -> Groups:
@@ -124,6 +128,12 @@ def others_at_their_mean(tree: Tree, X: Any, feature: int, grid: Any) -> Any:
 @dependence_curve.mistake
 def summed_over_rows(tree: Tree, X: Any, feature: int, grid: Any) -> Any:
     return dependence(tree, X, feature, grid) * len(X)
+
+
+@dependence_curve.mistake
+def curve_centred(tree: Tree, X: Any, feature: int, grid: Any) -> Any:
+    curve = dependence(tree, X, feature, grid)
+    return curve - curve.mean()
 
 
 @dependence_curve.mistake

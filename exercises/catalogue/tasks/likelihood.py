@@ -1,6 +1,8 @@
 """Tasks on the leaf as a statistical model."""
 
 import math
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from gabarito import reference
 from gabarito.exercises import AnyOf, Rng, task
 from gabarito.exercises.catalogue.tasks._draws import Groups, counts, decimals, proportions, sizes
+from gabarito.exercises.catalogue.tasks._slips import failing_on_zeros
 
 
 def counts_and_probabilities(rng: Rng) -> Groups:
@@ -43,8 +46,17 @@ def averaged_over_rows(counts: Any, probabilities: Any) -> float:
 
 
 @categorical_log_likelihood.mistake
-def log_of_zero(counts: Any, probabilities: Any) -> float:
-    return reference.categorical_log_likelihood(counts, probabilities) if probabilities.all() else math.nan
+def coefficient_added(counts: Any, probabilities: Any) -> float:
+    coefficient = math.lgamma(counts.sum() + 1) - sum(math.lgamma(count + 1) for count in counts)
+    return reference.categorical_log_likelihood(counts, probabilities) + coefficient
+
+
+@categorical_log_likelihood.mistake
+def probabilities_ignored(counts: Any, probabilities: Any) -> float:
+    return reference.categorical_log_likelihood(counts, counts / counts.sum())
+
+
+failing_on_zeros(categorical_log_likelihood, 1)
 
 
 def samples(rng: Rng) -> Groups:
@@ -67,12 +79,41 @@ def gaussian_log_likelihood(values: Any, mean: float, variance: float) -> float:
     return reference.gaussian_log_likelihood(values, mean, variance)
 
 
-@gaussian_log_likelihood.mistake
-def variance_as_deviation(values: Any, mean: float, variance: float) -> float:
-    return reference.gaussian_log_likelihood(values, mean, variance**2)
+def log_densities(
+    values: Any,
+    mean: float,
+    variance: float,
+    power: int = 1,
+    constant: Callable[[float, int], float] = lambda variance, n: n * math.log(2 * math.pi * variance) / 2,
+    divisor: int = 2,
+    may_underflow: bool = False,
+) -> Any:
+    """Their sum. `constant(variance, number of values)` is what the normalising factors take off."""
+    exponents = -((values - mean) ** 2) / (divisor * variance**power)
+    total = exponents.sum() - constant(variance**power, len(values))
+    if may_underflow and exponents.sum() < math.log(sys.float_info.min):
+        return AnyOf([-math.inf, math.nan] + [total] * bool(np.exp(exponents).all()))
+    return total
 
 
-@gaussian_log_likelihood.mistake
-def constant_miscounted(values: Any, mean: float, variance: float) -> AnyOf:
-    exponent = -float(((values - mean) ** 2).sum()) / (2 * variance)
-    return AnyOf([exponent, exponent - math.log(2 * math.pi * variance) / 2])
+gaussian_log_likelihood.vary(
+    log_densities,
+    variance_as_deviation=[{"power": 2}],
+    constant_miscounted=[
+        {"constant": lambda variance, n: 0},
+        {"constant": lambda variance, n: math.log(2 * math.pi * variance) / 2},
+    ],
+    constant_mistaken=[
+        {"constant": lambda variance, n: n * math.log(variance) / 2},
+        {"constant": lambda variance, n: n * math.log(2 * math.pi) / 2},
+        {"constant": lambda variance, n: n * math.log(2 * math.pi * variance)},
+        {"constant": lambda variance, n: n * math.log(2 * math.pi * variance**2) / 2},
+    ],
+    half_missing=[{"divisor": 1}],
+    density_underflows=[{"may_underflow": True}],
+)
+
+
+@gaussian_log_likelihood.assumption
+def assumes_near_mean(values: Any, mean: float, variance: float) -> bool:
+    return bool(np.abs(values - mean).max() < 20)

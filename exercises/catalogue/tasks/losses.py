@@ -1,5 +1,6 @@
 """Tasks on the losses of gradient boosting: their gradients, and the step that a leaf takes."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -57,11 +58,46 @@ def summed(y: Any, f: Any, delta: float) -> float:
     return reference.Huber(delta)(y, f) * len(y)
 
 
+def mistaken_huber(
+    y: Any,
+    f: Any,
+    delta: float,
+    head: float = 0.5,
+    tail: Callable[[Any, float], Any] = lambda size, delta: delta * (size - delta / 2),
+    is_small: Callable[[Any, float], Any] = lambda error, delta: np.abs(error) <= delta,
+    fixed_delta: float | None = None,
+) -> float:
+    """`head` is the factor of the quadratic branch, and `tail` the linear one."""
+    error, delta = y - f, fixed_delta or delta
+    return float(np.where(is_small(error, delta), head * error**2, tail(np.abs(error), delta)).mean())
+
+
+huber_loss.vary(
+    mistaken_huber,
+    branches_do_not_meet=[
+        {"tail": lambda size, delta: delta * size},
+        {"tail": lambda size, delta: size},
+        {"tail": lambda size, delta: size - delta / 2},
+        {"tail": lambda size, delta: delta * (size - 0.5)},
+        {"tail": lambda size, delta: delta * (size - delta)},
+    ],
+    half_missing=[{"head": 1}],
+    sign_decides_branch=[
+        {"is_small": lambda error, delta: error <= delta},
+        {"is_small": lambda error, delta: -error <= delta},
+    ],
+    delta_ignored=[{"fixed_delta": 1}],
+)
+
+
 @huber_loss.mistake
-def branches_do_not_meet(y: Any, f: Any, delta: float) -> AnyOf:
-    size = np.abs(y - f)
-    tails = (delta * size, size, size - delta / 2)
-    return AnyOf(float(np.where(size <= delta, size**2 / 2, tail).mean()) for tail in tails)
+def divided_by_delta(y: Any, f: Any, delta: float) -> float:
+    return reference.Huber(delta)(y, f) / delta
+
+
+@huber_loss.mistake
+def pseudo_huber(y: Any, f: Any, delta: float) -> float:
+    return float(np.mean(delta**2 * (np.sqrt(1 + ((y - f) / delta) ** 2) - 1)))
 
 
 def gradient_inputs(rng: Rng) -> Groups:
@@ -102,21 +138,31 @@ def gradient_flipped(y: Any, f: Any, loss: str, delta: float) -> Any:
     return -make_loss(loss, delta).pseudo_residuals(y, f)
 
 
-@negative_gradient.mistake
-def sigmoid_missing(y: Any, f: Any, loss: str, delta: float) -> Any:
-    return y - f if loss == "log_loss" else make_loss(loss, delta).pseudo_residuals(y, f)
+def mistaken_gradient(y: Any, f: Any, loss: str, delta: float, **formulas: Callable[[Any, Any, float], Any]) -> Any:
+    """`formulas` replace the pseudo-residuals of the losses that they are named after."""
+    return formulas[loss](y, f, delta) if loss in formulas else make_loss(loss, delta).pseudo_residuals(y, f)
 
 
-@negative_gradient.mistake
-def delta_missing(y: Any, f: Any, loss: str, delta: float) -> Any:
-    residuals = make_loss(loss, delta).pseudo_residuals(y, f)
-    return np.where(np.abs(y - f) > delta, np.sign(residuals), residuals) if loss == "huber" else residuals
+def residual(y: Any, f: Any, _delta: float) -> Any:
+    return y - f
 
 
-@negative_gradient.mistake
-def sign_of_zero(y: Any, f: Any, loss: str, delta: float) -> Any:
-    residuals = make_loss(loss, delta).pseudo_residuals(y, f)
-    return AnyOf(np.where(y == f, sign, residuals) for sign in (1, -1)) if loss == "absolute_error" else residuals
+negative_gradient.vary(
+    mistaken_gradient,
+    residual_doubled=[{"squared_error": lambda y, f, _: 2 * (y - f)}],
+    sign_not_taken=[{"absolute_error": residual}],
+    sign_of_zero=[
+        {"absolute_error": lambda y, f, _: np.where(y >= f, 1, -1)},
+        {"absolute_error": lambda y, f, _: np.where(y > f, 1, -1)},
+    ],
+    delta_missing=[{"huber": lambda y, f, delta: np.where(np.abs(y - f) > delta, np.sign(y - f), y - f)}],
+    not_clipped=[{"huber": residual}],
+    sigmoid_missing=[{"log_loss": residual}],
+    labels_taken_for_signs=[
+        {"log_loss": lambda y, f, _: y / (1 + np.exp(y * f))},
+        {"log_loss": lambda y, f, _: 2 * y / (1 + np.exp(2 * y * f))},
+    ],
+)
 
 
 def leaf_inputs(rng: Rng) -> Groups:
@@ -168,6 +214,20 @@ def mean_pseudo_residual(y: Any, f: Any, loss: str) -> AnyOf:
 def outputs_ignored(y: Any, f: Any, loss: str) -> AnyOf:
     from_zero = steps_allowed(make_loss(loss), y, np.zeros(len(y)))
     return AnyOf([steps_allowed(make_loss(loss), y, f), from_zero] if loss == "log_loss" else [from_zero])
+
+
+@leaf_step.mistake
+def step_regularised(y: Any, f: Any, loss: str) -> AnyOf:
+    right = steps_allowed(make_loss(loss), y, f)
+    residuals = make_loss(loss).pseudo_residuals(y, f)
+    if loss == "log_loss":
+        return AnyOf([residuals.sum() / (1 + np.abs(residuals) @ (1 - np.abs(residuals)))])
+    return AnyOf([right, residuals.sum() / (1 + len(y))])
+
+
+@leaf_step.mistake
+def sigmoid_missing(y: Any, f: Any, loss: str) -> Any:
+    return (y - f).sum() / (f * (1 - f)).sum() if loss == "log_loss" else steps_allowed(make_loss(loss), y, f)
 
 
 def huber_leaves(rng: Rng) -> Groups:

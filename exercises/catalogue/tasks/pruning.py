@@ -1,6 +1,7 @@
 """Tasks on cost-complexity pruning. A leaf costs its number of examples times its Gini impurity."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -81,6 +82,18 @@ def without_sizes(tree: Tree) -> Node:
     return root
 
 
+def costing(tree: Tree, measure: Callable[[Any], float] = reference.gini, per_example: bool = False) -> Node:
+    """The tree as it looks to somebody with another impurity, or who divides costs by the size of the whole tree."""
+    root = tree_from_dict(tree)
+    for node in reference.walk(root):
+        node.cost = node.weight * measure(node.counts) / (root.weight if per_example else 1)
+    return root
+
+
+BY_ERRORS, PER_EXAMPLE = [{"measure": reference.error_rate}], [{"per_example": True}]
+BY_ENTROPY: list[dict[str, Any]] = [{"measure": reference.entropy}, {"measure": partial(reference.entropy, base=2)}]
+
+
 @task(
     cases=trees_and_penalties,
     examples=[(EXAMPLE_TREE, 0.5), ({"counts": [3, 1]}, 2.0)],
@@ -96,9 +109,12 @@ def sizes_ignored(tree: Tree, penalty: float) -> float:
     return reference.cost_complexity(without_sizes(tree), penalty)
 
 
-@penalised_cost.mistake
-def cost_per_example(tree: Tree, penalty: float) -> float:
-    return reference.cost_complexity(tree_from_dict(tree), penalty, per_sample=True)
+penalised_cost.vary(
+    lambda tree, penalty, **costs: reference.cost_complexity(costing(tree, **costs), penalty),
+    cost_per_example=PER_EXAMPLE,
+    errors_as_cost=BY_ERRORS,
+    entropy_as_cost=BY_ENTROPY,
+)
 
 
 @penalised_cost.mistake
@@ -161,9 +177,12 @@ def not_divided(tree: Tree) -> AnyOf:
     return rescaled_links(tree, lambda _: 1)
 
 
-@find_weakest_link.mistake
-def link_per_example(tree: Tree) -> AnyOf:
-    return weakest(reference.link_strengths(tree_from_dict(tree), per_sample=True))
+find_weakest_link.vary(
+    lambda tree, **costs: weakest(reference.link_strengths(costing(tree, **costs))),
+    link_per_example=PER_EXAMPLE,
+    errors_as_cost=BY_ERRORS,
+    entropy_as_cost=BY_ENTROPY,
+)
 
 
 def cheapest_subtrees(root: Node, penalty: float) -> Accepts:
@@ -217,9 +236,12 @@ def prune_tree(tree: Tree, penalty: float) -> Accepts:
     return cheapest_subtrees(tree_from_dict(tree), penalty)
 
 
-@prune_tree.mistake
-def penalty_per_example(tree: Tree, penalty: float) -> Accepts:
-    return cheapest_subtrees(tree_from_dict(tree), penalty * sum(tree["counts"]))
+prune_tree.vary(
+    lambda tree, penalty, **costs: cheapest_subtrees(costing(tree, **costs), penalty),
+    penalty_per_example=PER_EXAMPLE,
+    errors_as_cost=BY_ERRORS,
+    entropy_as_cost=BY_ENTROPY,
+)
 
 
 @prune_tree.mistake
@@ -260,9 +282,12 @@ def links_not_recomputed(tree: Tree) -> list[float]:
     return sorted(reference.link_strengths(tree_from_dict(tree)).values())
 
 
-@pruning_penalties.mistake
-def penalties_per_example(tree: Tree) -> list[float]:
-    return [step.penalty for step in reference.pruning_path(tree_from_dict(tree), per_sample=True)[1:]]
+pruning_penalties.vary(
+    lambda tree, **costs: [step.penalty for step in reference.pruning_path(costing(tree, **costs))[1:]],
+    penalties_per_example=PER_EXAMPLE,
+    errors_as_cost=BY_ERRORS,
+    entropy_as_cost=BY_ENTROPY,
+)
 
 
 def validation_tables(rng: Rng) -> Groups:
@@ -319,3 +344,15 @@ def highest_error(penalties: Any, fold_errors: Any) -> AnyOf:
 @select_penalty.mistake
 def position_returned(penalties: Any, fold_errors: Any) -> AnyOf:
     return penalties_of_lowest(range(len(penalties)), fold_errors.mean(axis=0))
+
+
+@select_penalty.mistake
+def one_standard_error(penalties: Any, fold_errors: Any) -> AnyOf:
+    means, n_folds = fold_errors.mean(axis=0), len(fold_errors)
+    # The standard error has two usual formulas, and either of two tied penalties may supply it.
+    margins = [
+        fold_errors[:, best].std() / np.sqrt(divisor)
+        for best in lowest(range(len(means)), means.item)
+        for divisor in (n_folds, max(1, n_folds - 1))
+    ]
+    return AnyOf(float(penalties[means <= means.min() + margin + SLACK].max()) for margin in margins)

@@ -15,7 +15,6 @@ from gabarito.exercises.catalogue.tasks._answers import (
     best_cuts,
     lowest,
     lowest_cuts,
-    summed_ginis,
 )
 from gabarito.exercises.catalogue.tasks._draws import (
     Arguments,
@@ -28,6 +27,14 @@ from gabarito.exercises.catalogue.tasks._draws import (
     table_with_constant,
     tied_table,
     until,
+)
+from gabarito.exercises.catalogue.tasks._searches import MEASURES, classifying_cuts, is_best_of_few
+from gabarito.exercises.catalogue.tasks._slips import (
+    assumes_distinct_values,
+    assumes_no_constant_feature,
+    assumes_two_labels,
+    features_from_one,
+    lowered,
 )
 from gabarito.exercises.catalogue.tasks.impurity import gini, sum_of_squares, weighted_gini
 
@@ -57,6 +64,18 @@ def repeats_kept(values: Any) -> AnyOf:
 @candidate_thresholds.mistake
 def values_returned(values: Any) -> AnyOf:
     return AnyOf([np.unique(values), np.unique(values)[:-1], np.unique(values)[1:]])
+
+
+@candidate_thresholds.mistake
+def values_not_sorted(values: Any) -> AnyOf:
+    in_order_given = (values, np.array(list(dict.fromkeys(values.tolist()))))
+    middles = [(each[:-1] + each[1:]) / 2 for each in in_order_given]
+    return AnyOf([*middles, *map(np.unique, middles)])
+
+
+@candidate_thresholds.correction
+def outer_thresholds_added(thresholds: Any, values: Any) -> Any:
+    return [threshold for threshold in thresholds if values.min() < threshold < values.max()]
 
 
 # Two yes/no features and a label. Gini prefers one feature and a near miss the other, which random tables seldom do.
@@ -101,14 +120,39 @@ def best_split(X: Any, y: Any) -> Accepts:
     return any_cut(best_cuts(X, y), X)
 
 
-@best_split.mistake
-def unweighted_children(X: Any, y: Any) -> Accepts:
-    return any_cut(lowest_cuts(X, y, summed_ginis), X)
+def strict_threshold(cut: Any, *_arguments: Any) -> Any:
+    feature, threshold = cut
+    return feature, lowered(threshold)
 
 
-@best_split.mistake
-def used_entropy(X: Any, y: Any) -> Accepts:
-    return any_cut(best_cuts(X, y, "entropy"), X)
+def best_of_few(X: Any, y: Any, cost: Callable[[Any], float]) -> Accepts:
+    """Any cut that is the best of a few thresholds, by the `cost` of each child's targets."""
+
+    def total(left: Any) -> float:
+        return sum(cost(y[side]) for side in (left, ~left) if side.any())
+
+    return Accepts(lambda cut: len(cut) == 2 and is_best_of_few(X, cut[0], cut[1], total), None)
+
+
+def mistaken_split(
+    X: Any, y: Any, few: bool = False, criterion: str = "gini", weighted: bool = True, one_sided: bool = False
+) -> Accepts:
+    if few:
+        return best_of_few(
+            X, y, lambda labels: (len(labels) if weighted else 1) * MEASURES[criterion](np.bincount(labels))
+        )
+    return any_cut(classifying_cuts(X, y, criterion, weighted, one_sided), X)
+
+
+best_split.vary(
+    mistaken_split,
+    rare=["few_thresholds"],
+    unweighted_children=[{"weighted": False}, {"weighted": False, "one_sided": True}],
+    used_entropy=[{"criterion": "entropy"}],
+    used_error_rate=[{"criterion": "error"}],
+    few_thresholds=[{"few": True}],
+)
+best_split.assumption(assumes_two_labels)
 
 
 @best_split.mistake
@@ -146,11 +190,43 @@ def best_regression_split(X: Any, y: Any, min_samples_leaf: int = 1) -> Accepts:
     return any_cut(best_cuts(X, y, "squared_error", min_samples_leaf), X)
 
 
-@best_regression_split.mistake
-def variances_added(X: Any, y: Any, min_samples_leaf: int) -> Accepts:
-    return any_cut(lowest_cuts(X, y, lambda left, right: left.var() + right.var(), min_samples_leaf), X)
+def mistaken_regression_split(
+    X: Any,
+    y: Any,
+    min_samples_leaf: int,
+    few: bool = False,
+    cost: Callable[[Any], float] | None = None,
+    smallest: Callable[[int], int] = lambda asked: asked,
+) -> Accepts:
+    """`cost` scores a child's targets in place of their sum of squares."""
+    size = smallest(min_samples_leaf)
+    if few:
+        return best_of_few(X, y, lambda part: (cost or reference.sum_of_squares)(part) if len(part) >= size else np.inf)
+    cuts = (
+        lowest_cuts(X, y, lambda left, right: cost(left) + cost(right), size)
+        if cost
+        else best_cuts(X, y, "squared_error", size)
+    )
+    # Code that finds no cut may return anything.
+    return any_cut(cuts, X) if cuts else Accepts(lambda _: True, None)
 
 
-@best_regression_split.mistake
-def leaf_size_ignored(X: Any, y: Any, min_samples_leaf: int) -> Accepts:
-    return any_cut(best_cuts(X, y, "squared_error"), X)
+best_regression_split.vary(
+    mistaken_regression_split,
+    rare=["few_thresholds", "deviations_not_squared"],
+    variances_added=[{"cost": np.var}],
+    deviations_not_squared=[
+        {"cost": np.std},
+        {"cost": lambda part: len(part) * part.std()},
+        {"cost": lambda part: np.abs(part - part.mean()).sum()},
+    ],
+    leaf_size_ignored=[{"smallest": lambda _: 1}],
+    leaf_size_off_by_one=[{"smallest": lambda asked: asked + 1}],
+    few_thresholds=[{"few": True}],
+)
+
+for search in (best_split, best_regression_split):
+    search.correction(strict_threshold)
+    search.correction(features_from_one)
+    search.assumption(assumes_distinct_values)
+    search.assumption(assumes_no_constant_feature)

@@ -1,21 +1,20 @@
 """Tasks on predicting with a tree, and on growing one."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gabarito import reference
-from gabarito.exercises import Accepts, AnyOf, Rng, task
+from gabarito.exercises import Accepts, Rng, task
 from gabarito.exercises.catalogue.tasks._answers import (
     SLACK,
     TREE_LIBRARIES,
     Cut,
     best_cuts,
     lowest,
-    lowest_cuts,
     one_from_each,
-    summed_ginis,
 )
 from gabarito.exercises.catalogue.tasks._draws import (
     Arguments,
@@ -30,6 +29,12 @@ from gabarito.exercises.catalogue.tasks._draws import (
     tied_table,
 )
 from gabarito.exercises.catalogue.tasks._growth import Options, greedy_trees
+from gabarito.exercises.catalogue.tasks._searches import classifying_cuts
+from gabarito.exercises.catalogue.tasks._slips import (
+    assumes_distinct_values,
+    assumes_two_labels,
+    with_lowered_thresholds,
+)
 from gabarito.exercises.catalogue.tasks._trees import (
     LEAVES_PROBE,
     Tree,
@@ -96,14 +101,15 @@ def counts_returned(tree: Tree, X: Any) -> Any:
     return counts_at(tree, X)
 
 
-@predict_proportions.mistake
-def strict_comparison(tree: Tree, X: Any) -> Any:
-    return proportions_at(tree, nudged(X))
+def misrouted(
+    predict: Callable[[Tree, Any], Any], tree: Tree, X: Any, strict: bool = False, swapped: bool = False
+) -> Any:
+    return predict(mirrored(tree) if swapped else tree, nudged(X) if strict else X)
 
 
-@predict_proportions.mistake
-def branches_swapped(tree: Tree, X: Any) -> Any:
-    return proportions_at(mirrored(tree), X)
+predict_proportions.vary(
+    partial(misrouted, proportions_at), strict_comparison=[{"strict": True}], branches_swapped=[{"swapped": True}]
+)
 
 
 @task(cases=trees_and_rows, examples=PREDICTION_EXAMPLES, needs=[predict_proportions], shortcuts=TREE_LIBRARIES)
@@ -111,14 +117,9 @@ def predict_classes(tree: Tree, X: Any) -> Accepts:
     return majorities_at(tree, X)
 
 
-@predict_classes.mistake
-def threshold_goes_right(tree: Tree, X: Any) -> Accepts:
-    return majorities_at(tree, nudged(X))
-
-
-@predict_classes.mistake
-def wrong_branch(tree: Tree, X: Any) -> Accepts:
-    return majorities_at(mirrored(tree), X)
+predict_classes.vary(
+    partial(misrouted, majorities_at), threshold_goes_right=[{"strict": True}], wrong_branch=[{"swapped": True}]
+)
 
 
 @predict_classes.mistake
@@ -175,22 +176,55 @@ def grow_tree(X: Any, y: Any, n_classes: int, max_depth: int) -> Accepts:
     return classification_trees(X, y, n_classes, max_depth)
 
 
-@grow_tree.mistake
-def depth_off_by_one(X: Any, y: Any, n_classes: int, max_depth: int) -> AnyOf:
-    return AnyOf(classification_trees(X, y, n_classes, max_depth + extra) for extra in (1, -1))
+def mistaken_trees(
+    X: Any,
+    y: Any,
+    n_classes: int,
+    max_depth: int,
+    extra_depth: int = 0,
+    needs_gain: bool = False,
+    fewest_rows: int = 2,
+    **scoring: Any,
+) -> Accepts:
+    def cuts(X: Any, y: Any) -> list[Cut]:
+        if len(y) < fewest_rows or (
+            needs_gain and all(split.gain <= SLACK for split in reference.candidate_splits(X, y))
+        ):
+            return []
+        return classifying_cuts(X, y, **scoring)
+
+    return classification_trees(X, y, n_classes, max_depth + extra_depth, cuts)
 
 
-@grow_tree.mistake
-def stops_at_zero_gain(X: Any, y: Any, n_classes: int, max_depth: int) -> Accepts:
-    def gainful_cuts(X: Any, y: Any) -> list[Cut]:
-        return best_cuts(X, y) if any(split.gain > SLACK for split in reference.candidate_splits(X, y)) else []
+grow_tree.vary(
+    mistaken_trees,
+    rare=["used_entropy", "stops_at_small_nodes"],
+    depth_off_by_one=[{"extra_depth": 1}, {"extra_depth": -1}],
+    depth_ignored=[{"extra_depth": 99}],
+    stops_at_zero_gain=[{"needs_gain": True}],
+    stops_at_small_nodes=[{"fewest_rows": 3}, {"fewest_rows": 5}],
+    unweighted_children=[{"weighted": False}],
+    used_entropy=[{"criterion": "entropy"}],
+)
+grow_tree.assumption(assumes_two_labels)
 
-    return classification_trees(X, y, n_classes, max_depth, gainful_cuts)
+
+@grow_tree.correction
+def counts_cut_short(tree: Tree, X: Any, y: Any, n_classes: int, max_depth: int) -> Tree:
+    children = (
+        {}
+        if is_leaf(tree)
+        else {side: counts_cut_short(tree[side], X, y, n_classes, max_depth) for side in ("left", "right")}
+    )
+    return {**tree, **children, "counts": tree["counts"] + [0] * (n_classes - len(tree["counts"]))}
 
 
-@grow_tree.mistake
-def unweighted_children(X: Any, y: Any, n_classes: int, max_depth: int) -> Accepts:
-    return classification_trees(X, y, n_classes, max_depth, lambda X, y: lowest_cuts(X, y, summed_ginis))
+@grow_tree.correction
+def inner_counts_missing(tree: Tree, *arguments: Any) -> Tree:
+    if is_leaf(tree):
+        return tree
+    left, right = (inner_counts_missing(tree[side], *arguments) for side in ("left", "right"))
+    return {"counts": np.add(left["counts"], right["counts"]), **tree, "left": left, "right": right}
 
 
 def regression_sets(rng: Rng) -> Groups:
@@ -262,3 +296,17 @@ def costliest_leaf_first(X: Any, y: Any, max_leaves: int) -> Accepts:
 @grow_best_first.mistake
 def reduction_per_row(X: Any, y: Any, max_leaves: int) -> Accepts:
     return best_first_trees(X, y, max_leaves, lambda split, _: split.gain)
+
+
+def strict_threshold(tree: Tree, *_arguments: Any) -> Tree:
+    return with_lowered_thresholds(tree)
+
+
+def children_swapped(tree: Tree, *_arguments: Any) -> Tree:
+    return mirrored(tree)
+
+
+for growth in (grow_tree, grow_best_first):
+    growth.correction(strict_threshold)
+    growth.correction(children_swapped)
+    growth.assumption(assumes_distinct_values)
