@@ -19,7 +19,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from solutions import mistakes_ensembles, mistakes_measures, mistakes_trees
+from solutions import mistakes_ensembles, mistakes_measures, mistakes_trees, mistakes_tutorials
 from solutions.inputs import Inputs
 from solutions.styles import STYLES, Mutant, Style
 
@@ -30,7 +30,9 @@ from gabarito.exercises.validation import outcomes_of
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
-MISTAKES = mistakes_measures.MISTAKES | mistakes_trees.MISTAKES | mistakes_ensembles.MISTAKES
+MISTAKES = (
+    mistakes_measures.MISTAKES | mistakes_trees.MISTAKES | mistakes_ensembles.MISTAKES | mistakes_tutorials.MISTAKES
+)
 MUTANT_TARGET, NAMING_TARGET = 0.99, 0.95
 STUDENTS_A_MUTANT = 5
 POOL = 400  # inputs on which a mutant is compared with its original, besides those students' cases
@@ -181,20 +183,25 @@ def measure_mistakes(tasks: Sequence[Task], _styles: Sequence[Style], options: a
     for task in tasks:
         forms = {
             (name, index): (function, Counter[str]())
-            for name in task.mistakes
-            for index, function in enumerate(MISTAKES[f"{task.id}/{name}"], 1)
+            for id, name in (key.split("/") for key in MISTAKES)
+            if id == task.id
+            for index, function in enumerate(MISTAKES[f"{id}/{name}"], 1)
         }
         for number in range(students):
             judge, cases = student(task, options.seed, number)
             for function, told in forms.values():
                 assessment = judge.assess(cases, outcomes_of(function, cases))
-                told[" / ".join(assessment.mistakes) or ("unnamed" if assessment.share < 1 else "full marks")] += 1
+                told[
+                    "+".join(sorted(assessment.mistakes)) or ("unnamed" if assessment.share < 1 else "full marks")
+                ] += 1
         for (name, index), (_, told) in forms.items():
-            shares.append(told[name] / students)
-            if told[name] < students or options.verbose:
+            # A form that gives right answers on all of a student's cases has nothing to be named by.
+            caught = students - (told["full marks"] if task.rare.intersection(name.split("+")) else 0)
+            shares.append(told["+".join(sorted(name.split("+")))] / caught if caught else 1)
+            if shares[-1] < 1 or caught < students or options.verbose:
                 report(f"  {task.id}/{name}, form {index}: named for {shares[-1]:.0%} {dict(told)}")
     report(
-        f"Mistakes, {sum(len(task.mistakes) for task in tasks)} in {len(shares)} forms × {students} students: "
+        f"Mistakes, {len(shares)} forms × {students} students: "
         f"{shares.count(1)} forms are always named, {sum(share < NAMING_TARGET for share in shares)} fall below "
         f"{NAMING_TARGET:.0%}, and the lowest is {min(shares):.0%}"
     )

@@ -179,6 +179,9 @@ def _task_problems(item: Task, findings: Findings) -> Iterator[str]:
         constant = stream(seed_number(index)).pick(right[: len(ordinary)])
         if item.assess(ordinary, [constant] * len(ordinary)).share:
             yield "a constant answer earns credit"
+        for name, holds in item.assumptions.items():
+            if len({bool(holds(*case.arguments)) for case in cases}) == 1:
+                yield f"assumption {name} does not divide the cases"
         for name, function in item.wrong_solutions():
             if name in item.rare:
                 continue

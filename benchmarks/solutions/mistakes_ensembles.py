@@ -153,8 +153,8 @@ MISTAKES = {
     "fit_gradient_boosting/residuals_flipped": [
         partial(squared, targets=lambda y, f: f - y, step=lambda y, f: np.mean(f - y))
     ],
-    "fit_robust_boosting/mean_for_median": [
-        partial(robust, step=lambda y, f: np.mean(y - f)),
+    "fit_robust_boosting/mean_for_median": [partial(robust, step=lambda y, f: np.mean(y - f))],
+    "fit_robust_boosting/mean_for_median+starts_from_mean": [
         partial(robust, start=np.mean, step=lambda y, f: np.mean(y - f)),
     ],
     "fit_robust_boosting/split_on_raw_residuals": [partial(robust, targets=np.subtract)],

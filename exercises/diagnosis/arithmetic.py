@@ -24,6 +24,7 @@ _FACTORS = {
 }
 _BY_LENGTH = {0: [], 1: ["times_length"], -1: ["divided_by_length"]}
 _FEWEST_VALUES = 4  # With fewer distinct numbers than this, some factor or shift would fit by chance.
+_LARGEST_FACTOR = 1e9
 _MOST_PLACES = 6
 _NEARLY = 0.005  # the relative error of a result that is only imprecise
 
@@ -86,7 +87,7 @@ class Numbers:
                 if self._varied:
                     shift = self._largest - target
                     yield Distortion(["off_by_one" if math.isclose(abs(shift), 1) else "constant_shift"], shift=shift)
-                if target and self._largest and math.isfinite(ratio := self._largest / target) and ratio:
+                if target and 1 / _LARGEST_FACTOR < abs(ratio := self._largest / target) < _LARGEST_FACTOR:
                     yield from self._scalings(ratio)
 
     def _scalings(self, ratio: float) -> Iterator[Distortion]:
@@ -103,7 +104,7 @@ class Numbers:
             if (factors or names) and math.isclose(abs(factor), usual, rel_tol=0.1):
                 for precision in [Distortion(), *self._precisions]:
                     yield replace(precision, names=names + precision.names, factors=factors, power=power)
-            if self._varied and factor and not math.isclose(abs(factor), usual, rel_tol=_NEARLY / 100):
+            if self._varied and not math.isclose(abs(factor), usual, rel_tol=_NEARLY / 100):
                 yield Distortion(names, {"constant_factor" if factor > 0 else "negative_factor": factor}, power)
 
     def _lost_precision(self) -> Iterator[Distortion]:

@@ -69,7 +69,11 @@ class Evidence:
         if isinstance(value, Raised) and solution is not self.task.reference:
             value = math.nan  # NumPy gives NaN where plain Python raises, and it is the same mistake.
         if (key := (solution, index, id(value))) not in self._verdicts:
-            agrees = self.task.agrees(value, self.expected(solution, index), self.cases[index].arguments)
+            expected = self.expected(solution, index)
+            if isinstance(expected, float) and math.isnan(expected):  # A task's `compare_by` need not handle NaN.
+                agrees = isinstance(value, float) and math.isnan(value)
+            else:
+                agrees = self.task.agrees(value, expected, self.cases[index].arguments)
             self._verdicts[key] = agrees, value  # Keeping the value stops another from taking its id.
         return self._verdicts[key][0]
 

@@ -5,7 +5,7 @@ results and a distortion of their numbers. One more mistake may account for the 
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ def combined_mistakes(evidence: Evidence) -> list[str]:
     if not evidence.usable or evidence.is_oversized:
         return []
     search = _Search(evidence)
-    found = [explanation for explanation, _ in search.simplest(search.completions, pairs=True)]
+    found = [explanation for explanation, _ in search.simplest(evidence.order, pairs=True)]
     if all(explanation.rank().vague for explanation in found):
         for name, holds in evidence.task.assumptions.items():
             found += search.assuming(name, holds)
@@ -60,10 +60,8 @@ class _Search:
         self._wrong_solutions = evidence.task.wrong_solutions()
         self._views = [(view, Numbers(evidence, view.values)) for view in all_views(evidence)]
 
-    def simplest(
-        self, complete: Callable[[Candidate], Iterable[Explanation]], pairs: bool
-    ) -> list[tuple[Explanation, Candidate]]:
-        """The best explanations that `complete` makes of the candidates. `pairs` adds solutions with two mistakes."""
+    def simplest(self, indices: Sequence[int], pairs: bool) -> list[tuple[Explanation, Candidate]]:
+        """The best explanations of these cases. `pairs` also tries the solutions that make two mistakes."""
         task = self._evidence.task
         solutions = [((), task.reference), *(((name,), solution) for name, solution in self._wrong_solutions)]
         solutions += [variation for variation in task.variations if pairs and len(variation[0]) > 1]
@@ -75,17 +73,17 @@ class _Search:
                     continue
                 for distortion in (Distortion(), *numbers.distortions(solution)):
                     candidate = Candidate(start.adding(general=distortion.names), solution, view, distortion)
-                    named = (self._with_factors(each, distortion) for each in complete(candidate))
+                    named = (self._with_factors(each, distortion) for each in self._completions(candidate, indices))
                     found += [(each, candidate) for each in named if self._evidence.may_name(each.general)]
                 found.sort(key=lambda each: each[0].rank())
         return [each for each in found if each[0].rank() == found[0][0].rank()]
 
-    def completions(self, candidate: Candidate) -> Iterator[Explanation]:
+    def _completions(self, candidate: Candidate, indices: Sequence[int]) -> Iterator[Explanation]:
         """The candidate if it accounts for every case, or else with what accounts for the edge cases that are left."""
         evidence, gives = self._evidence, partial(self._gives, candidate)
         left: list[int] = []
         suspects = self._wrong_solutions
-        for index in evidence.order:
+        for index in indices:
             if gives(candidate.solution, index):
                 continue
             if evidence.is_ordinary(index):
@@ -100,7 +98,7 @@ class _Search:
             yield candidate.explanation
             return
         for name, other in suspects:
-            if all(gives(other, index) or evidence.is_harmless(other, index) for index in evidence.order):
+            if all(gives(other, index) or evidence.is_harmless(other, index) for index in indices):
                 yield candidate.explanation.adding([name])
         if all(evidence.failures[index] for index in left):
             yield candidate.explanation.adding(general=self._failures_by_group(left))
@@ -110,16 +108,15 @@ class _Search:
         evidence = self._evidence
         inside = [index for index in evidence.order if holds(*evidence.cases[index].arguments)]
         outside = [index for index in evidence.order if index not in inside]
-
-        def fitting_inside(candidate: Candidate) -> Iterator[Explanation]:
-            if all(self._gives(candidate, candidate.solution, index) for index in inside):
-                yield candidate.explanation
+        if any(evidence.failures[index] for index in inside):  # Then failures have another cause, and prove nothing.
+            outside = [index for index in outside if not evidence.failures[index]]
 
         def is_significant(candidate: Candidate) -> bool:
+            fitting = sum(self._gives(candidate, candidate.solution, index) for index in inside)
             misses = sum(not self._gives(candidate, candidate.solution, index) for index in outside)
-            return math.comb(len(outside), misses) / math.comb(len(evidence.cases), misses) < _LARGEST_CHANCE
+            return math.comb(len(outside), misses) / math.comb(len(outside) + fitting, misses) < _LARGEST_CHANCE
 
-        found = self.simplest(fitting_inside, pairs=False)
+        found = self.simplest(inside, pairs=False)
         return [each._replace(assumes=True).adding([name]) for each, candidate in found if is_significant(candidate)]
 
     def _gives(self, candidate: Candidate, solution: Function, index: int) -> bool:

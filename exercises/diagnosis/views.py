@@ -9,7 +9,7 @@ from gabarito.exercises.diagnosis.evidence import Evidence
 from gabarito.exercises.diagnosis.explanation import Explanation
 from gabarito.exercises.diagnosis.shapes import Reshape, reshapings
 from gabarito.exercises.standalone.values import plain
-from gabarito.exercises.tasks import Function
+from gabarito.exercises.tasks import Function, Raised
 
 
 class View(NamedTuple):
@@ -51,9 +51,12 @@ def _of_value_alone(reshape: Reshape, value: Any, *_arguments: Any) -> Any:
 def _changed(evidence: Evidence, view: View, undone: Explanation, change: Function) -> list[View]:
     """The view after `change(value, *arguments)`, or no view if that does not apply or changes nothing."""
     values = list(view.values)
-    try:
-        for index in evidence.usable:
+    for index in evidence.order:
+        if isinstance(values[index], Raised):
+            continue
+        try:
             values[index] = plain(change(values[index], *evidence.cases[index].arguments))
-    except Exception:  # The student's value has another form.
-        return []
-    return [View(undone, values)] if values != list(view.values) else []
+        except Exception:  # The student's value has another form, or is a failure and stays one.
+            if not evidence.failures[index]:
+                return []
+    return [View(undone, values)] if any(values[index] != view.values[index] for index in evidence.usable) else []

@@ -164,7 +164,34 @@ def test_split_diagnostic_ties_on_error_alone():
         assert sum(map(min, a)) == sum(map(min, b))
         gains = [mutual_info_score(None, None, contingency=np.array(split)) for split in (a, b)]
         assert_right(variant, gini_a=exact_gini(*a), ig_b=gains[1], best="AB"[int(np.argmax(gains))])
-        assert marks(variant, ig_a=gains[0] / math.log(2))["ig_a"].mistakes == ["other_unit"]
+
+
+def test_a_gain_that_two_mistakes_give_is_told_of_both():
+    coincidences = 0
+    for variant in variants("split_diagnostic", count=60):
+        for name in "ab":
+            children = np.array(variant.show[name])
+            slips = {
+                "other_unit": mutual_info_score(None, None, contingency=children) / math.log(2),
+                "unweighted": stats.entropy(children.sum(axis=0)) - stats.entropy(children, axis=1).mean(),
+            }
+            gap = abs(slips["other_unit"] - slips["unweighted"])
+            coincidences += gap < 0.001
+            for slip, value in slips.items():
+                named = set(marks(variant, **{f"ig_{name}": value})[f"ig_{name}"].mistakes) & slips.keys()
+                assert slip in named
+                assert named == slips.keys() if gap < 0.001 else named == {slip} or gap < 0.02
+    assert coincidences
+
+
+def test_a_count_of_cuts_that_two_mistakes_give_is_told_of_both():
+    told = {}
+    for variant in variants("customer_split"):
+        distinct = sum(len(set(column)) for column in variant.show["X"].T)
+        told[distinct] = marks(variant, n_cuts=distinct)["n_cuts"].mistakes
+    # Eight rows of two features have 14 gaps, if those between equal values are counted too.
+    assert told.pop(14) == ["repeated_values", "one_per_value"]
+    assert set(map(tuple, told.values())) == {("one_per_value",)}
 
 
 def test_a_choice_follows_the_students_numbers_unless_they_tie():

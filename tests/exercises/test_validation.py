@@ -137,6 +137,24 @@ def test_a_broken_task(fault, problem):
     assert problem in task_problems(**fault)
 
 
+def test_every_kind_of_mistake_is_checked():
+    @task(cases=lambda rng: {"small": [(rng.integers(10 * n, 10 * n + 9),) for n in range(1, 5)]})
+    def twice(n):
+        return 2 * n
+
+    @twice.assumption
+    def assumes_positive(n):
+        return n > 0
+
+    twice.vary(lambda n, factor: factor * n, rare=["slip"], slip=[{"factor": 2}], harmless=[{"factor": 2.0}])
+    twice.entry = Entry(code="def twice(n): return n + n", en=Text(**TEXT | {"statement": "Double it."}))
+    problems = "\n".join(stress(twice, 1).problems)
+    assert "assumption assumes_positive does not divide the cases" in problems
+    assert "mistake assumes_positive has no text in en" in problems
+    assert "mistake harmless earns full marks" in problems
+    assert "mistake slip" not in problems
+
+
 def test_an_essay_needs_its_rubric_in_each_language():
     item = Essay("why")
     item.entry = Entry(en=Text("Why", "Why?", rubric=["Clear (100%)"]), pt_br=Text("Por quê", "Por quê?"))

@@ -23,6 +23,8 @@ def with_lowered_thresholds(tree: Tree) -> Tree:
 
 def features_from_one(answer: Any, *_arguments: Any) -> Any:
     feature, *rest = answer
+    if feature < 1:
+        raise ValueError("these features are numbered from 0")
     return feature - 1, *rest
 
 

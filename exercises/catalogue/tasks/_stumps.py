@@ -1,4 +1,4 @@
-"""Stumps as students see them, the triple (feature, threshold, sign), and the searches for the best one."""
+"""Stumps, which students see as (feature, threshold, sign): the search for the best one, and boosting."""
 
 from functools import cache
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from gabarito import reference
 from gabarito.exercises import Accepts
-from gabarito.exercises.catalogue.tasks._answers import SLACK, is_one_of, lowest, sent_left
+from gabarito.exercises.catalogue.tasks._answers import SLACK, is_near, is_one_of, lowest, sent_left
 from gabarito.exercises.catalogue.tasks._searches import is_best_of_few
 from gabarito.exercises.catalogue.tasks._slips import lowered
 
@@ -89,3 +89,53 @@ def with_lowered_threshold(stump: Any, signs: tuple[int, ...]) -> Any:
     """The stump that was meant by somebody who compares with `<` when the sign is one of `signs`."""
     feature, threshold, sign = stump
     return feature, lowered(threshold) if sign in signs else threshold, sign
+
+
+def committee_scores(stumps: Any, alphas: Any, X: Any) -> Any:
+    return np.asarray(alphas) @ np.array([votes_of(stump, np.asarray(X)) for stump in stumps])
+
+
+def boosted_stumps(
+    X: Any,
+    y: Any,
+    n_rounds: int,
+    vote: float = 1.0,
+    update: float = 1.0,
+    uneven: bool = False,
+    may_stop: bool = False,
+    **search: Any,
+) -> Accepts:
+    """Any run of AdaBoost, however it breaks ties: each round is checked on the weights that the earlier ones left.
+
+    The options are mistakes. `vote` scales α, and `update` scales it further where it moves the weights. With `uneven`,
+    a stump of sign +1 moves them as if the next value up were on its left. With `may_stop`, the run ends once
+    the committee gets every row right. `search` goes to `mistaken_stumps`.
+    """
+    X, y = np.asarray(X, dtype=float), np.asarray(y)
+
+    def run(chosen: Any = None) -> tuple[list[Any], list[float]]:
+        weights, stumps, alphas = np.full(len(y), 1 / len(y)), [], []
+        for index in range(n_rounds):
+            best = mistaken_stumps(X, y, weights, **search)
+            stumps.append(best.example if chosen is None else chosen[index])
+            if chosen is not None and not best.test(stumps[-1]):
+                raise ValueError("a better stump exists")
+            votes = votes_of(stumps[-1], X)
+            alpha = reference.adaboost_alpha(reference.weighted_error(y, votes, weights))
+            alphas.append(vote * alpha)
+            if uneven and stumps[-1][2] == 1:
+                votes = votes_of(stumps[-1], np.nextafter(X, -np.inf))
+            weights = reference.update_weights(weights, y, votes, update * vote * alpha)
+            if may_stop and (y * committee_scores(stumps, alphas, X) > 0).all():
+                break
+        return stumps, alphas
+
+    example = run()
+
+    def test(answer: Any) -> bool:
+        stumps, alphas = answer
+        same_stumps = not search and list(map(tuple, stumps)) == example[0]
+        right_alphas = (example if same_stumps else run(stumps))[1]
+        return len(stumps) == len(right_alphas) and is_near(alphas, right_alphas)
+
+    return Accepts(test, example)

@@ -12,7 +12,6 @@ from gabarito.exercises import Accepts, AnyOf, Rng, task
 from gabarito.exercises.catalogue.tasks._answers import (
     SLACK,
     TREE_LIBRARIES,
-    is_near,
     one_from_each,
 )
 from gabarito.exercises.catalogue.tasks._draws import (
@@ -37,9 +36,10 @@ from gabarito.exercises.catalogue.tasks._slips import (
     wrong_after_first_round,
 )
 from gabarito.exercises.catalogue.tasks._stumps import (
+    boosted_stumps,
+    committee_scores,
     least_error_stumps,
     mistaken_stumps,
-    votes_of,
     with_lowered_threshold,
 )
 from gabarito.exercises.catalogue.tasks.splits import EXAMPLE_TABLE, candidate_thresholds
@@ -202,8 +202,8 @@ def exponent_doubled(weights: Any, y: Any, predictions: Any, alpha: float) -> An
 
 
 @update_weights.mistake
-def exponent_flipped(weights: Any, y: Any, predictions: Any, alpha: float) -> Any:
-    return reference.update_weights(weights, y, predictions, -alpha)
+def exponent_flipped(weights: Any, y: Any, predictions: Any, alpha: float) -> AnyOf:
+    return AnyOf(reference.update_weights(weights, y, predictions, -alpha * share) for share in (1, 0.5))
 
 
 @update_weights.mistake
@@ -319,10 +319,6 @@ def committees(rng: Rng) -> Groups:
     }
 
 
-def committee_scores(stumps: Any, alphas: Any, X: Any) -> Any:
-    return np.asarray(alphas) @ np.array([votes_of(stump, np.asarray(X)) for stump in stumps])
-
-
 def signs_of(scores: Any, tied: tuple[int, ...] = (-1, 1)) -> Accepts:
     return one_from_each([tied if abs(score) < SLACK else [1 if score > 0 else -1] for score in scores.tolist()])
 
@@ -349,9 +345,16 @@ def scores_returned(stumps: Any, alphas: Any, X: Any) -> Any:
     return committee_scores(stumps, alphas, X)
 
 
-@adaboost_predict.mistake
-def strict_comparison(stumps: Any, alphas: Any, X: Any) -> Accepts:
-    return signs_of(committee_scores(stumps, alphas, np.nextafter(X, np.inf)))
+def strict_votes(stumps: Any, alphas: Any, X: Any, signs: tuple[int, ...]) -> Accepts:
+    return signs_of(committee_scores([with_lowered_threshold(stump, signs) for stump in stumps], alphas, X))
+
+
+adaboost_predict.vary(
+    strict_votes,
+    rare=["strict_for_one_sign"],
+    strict_comparison=[{"signs": (-1, 1)}],
+    strict_for_one_sign=[{"signs": (-1,)}, {"signs": (1,)}],
+)
 
 
 @adaboost_predict.mistake
@@ -405,39 +408,9 @@ def signs_for_scores(y: Any, scores: Any) -> float:
     return reference.exponential_loss(y, np.sign(scores))
 
 
-def boosted_stumps(
-    X: Any, y: Any, n_rounds: int, vote: float = 1.0, update: float = 1.0, uneven: bool = False, **search: Any
-) -> Accepts:
-    """Any run of AdaBoost, however it breaks ties: each round is checked on the weights that the earlier ones left.
-
-    The options are mistakes. `vote` scales α, and `update` scales it further where it moves the weights. With `uneven`,
-    a stump of sign +1 moves them as if the next value up were on its left. `search` goes to `mistaken_stumps`.
-    """
-    X, y = np.asarray(X, dtype=float), np.asarray(y)
-
-    def run(chosen: Any = None) -> tuple[list[Any], list[float]]:
-        weights, stumps, alphas = np.full(len(y), 1 / len(y)), [], []
-        for index in range(n_rounds):
-            best = mistaken_stumps(X, y, weights, **search)
-            stumps.append(best.example if chosen is None else chosen[index])
-            if chosen is not None and not best.test(stumps[-1]):
-                raise ValueError("a better stump exists")
-            votes = votes_of(stumps[-1], X)
-            alpha = reference.adaboost_alpha(reference.weighted_error(y, votes, weights))
-            alphas.append(vote * alpha)
-            if uneven and stumps[-1][2] == 1:
-                votes = votes_of(stumps[-1], np.nextafter(X, -np.inf))
-            weights = reference.update_weights(weights, y, votes, update * vote * alpha)
-        return stumps, alphas
-
-    example = run()
-
-    def test(answer: Any) -> bool:
-        stumps, alphas = answer
-        same_stumps = not search and list(map(tuple, stumps)) == example[0]
-        return len(stumps) == n_rounds and is_near(alphas, (example if same_stumps else run(stumps))[1])
-
-    return Accepts(test, example)
+@exponential_loss.assumption
+def assumes_small_margins(y: Any, scores: Any) -> bool:
+    return bool(np.abs(scores).max() <= 3)
 
 
 def training_sets(rng: Rng) -> Groups:
@@ -478,7 +451,8 @@ def fit_adaboost(X: Any, y: Any, n_rounds: int) -> Accepts:
 
 fit_adaboost.vary(
     boosted_stumps,
-    rare=["few_thresholds", "chosen_by_impurity", "update_compares_otherwise"],
+    rare=["few_thresholds", "chosen_by_impurity", "update_compares_otherwise", "stops_early"],
+    stops_early=[{"may_stop": True}],
     alpha_without_half=[{"vote": 2}, {"vote": 2, "update": 0.5}],
     wrong_logarithm=[{"vote": 1 / math.log(2)}, {"vote": 1 / math.log(10)}],
     weights_never_change=[{"update": 0}],

@@ -335,7 +335,8 @@ def mistaken_stop(
             read = losses[: m + 1]
             break
     lowest = np.flatnonzero(read == read.min()).tolist()
-    return AnyOf([len(losses) - 1, *lowest] if returns_last else lowest)
+    # Code that reports when it stopped has many ways to say that it never did.
+    return AnyOf([len(losses) - 1, len(losses), -1, None, *lowest] if returns_last else lowest)
 
 
 early_stopping_choice.vary(

@@ -83,14 +83,15 @@ def log_densities(
     values: Any,
     mean: float,
     variance: float,
-    power: int = 1,
+    read: Callable[[float], float] = float,
     constant: Callable[[float, int], float] = lambda variance, n: n * math.log(2 * math.pi * variance) / 2,
     divisor: int = 2,
     may_underflow: bool = False,
 ) -> Any:
     """Their sum. `constant(variance, number of values)` is what the normalising factors take off."""
-    exponents = -((values - mean) ** 2) / (divisor * variance**power)
-    total = exponents.sum() - constant(variance**power, len(values))
+    variance = read(variance)
+    exponents = -((values - mean) ** 2) / (divisor * variance)
+    total = exponents.sum() - constant(variance, len(values))
     if may_underflow and exponents.sum() < math.log(sys.float_info.min):
         return AnyOf([-math.inf, math.nan] + [total] * bool(np.exp(exponents).all()))
     return total
@@ -98,7 +99,8 @@ def log_densities(
 
 gaussian_log_likelihood.vary(
     log_densities,
-    variance_as_deviation=[{"power": 2}],
+    variance_as_deviation=[{"read": np.square}],
+    variance_as_logarithm=[{"read": math.exp}, {"read": lambda variance: math.exp(2 * variance)}],
     constant_miscounted=[
         {"constant": lambda variance, n: 0},
         {"constant": lambda variance, n: math.log(2 * math.pi * variance) / 2},

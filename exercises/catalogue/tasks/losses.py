@@ -147,6 +147,13 @@ def residual(y: Any, f: Any, _delta: float) -> Any:
     return y - f
 
 
+def formula_of(loss: str) -> Callable[[Any, Any, float], Any]:
+    """That loss's pseudo-residuals, whatever the targets are."""
+    if loss == "log_loss":
+        return lambda y, f, _: y - 1 / (1 + np.exp(-f))
+    return lambda y, f, delta: make_loss(loss, delta).pseudo_residuals(y, f)
+
+
 negative_gradient.vary(
     mistaken_gradient,
     residual_doubled=[{"squared_error": lambda y, f, _: 2 * (y - f)}],
@@ -158,6 +165,12 @@ negative_gradient.vary(
     delta_missing=[{"huber": lambda y, f, delta: np.where(np.abs(y - f) > delta, np.sign(y - f), y - f)}],
     not_clipped=[{"huber": residual}],
     sigmoid_missing=[{"log_loss": residual}],
+    branch_missing=[
+        {"huber": formula_of("absolute_error")},
+        {"huber": formula_of("log_loss")},
+        {"log_loss": formula_of("absolute_error")},
+        {"log_loss": formula_of("huber")},
+    ],
     labels_taken_for_signs=[
         {"log_loss": lambda y, f, _: y / (1 + np.exp(y * f))},
         {"log_loss": lambda y, f, _: 2 * y / (1 + np.exp(2 * y * f))},

@@ -73,6 +73,14 @@ def values_not_sorted(values: Any) -> AnyOf:
     return AnyOf([*middles, *map(np.unique, middles)])
 
 
+@candidate_thresholds.mistake
+def evenly_spaced(values: Any) -> Accepts:
+    def is_grid(thresholds: Any) -> bool:
+        return not np.ptp(values) or (len(thresholds) > 2 and np.ptp(np.diff(thresholds)) < SLACK)
+
+    return Accepts(is_grid, np.linspace(values.min(), values.max(), 5))
+
+
 @candidate_thresholds.correction
 def outer_thresholds_added(thresholds: Any, values: Any) -> Any:
     return [threshold for threshold in thresholds if values.min() < threshold < values.max()]
@@ -135,8 +143,16 @@ def best_of_few(X: Any, y: Any, cost: Callable[[Any], float]) -> Accepts:
 
 
 def mistaken_split(
-    X: Any, y: Any, few: bool = False, criterion: str = "gini", weighted: bool = True, one_sided: bool = False
+    X: Any,
+    y: Any,
+    few: bool = False,
+    criterion: str = "gini",
+    weighted: bool = True,
+    one_sided: bool = False,
+    only_class: int | None = None,
 ) -> Accepts:
+    """`only_class` is told apart from the other classes, which are taken for one."""
+    y = y if only_class is None else (y == only_class).astype(int)
     if few:
         return best_of_few(
             X, y, lambda labels: (len(labels) if weighted else 1) * MEASURES[criterion](np.bincount(labels))
@@ -146,7 +162,13 @@ def mistaken_split(
 
 best_split.vary(
     mistaken_split,
-    rare=["few_thresholds"],
+    rare=["few_thresholds", "two_class_formula"],
+    # With p the mean label, 2p(1 - p) ranks splits as the squared error does.
+    two_class_formula=[
+        {"only_class": 0},
+        {"only_class": 1},
+        {"criterion": "squared_error", "weighted": True, "few": False},
+    ],
     unweighted_children=[{"weighted": False}, {"weighted": False, "one_sided": True}],
     used_entropy=[{"criterion": "entropy"}],
     used_error_rate=[{"criterion": "error"}],
