@@ -238,6 +238,7 @@ def prune_tree(tree: Tree, penalty: float) -> Accepts:
 
 prune_tree.vary(
     lambda tree, penalty, **costs: cheapest_subtrees(costing(tree, **costs), penalty),
+    rare=["errors_as_cost", "entropy_as_cost"],
     penalty_per_example=PER_EXAMPLE,
     errors_as_cost=BY_ERRORS,
     entropy_as_cost=BY_ENTROPY,
