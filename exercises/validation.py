@@ -160,7 +160,7 @@ def _task_problems(item: Task, findings: Findings) -> Iterator[str]:
     groups = {case.group for case in item.cases(seed_number(0))}
     for language in LANGUAGES:
         text = item.text(language)
-        yield from (f"mistake {name} has no text in {language}" for name in item.mistakes.keys() - text.mistakes.keys())
+        yield from (f"mistake {name} has no text in {language}" for name in item.own_mistakes() - text.mistakes.keys())
         if len(groups) > 1:
             yield from (f"group {name} has no text in {language}" for name in groups - text.groups.keys())
         to_html("\n\n".join([item.statement(language), item.solution(language), *text.mistakes.values()]))
@@ -179,7 +179,12 @@ def _task_problems(item: Task, findings: Findings) -> Iterator[str]:
         constant = stream(seed_number(index)).pick(right[: len(ordinary)])
         if item.assess(ordinary, [constant] * len(ordinary)).share:
             yield "a constant answer earns credit"
-        for name, function in item.mistakes.items():
+        for name, holds in item.assumptions.items():
+            if len({bool(holds(*case.arguments)) for case in cases}) == 1:
+                yield f"assumption {name} does not divide the cases"
+        for name, function in item.wrong_solutions():
+            if name in item.rare:
+                continue
             wrong = ((outcomes_of(function, [case])[0], case.arguments) for case in cases)
             if all(item.agrees(outcome, item.expected(arguments), arguments) for outcome, arguments in wrong):
                 yield f"mistake {name} earns full marks"
