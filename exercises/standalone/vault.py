@@ -11,7 +11,7 @@ import re
 import zlib
 from typing import Any
 
-from gabarito.exercises.standalone.checks import NotebookChecks
+from gabarito.exercises.standalone.notebook import NotebookChecks
 
 SPECIAL_FENCE = re.compile(r"^```(svg|python run)\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
 _ROUNDS = 4000

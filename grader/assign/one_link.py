@@ -12,7 +12,7 @@ from gabarito.exercises.standalone.vault import SPECIAL_FENCE, drawer_and_key, e
 from gabarito.grader.assign.library import Library
 from gabarito.grader.assign.notebook import answer_cells, answer_source, field_line, heading_cell, question_markdown
 from gabarito.grader.assign.questions import Question
-from gabarito.grader.assign.setup_cell import check_of, setup_cell
+from gabarito.grader.assign.setup_cell import check_of, embedded_json, setup_cell
 from gabarito.grader.assign.sheet import issue
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import OURS_BEGIN, OURS_END, STUDENT_FIELD, answer_mark, cell, notebook_bytes
@@ -73,7 +73,8 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
         for piece, block in enumerate(blocks, 1):
             cells.append(cell("code", f"{id}-{piece}c", block))
             cells.append(cell("code", f"{id}-{piece}", f'{title}\ngabarito_show("{id}", {piece})'))
-        cells += answer_cells(question, source or answer_mark(id))
+        # The empty lines catch the click of a student who is about to paste.
+        cells += answer_cells(question, source or f"{answer_mark(id)}\n\n")
     path = shared_notebook_path(course, assignment)
     for name, content in shipped_files(course, assignment).contents.items():
         write_file(path.parent / name, content)
@@ -106,8 +107,9 @@ def _payload(question: Question, number: int, common_code: list[str], paste: boo
     pieces = [question_markdown(question, number)]
     for block in common_code:
         pieces[-1:] = pieces[-1].split(f"```python run\n{block}\n```", 1)
-    to_paste = answer_source(question).partition("\n")[2] if paste else ""
-    return msgspec.json.encode(check_of(question) | {"pieces": pieces, "paste": to_paste})
+    # It starts with the mark, so that no field joins a comment when it is pasted at the end of one.
+    to_paste = answer_source(question) if paste else ""
+    return embedded_json(check_of(question) | {"pieces": pieces, "paste": to_paste}).encode()
 
 
 def _compressed(data: bytes, sample: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """The handout's first code cell, which brings its checks along so that nothing has to be installed."""
 
+import json
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import msgspec
 
 from gabarito.exercises import standalone
+from gabarito.exercises.standalone.values import portable
 from gabarito.exercises.visible import visible_check
 from gabarito.grader.assign.questions import Question, TaskQuestion
 from gabarito.grader.course.assignment import Assignment
@@ -19,7 +21,12 @@ DATA_PREFIX = "_gabarito_data = "
 def check_of(question: Question) -> dict[str, Any]:
     """What the visible check needs: examples or the forms of fields, and no key."""
     check = visible_check(question.item) if isinstance(question, TaskQuestion) else {"forms": question.forms()}
-    return {"title": question.title, **check}
+    return {"title": question.title, **portable(check)}
+
+
+def embedded_json(data: Any) -> str:
+    # An example's answer may hold NaN or infinity, which msgspec would write as null.
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"), default=msgspec.to_builtins)
 
 
 def check_phrases(language: str) -> dict[str, str]:
@@ -36,7 +43,7 @@ def setup_cell(assignment: Assignment, student: str | None, questions: list[Ques
         "import numpy as np",
         OURS_BEGIN,
         editions_mark([edition_name(question.id, question.edition) for question in questions]),
-        f"{DATA_PREFIX}{msgspec.json.encode({'settings': settings, **data}).decode()!r}",
+        f"{DATA_PREFIX}{embedded_json({'settings': settings, **data})!r}",
         _embedded_code(course.language, shared=student is None),
         OURS_END,
     ]
@@ -45,7 +52,7 @@ def setup_cell(assignment: Assignment, student: str | None, questions: list[Ques
 
 @cache
 def _embedded_code(language: str, shared: bool) -> str:
-    modules = ["answers", "values", "checks", *(["vault"] if shared else [])]
+    modules = ["answers", "marks", "fields", "values", "checks", "notebook", *(["vault"] if shared else [])]
     sources = (Path(standalone.__file__).with_name(f"{module}.py").read_text("utf-8") for module in modules)
     code = "\n".join(line for text in sources for line in text.splitlines() if not line.startswith("from gabarito."))
     checks = "SharedChecks" if shared else "NotebookChecks"

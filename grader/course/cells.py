@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from gabarito.exercises.standalone.marks import ANSWER_MARK as ANSWER_MARK
+from gabarito.exercises.standalone.marks import answer_mark as answer_mark
+
 Cell = dict[str, Any]
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 # Marks stand in the source as well as in the metadata, which some editors drop.
-ANSWER_MARK = re.compile(r"^[ \t]*(?:#|<!--) ?gabarito: answer ([\w-]+).*\n?", re.MULTILINE)
 HANDOUT_MARK = re.compile(r"^# gabarito: handout (\S+)(?: for (\S+))?", re.MULTILINE)
 EDITIONS_MARK = re.compile(r"^# gabarito: items (.*)", re.MULTILINE)
 OURS_BEGIN, OURS_END = "# gabarito: begin", "# gabarito: end"
@@ -23,10 +25,6 @@ class Asked(NamedTuple):
     title: str
     forms: dict[str, Any]
     function: str | None
-
-
-def answer_mark(id: str, cell_type: str = "code") -> str:
-    return f"# gabarito: answer {id}" if cell_type == "code" else f"<!-- gabarito: answer {id} -->"
 
 
 def handout_mark(assignment: str, student: str | None) -> str:

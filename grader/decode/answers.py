@@ -7,9 +7,18 @@ last that is not blank counts. Cells of the student's own only fill fields that 
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
-from gabarito.exercises.standalone.answers import Unreadable, parse, read_fields
-from gabarito.grader.course.cells import ANSWER_MARK, HANDOUT_MARK, OURS_BEGIN, OURS_END, Asked
+from gabarito.exercises.standalone.fields import Forms, Reading, is_readable, read_answer, read_fields
+from gabarito.exercises.standalone.marks import (
+    ANSWER_MARK,
+    MARK_WORDS,
+    Expected,
+    answer_mark,
+    mend_marks,
+    split_at_marks,
+)
+from gabarito.grader.course.cells import HANDOUT_MARK, OURS_BEGIN, OURS_END, Asked
 from gabarito.grader.decode.notebook import Notebook, SubmittedCell
 from gabarito.templates.phrases import phrases_of
 
@@ -32,6 +41,9 @@ class Answers:
     typed: dict[str, dict[str, str]] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)  # essays
     chosen: dict[str, str] = field(default_factory=dict)  # by question, the id of a notice on a choice that we made
+    # Questions whose cell holds text that may be an answer and that only a person can read. They need a marker
+    # unless they earn full marks anyway.
+    unread: set[str] = field(default_factory=set)
 
     def own(self, id: str) -> list[SubmittedCell]:
         return [placed.cell for placed in self.cells if placed.owner == id]
@@ -51,54 +63,77 @@ def find_answers(notebook: Notebook, questions: list[Asked]) -> Answers:
         f"def {each.function}(" in placed.cell.source for each in questions if each.function for placed in cells
     )
     answers = Answers(cells, recognised=defines or any(placed.section for placed in cells))
-    forms = {question.id: question.forms for question in questions if question.forms}
-    answers.typed = {id: {} for id in forms}
-    for placed in cells:
-        if placed.owner in forms:
-            for name, text in read_fields(placed.cell.source).items():
-                if text and name in forms[placed.owner]:
-                    if answers.typed[placed.owner].get(name, text) != text:
-                        answers.chosen[placed.owner] = "several_answers"
-                    answers.typed[placed.owner][name] = text
-    if any(len(answers.typed[id]) < len(forms[id]) for id in forms):
-        _fill_from_other_cells(answers, forms)
-    placeholders = phrases_of("handout")["your_text"].values()
+    _read_typed(answers, {question.id: question.forms for question in questions if question.forms})
     for question in questions:
-        if not question.forms and not question.function:
-            texts = [ANSWER_MARK.sub("", cell.source) for cell in answers.own(question.id)]
-            for placeholder in placeholders:
-                texts = [text.replace(placeholder, "").strip() for text in texts]
+        if question.function and _has_other_work(answers, question):
+            answers.unread.add(question.id)
+        elif not question.forms and not question.function:
+            texts = (_student_text(cell.source, "your_text") for cell in answers.own(question.id))
             answers.texts[question.id] = "\n\n".join(dict.fromkeys(filter(None, texts)))
     answers.recognised |= any(answers.typed.values())
     return answers
 
 
-def _fill_from_other_cells(answers: Answers, forms: dict[str, dict[str, dict[str, object]]]) -> None:
+def _read_typed(answers: Answers, forms: dict[str, Forms]) -> None:
+    stray: dict[str, list[str]] = {id: [] for id in forms}
+    for id in forms:
+        typed = answers.typed[id] = {}
+        for cell in answers.own(id):
+            reading = read_answer(cell.source, forms[id])
+            replaced = [typed[name] for name, text in reading.typed.items() if typed.get(name, text) != text]
+            if replaced:
+                answers.chosen[id] = "several_answers"
+            typed |= reading.typed
+            stray[id] += reading.stray + replaced
+    if any(len(answers.typed[id]) < len(forms[id]) for id in forms):
+        _fill_from_other_cells(answers, forms)
+    answers.unread |= {id for id in forms if Reading(answers.typed[id], stray[id]).needs_marker(forms[id])}
+
+
+def _student_text(source: str, placeholder: str) -> str:
+    """An answer cell without its mark and without that phrase of the handout, in any language."""
+    text = ANSWER_MARK.sub("", source)
+    for phrase in phrases_of("handout")[placeholder].values():
+        text = text.replace(phrase, "")
+    return text.strip()
+
+
+def _has_other_work(answers: Answers, task: Asked) -> bool:
+    """Whether a task's cell was written in, though no cell defines its function: under another name, say."""
+    stub = re.compile(rf"^def {task.function}\(.*\):\s*(?:#\s*)?raise NotImplementedError\b", re.MULTILINE)
+    definition = re.compile(rf"^[ \t]*(?:def {task.function}\b|{task.function} ?=)", re.MULTILINE)
+
+    def written(cell: SubmittedCell) -> str:
+        return stub.sub("", _student_text(cell.source, "your_code")).strip()
+
+    cells = (placed.cell for placed in answers.cells if placed.cell.type == "code" and not placed.given)
+    own = answers.own(task.id)
+    return any(map(written, own)) and not any(definition.search(written(cell)) for cell in chain(own, cells))
+
+
+def _fill_from_other_cells(answers: Answers, forms: dict[str, Forms]) -> None:
     askers = defaultdict(list)
     for asker, names in forms.items():
         for name in names:
             askers[name].append(asker)
     for placed in reversed(answers.cells):
         # A cell that answers a question no longer asked is not the student's own either.
-        if placed.given or (not placed.owner and ANSWER_MARK.search(placed.cell.source)):
+        if placed.given or (not placed.owner and MARK_WORDS in placed.cell.source):
             continue
         for name, text in read_fields(placed.cell.source).items():
             candidates = askers.get(name, [])
             id = placed.section if placed.section in candidates else candidates[0] if len(candidates) == 1 else None
             if id is None or not text or name in answers.typed[id]:
                 continue
-            try:
-                parse(text, forms[id][name])
-            except Unreadable:
-                if "@param" not in placed.cell.source:  # scratch work that happens to use the name
-                    continue
+            if not is_readable(text, forms[id][name]) and "@param" not in placed.cell.source:
+                continue  # This is scratch work that happens to use the name.
             answers.typed[id][name] = text
             answers.chosen.setdefault(id, "answer_elsewhere")
 
 
 def _place(submitted: list[SubmittedCell], questions: list[Asked]) -> list[Placed]:
-    ids = {question.id for question in questions}
-    cells = [piece for cell in submitted for piece in _split_at_marks(cell, len(questions))]
+    ids = {each.id: [each.function] if each.function else list(each.forms) for each in questions}
+    cells = [piece for cell in submitted for piece in _pieces(cell, ids)]
     marked = [found[1] if (found := ANSWER_MARK.search(cell.source)) and found[1] in ids else None for cell in cells]
     labelled = [next((id for id in (c.grade_id, _stem(c.id, "answer")) if id in ids), None) for c in cells]
     mark_counts = Counter(marked)
@@ -124,15 +159,20 @@ def _stem(cell_id: str, role: str) -> str | None:
     return stem if suffix == role else None
 
 
-def _split_at_marks(cell: SubmittedCell, most: int) -> list[SubmittedCell]:
-    """Undoes the merging of answer cells."""
-    starts = [mark.start() for mark in ANSWER_MARK.finditer(cell.source)][1:most]
-    if not starts:
+def _pieces(cell: SubmittedCell, expected: Expected) -> list[SubmittedCell]:
+    """The cell with its marks mended, in one piece for each question that it answers."""
+    if MARK_WORDS not in cell.source:
         return [cell]
-    bounds = zip([0, *starts], [*starts, len(cell.source)], strict=True)
-    pieces = [SubmittedCell(cell.type, cell.source[start:end]) for start, end in bounds]
-    pieces[0].attachments = cell.attachments
-    return pieces
+    name = cell.grade_id or _stem(cell.id, "answer") or ""
+    source = mend_marks(cell.source, expected, name)
+    marks = list(ANSWER_MARK.finditer(source))
+    if name in expected and marks and all(mark[1] != name for mark in marks) and source[: marks[0].start()].strip():
+        # The cell lost its own mark, and what stands above another question's mark is still its answer.
+        source = f"{answer_mark(name, cell.type)}\n{source}"
+    first, *others = split_at_marks(source)
+    if not others:
+        return [replace(cell, source=first)]
+    return [SubmittedCell(cell.type, piece, attachments=cell.attachments) for piece in (first, *others)]
 
 
 def _without_our_code(source: str) -> str:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from gabarito.exercises.standalone.answers import read_fields
+from gabarito.exercises.standalone.fields import read_fields
 from gabarito.grader.course.cells import EDITIONS_MARK, HANDOUT_MARK, STUDENT_FIELD
 
 MOST_CELLS = 5000

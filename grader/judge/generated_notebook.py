@@ -1,6 +1,6 @@
 """The autograded copy of a generated notebook: our statements, the student's cells, and no key."""
 
-from gabarito.exercises.standalone.answers import read_fields
+from gabarito.exercises.standalone.fields import read_fields
 from gabarito.grader.assign.notebook import answer_cells, answer_source, statement_cells
 from gabarito.grader.assign.questions import Question
 from gabarito.grader.course.assignment import Assignment

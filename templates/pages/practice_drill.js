@@ -21,13 +21,14 @@ form.addEventListener("submit", (event) => {
   const verdicts = new Map();
   for (const blank of problem.querySelectorAll(".blank")) {
     const rule = JSON.parse(blank.dataset.rule);
-    const { verdict, mistake } = judge(blank.querySelector("[type=text], :checked")?.value ?? "", rule);
+    const { verdict, mistakes } = judge(blank.querySelector("[type=text], :checked")?.value ?? "", rule);
     const shown = [wording(verdict)];
-    if (verdict === "wrong" && rule.follows?.some((name) => verdicts.get(name) === "wrong")) shown.push(wording("may_follow"));
+    if (mistakes.length > 1) shown.push(wording("several_mistakes"));
     for (const note of blank.querySelectorAll(":scope > [data-mistake], :scope > [data-self-check]")) {
-      if (note.dataset.mistake ? note.dataset.mistake !== mistake : verdict !== "self_check") continue;
-      shown.splice(1, 0, Object.assign(note.cloneNode(true), { hidden: false }));
+      const applies = note.dataset.mistake ? mistakes.includes(note.dataset.mistake) : verdict === "self_check";
+      if (applies) shown.push(Object.assign(note.cloneNode(true), { hidden: false }));
     }
+    if (verdict === "wrong" && rule.follows?.some((name) => verdicts.get(name) === "wrong")) shown.push(wording("may_follow"));
     blank.querySelector(".feedback").replaceChildren(...shown);
     verdicts.set(blank.dataset.name, verdict);
   }

@@ -6,7 +6,9 @@ import random
 
 import pytest
 
-from gabarito.exercises.standalone.answers import LONGEST_ANSWER, Unreadable, parse, read_fields
+from gabarito.exercises.standalone.answers import LONGEST_ANSWER, Unreadable, parse
+from gabarito.exercises.standalone.fields import read_answer, read_fields
+from support.spellings import AMBIGUOUS, FORMS, SPELLINGS
 
 NUMBER, TRUTH = {"kind": "number"}, {"kind": "truth"}
 CHOICE = {"kind": "choice", "options": {"left": ["left", "esquerda"], "tie": ["a tie", "não há diferença"]}}
@@ -126,11 +128,71 @@ def test_half_a_split_is_unreadable(text):
         ('a = 1\n b = "2"  # @param', {"a": "1", "b": "2"}),
         ("a = 1\ndef helper():\n    a = 2", {"a": "1"}),
         ("w = [0.1,  # first\n     0.2]\nb = 3", {"w": "[0.1, 0.2]", "b": "3"}),
+        ('a = "0.25";\nb = "";', {"a": "0.25;", "b": ""}),
+        ('a = "C#"  # a language', {"a": "C#"}),
+        ("a: float = 1\n  b = 2", {"a": "1", "b": "2"}),
+        ('a = "1"; b = "2", c = 3; d = 4', {"a": "1", "b": "2", "c": "3", "d": "4"}),
+        ('a = "1"  # @param {type:"string"}b = "T"  # @param ["", "T", "F"]', {"a": "1", "b": "T"}),
+        ('a = "1"  # or maybe b = 2', {"a": "1"}),
+        ("fit(x,\n    a=2)", {}),
+        ('a = """\n0.25\n"""', {"a": "0.25"}),
+        ('a = "1"\na = float(a)\na = round(float(a.replace(",", ".")), 3)', {"a": "1"}),
+        ('a = "1"\na = float(a) * 2', {"a": "float(a) * 2"}),
+        ('a = "1"\na = float(b)', {"a": "float(b)"}),
         ("w = [0.1, 0.2\nb = 3", {"w": "[0.1, 0.2", "b": "3"}),
     ],
 )
 def test_cells_as_students_type_them(cell, fields):
     assert read_fields(cell) == fields
+
+
+@pytest.mark.parametrize(("kind", "value", "texts"), SPELLINGS)
+def test_punctuation_and_notation_do_not_change_an_answer(kind, value, texts):
+    assert {text: parse(text, FORMS[kind]) for text in texts} == dict.fromkeys(texts, value)
+
+
+@pytest.mark.parametrize(("kind", "text"), [(kind, text) for kind, texts in AMBIGUOUS.items() for text in texts])
+def test_what_could_mean_something_else_stays_unreadable(kind, text):
+    with pytest.raises(Unreadable):
+        parse(text, FORMS[kind])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *('a = ""  # @param {type:"string"}\n0.25', 'a = ""\n# 0.25', 'a = ""  # 0.25', '"0.25"', '= "0.25"'),
+        *('a = ""  # @param {type:"string"} 0.25', "a: 0.25", "a == 0.25", 'a "0.25"', "**a** = 0.25", "A 0.25"),
+        *("a = 0.25\na == 0.3", "import math\na =\n0.25\nprint(a)", "# Answer: 0.25", "a = 0.25\n# or 0.3"),
+    ],
+)
+def test_an_answer_beside_its_field_is_read_where_there_is_no_doubt(cell):
+    reading = read_answer(cell, {"a": NUMBER})
+    assert (parse(reading.typed["a"], NUMBER), reading.needs_marker({"a": NUMBER})) == (0.25, False)
+
+
+@pytest.mark.parametrize(
+    ("cell", "names"),
+    [
+        ('a = ""\n0.25\n0.3', "a"),
+        ('a = ""\n0.25\nb = ""', "ab"),
+        ('a = ""\np = 0.25', "a"),
+        ('a = ""\nfit()  # 0.25', "a"),
+        ("# a = 0.25", "a"),
+        ('a = ""\nfrom the table, a quarter', "a"),
+        ('a = ""  # @param {type:"0.25"}', "a"),
+        ('a = ""  # @param ["T", "T", "F"]', "a"),
+        ("p = 0.25\na = p", "a"),
+        ("a = 0.25\na = 1 - a", "a"),
+        ("a, b = 0.25, 0.3", "ab"),
+    ],
+)
+def test_a_doubtful_answer_is_left_to_a_marker(cell, names):
+    assert read_answer(cell, dict.fromkeys(names, NUMBER)).needs_marker(dict.fromkeys(names, NUMBER))
+
+
+@pytest.mark.parametrize("cell", ['a = ""  # @param {type:"string"}', 'a = ""\nprint(a)\na', 'a = "no idea"', ""])
+def test_a_blank_or_a_plainly_unreadable_answer_needs_no_marker(cell):
+    assert not read_answer(cell, {"a": NUMBER}).needs_marker({"a": NUMBER})
 
 
 def test_a_cell_is_never_executed(tmp_path):

@@ -1,12 +1,12 @@
 """Draws the variants of each practice page, from a seed that is public."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from gabarito.exercises.seeds import derive
 from gabarito.exercises.variants import Exercise, Variant
 from gabarito.grader.publish.practice.graded import Graded, shown
-from gabarito.grader.publish.practice.rules import rule_of, truth_rule
+from gabarito.grader.publish.practice.rules import GRAMMAR, rule_of, truth_rule
 from gabarito.question_bank import BLOCK_SIZE, Bank, Statement, draw_block
 from gabarito.templates.phrases import say
 
@@ -39,6 +39,7 @@ class Drill:
     file: str
     title: str
     problems: list[Problem]
+    grammar: ClassVar[dict[str, Any]] = GRAMMAR
 
 
 def ungraded_variants(item: Exercise, unit: str, graded: Graded, count: int) -> list[Variant]:
@@ -80,7 +81,7 @@ def _exercise_problem(variant: Variant, language: str) -> Problem:
     for name, part in variant.parts.items():
         options = [part.typed(option, item, language) for option in part.options if part.kind == "choice"]
         hint = "" if options else part.hint(item, language)
-        mistakes = {mistake: variant.mistake_text(mistake, language) for mistake in part.mistakes}
+        mistakes = {mistake: variant.mistake_text(mistake, language) or "" for mistake in part.mistakes}
         question = variant.question(name, language) or say("practice.your_answer", language)
         blanks.append(Blank(name, question, hint, options, keys[name], rule_of(variant, name), mistakes))
     return Problem(variant.statement(language), blanks, variant.solution(language))

@@ -7,9 +7,18 @@ import numpy as np
 
 from gabarito.exercises.expected import Accepts, AnyOf, Between
 from gabarito.exercises.parts import Numeric, Part, Split, Vector
+from gabarito.exercises.standalone import answers
 from gabarito.exercises.variants import Variant
 
 _KNOWN_COMPARISONS = (Numeric.same, Vector.same, Split.same)
+# The parser's tables, for the page's copy of it. JavaScript names a group in a replacement with a dollar sign.
+GRAMMAR = {
+    "longest": answers.LONGEST_ANSWER,
+    "quotes": answers.QUOTES.pattern,
+    "truths": answers.TRUTHS,
+    "patterns": answers.PATTERNS,
+    "notation": [[pattern, replacement.replace("\\", "$")] for pattern, replacement in answers.NOTATION],
+}
 
 
 def rule_of(variant: Variant, name: str) -> dict[str, Any]:

@@ -2,9 +2,7 @@ import json
 import subprocess
 import sys
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from gabarito.exercises.errors import InputError
 from gabarito.grader.assign.generate import generate
@@ -14,26 +12,13 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.run.grade import grade_class
 from gabarito.grader.simulation import write_simulated_roster
 from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli
-from support.notebooks import MIXED, code, position
+from support.kernel import printed
+from support.notebooks import MIXED, position
 
 DRAWN = (
     '[[item]]\nid = "extra"\ndraw = 2\nfrom = ["best_split", "mutual_information", "split_diagnostic"]\npoints = 1.5\n'
 )
 STARTERS = ["sample", "information", "trees", "pruning", "adaboost", "gradient_boosting", "penguins"]
-
-
-def printed(notebook, folder):
-    """Runs a notebook in a real kernel that cannot import Gabarito, and gives each cell's output by id."""
-    cells = [code("import sys; sys.modules['gabarito'] = None") | {"id": "block"}, *notebook["cells"]]
-    node = nbformat.from_dict(notebook | {"cells": cells})
-    NotebookClient(node, timeout=120, shutdown_kernel="immediate", resources={"metadata": {"path": folder}}).execute()
-    return {
-        cell.id: "".join(
-            output.get("text") or json.dumps(output.get("data"), ensure_ascii=False) for output in cell.outputs
-        )
-        for cell in node.cells
-        if cell.cell_type == "code"
-    }
 
 
 def test_a_handout_runs_alone_and_its_checks_say_what_failed(tmp_path):

@@ -11,10 +11,12 @@ from gabarito.exercises.parts import Choice, Numeric, Prediction, Split, Vector
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.answers import Unreadable, parse
 from gabarito.exercises.variants import Exercise
+from gabarito.grader.publish.practice import site
 from gabarito.grader.publish.practice.drills import ungraded_variants
 from gabarito.grader.publish.practice.graded import Graded
 from gabarito.grader.publish.practice.rules import rule_of
 from gabarito.grader.publish.practice.site import write_site
+from support import spellings
 from support.browser import PHONE, chromium, opened, overflows
 
 TYPED = [
@@ -29,6 +31,8 @@ TYPED = [
 NAMES = {"A": ["A"], "B": ["b."], "no": ["no", "não"], "street": ["Straße"], "x1": ["x1", "idade"]}
 FORMS = [{"kind": "number"}, {"kind": "vector", "length": 2}, {"kind": "truth"}]
 FORMS += [{"kind": kind, "options": NAMES} for kind in ("choice", "split")]
+FORMS += [spellings.FORMS["choice"], spellings.FORMS["split"]]
+TYPED += [text for *_, texts in [*spellings.SPELLINGS, *spellings.AMBIGUOUS.items()] for text in texts]
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +59,8 @@ def in_javascript(browser, folder):
 def test_javascript_reads_answers_as_python_does(in_javascript):
     rng = stream(b"typing")
     pieces = [*"0125.,;/ %-+e()[]<=", ", ", "x1", "nats", "a", "\t", "é", "'"]
-    texts = TYPED + ["".join(rng.pick(pieces) for _ in range(rng.integers(1, 8))) for _ in range(2000)]
+    pieces += [*"$:{}^*x≈>½²－２٣₁!?", "10^", "\\frac", "\\le", "g = ", " e "]
+    texts = TYPED + ["".join(rng.pick(pieces) for _ in range(rng.integers(1, 8))) for _ in range(3000)]
 
     def read(text, form):
         try:
@@ -97,7 +102,7 @@ def disagreements(in_javascript, variants):
             for text in attempts(part, variant.item):
                 (mark,) = alone.mark({name: text})
                 unjudged = rule["right"] is None and mark.verdict in ("correct", "wrong")
-                verdict = ["self_check", None] if unjudged else [mark.verdict, next(iter(mark.mistakes), None)]
+                verdict = ["self_check", []] if unjudged else [mark.verdict, list(mark.mistakes)]
                 calls.append([text, rule])
                 expected.append((variant.item.id, name, text, verdict))
     found = in_javascript("([text, rule]) => Object.values(judge(text, rule))", calls)
@@ -158,6 +163,21 @@ def test_an_exercise_by_keyboard(browser, folder):
         page.locator("#another").press("Enter")
         assert f"Variant {2 - shown} of 2" in page.text_content("#problem") and page.input_value("#answer-1") == ""
         assert not page.locator("summary").is_visible()
+
+
+def test_every_mistake_that_fits_is_shown(browser, tmp_path, monkeypatch):
+    variant = Catalogue().get("split_diagnostic").variant(b"")
+    first, second, third = list(variant.item.text("en").mistakes)[:3]
+    variant = replace(variant, parts={"gini_a": Numeric(1, mistakes={first: 2, second: AnyOf([2, 3]), third: 4})})
+    monkeypatch.setattr(site, "ungraded_variants", lambda item, *_: [variant] if item.id == variant.item.id else [])
+    monkeypatch.setattr(type(variant), "solution", lambda *_: "")
+    write_site(tmp_path, None, variants=1)
+    with opened(browser, tmp_path / "exercise-split_diagnostic.html", PHONE) as page:
+        for typed, mistakes in (("2", [first, second]), ("3", [second])):
+            page.fill("#answer-1", typed)
+            page.keyboard.press("Enter")
+            assert [note.get_attribute("data-mistake") for note in page.locator(".note:visible").all()] == mistakes
+            assert ("More than one mistake" in page.inner_text(".feedback")) == (len(mistakes) > 1)
 
 
 def test_a_true_false_block_agrees_with_its_solution(browser, folder):

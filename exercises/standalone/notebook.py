@@ -1,0 +1,65 @@
+"""`gabarito_check` in a running notebook."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from gabarito.exercises.standalone.checks import Lines, check_example, check_fields, report, run_example
+from gabarito.exercises.standalone.fields import Forms, read_answer, read_fields
+from gabarito.exercises.standalone.marks import ANSWER_MARK, MARK_WORDS, mend_marks, split_at_marks
+
+
+class NotebookChecks:
+    def __init__(self, data: str, phrases: dict[str, str]) -> None:
+        self.data = json.loads(data)
+        self.items = self.data.get("items", {})
+        self.phrases = phrases
+        print(phrases["ready"])
+
+    def __call__(self, id: str) -> None:
+        shell = __import__("IPython").get_ipython()
+        check = self.items.get(id)
+        # The grader reads the cell's text, not the variables, and so must the check.
+        history = shell.history_manager.input_hist_raw[::-1]
+        if check is None:
+            print(self.phrases["no_student"])
+        elif "forms" in check:
+            print(report(self._read(id, check["forms"], history)), self.phrases["only_form"], sep="\n")
+        elif self._is_defined_on_mark(id, check["function"], history):
+            print(report([(False, self.phrases["on_mark"].format(name=check["function"]))]))
+        else:
+            lines = self._try(shell.user_ns.get(check["function"]), check)
+            print(report(lines), self.phrases["only_examples"], sep="\n")
+
+    def _answer_in(self, source: str, id: str) -> str:
+        """The part of a cell that is marked as this question's answer."""
+        expected = {other: check.get("forms") or [check.get("function")] for other, check in self.items.items()}
+        pieces = split_at_marks(mend_marks(source, expected))
+        return "".join(piece for piece in pieces if (mark := ANSWER_MARK.search(piece)) and mark[1] == id)
+
+    def _read(self, id: str, forms: Forms, history: list[str]) -> Lines:
+        marked = filter(None, (self._answer_in(source, id) for source in history))
+        unmarked = (source for source in history if MARK_WORDS not in source and forms.keys() & read_fields(source))
+        reading = read_answer(next(marked, None) or next(unmarked, ""), forms)
+        stray = reading.stray[:5] if reading.needs_marker(forms) else []
+        lines = check_fields(reading.typed, forms, self.phrases)
+        return lines + [(False, self.phrases["stray"].format(text=text[:60])) for text in stray]
+
+    def _is_defined_on_mark(self, id: str, function: str, history: list[str]) -> bool:
+        latest = next((source for source in history if self._answer_in(source, id)), "")
+        return any(f"def {function}(" in line.partition(MARK_WORDS)[2] for line in latest.splitlines())
+
+    def _try(self, function: Callable[..., Any] | None, check: dict[str, Any]) -> Lines:
+        lines = []
+        for example in check["examples"]:
+            outcome: Any
+            try:
+                if function is None:
+                    raise NotImplementedError
+                outcome = run_example(function, check, example)
+            except NotImplementedError:
+                return [(False, self.phrases["unwritten"].format(name=check["function"]))]
+            except Exception as raised:
+                outcome = f"{type(raised).__name__}: {raised}"
+            lines.append(check_example(check, example, outcome, self.phrases))
+        return lines
