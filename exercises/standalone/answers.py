@@ -35,7 +35,7 @@ NOTATION = [
     (r"\\(?:text|mathrm|mathbf|textbf)\{([^{}]*)\}", r" \1 "),
     (rf"\\[dt]?frac ?\{{ ?({_DECIMAL}) ?\}} ?\{{ ?({_DECIMAL}) ?\}}", r"(\1/\2)"),
     (r"\\[dt]?frac ?(\d)(\d)", r"(\1/\2)"),
-    (r"\\boxed|(?:np\.|numpy\.)?(?:array|float(?:32|64)?|int(?:32|64))(?=\()", " "),
+    (r"\\boxed|(?:np\.|numpy\.)?(?:array|float(?:32|64)?|int(?:32|64))(?= ?[(\[])", " "),
     (r"\\approx|[≅≃]|~=|^(?:about|approximately|aproximadamente|cerca de|app?rox\.?) ", "≈"),
     (r"\\le(?:qslant|q)?(?![a-z])|< ?=|=<|[⩽≦]", "≤"),
     (r"\\ge(?:qslant|q)?(?![a-z])|> ?=|[⩾≧]", "≥"),
@@ -47,7 +47,8 @@ NOTATION = [
 ]
 _NUMBER, _LABEL, _LEAD_IN = (re.compile(PATTERNS[name]) for name in ("number", "label", "lead_in"))
 _REWRITES = [(re.compile(pattern), replacement) for pattern, replacement in NOTATION]
-_OPENING, _CLOSING = " ([{", " )]}.,;?…"
+# A point or a comma in front may be a decimal separator, so it stays.
+_OPENING, _CLOSING = " ()[]{};≈~", " ()[]{}.,;?…"
 
 
 class Unreadable(ValueError):
@@ -93,6 +94,8 @@ def _plain_character(character: str) -> str:
 
 
 def _plain_notation(text: str) -> str:
+    if not text.strip("0123456789.,-"):  # Most answers are plain already.
+        return text
     if not text.isascii():
         text = re.sub("[¼-¾⅐-⅞]", lambda found: f"({unicodedata.normalize('NFKC', found[0])})", text)
         text = re.sub(
@@ -110,7 +113,7 @@ def _bare(text: str) -> str:
 
 
 def _number(text: str) -> float:
-    match = _NUMBER.match(re.sub(r"^([-+]) ?\(?", r"\1", _bare(text.lstrip(" (≈~"))))
+    match = _NUMBER.match(re.sub(r"^([-+]) ?\(?", r"\1", _bare(text)))
     if not match:
         raise Unreadable
     written = match[1] or f"{match[3]}{match[4] or 1}e{match[5]}"
@@ -132,7 +135,7 @@ def _result(text: str) -> float:
 
 
 def _vector(text: str, length: int) -> list[float]:
-    text = _LABEL.sub("", text).lstrip(_OPENING + ",;").rstrip(_CLOSING)
+    text = _bare(_LABEL.sub("", text))
     # From the separator that cannot be a decimal comma to the one that can.
     for separator in (";", ", ", " ", " ?, ?"):
         entries = re.split(f",? (?:and|e) |{separator}", text)
@@ -174,4 +177,4 @@ def _essence(name: str) -> str | float:
     with contextlib.suppress(Unreadable):
         return _number(name)
     lowered = re.sub("[₀-₉]", lambda found: unicodedata.normalize("NFKC", found[0]), name.rstrip("!"))
-    return re.sub("[_ {}]", "", _bare(lowered))
+    return re.sub("[_ {}]", "", _bare(lowered).lstrip("."))

@@ -50,6 +50,8 @@ def plain(value: Any, *, as_recorded: bool = False) -> Any:
             return entry if abs(entry) < 2**63 else float(entry)
         if kind is list or kind is tuple:
             return [convert(child, depth + 1) for child in entry]
+        if isinstance(entry, float):
+            return float(entry)
         if isinstance(entry, str):
             return entry[:1000].encode(errors="replace").decode()
         if isinstance(entry, Mapping):
@@ -86,8 +88,9 @@ def _labelled_or_dated(entry: Any) -> Any:
         if isinstance(entry, pandas.Period | pandas.Interval):
             return str(entry)
     if isinstance(entry, datetime.date):
-        in_utc = isinstance(entry, datetime.datetime) and entry.tzinfo and entry.astimezone(datetime.timezone.utc)  # noqa: UP017
-        return str(in_utc or entry).removesuffix(" 00:00:00")
+        if isinstance(entry, datetime.datetime) and entry.tzinfo:
+            entry = entry.astimezone(datetime.timezone(datetime.timedelta(0)))  # Equal moments get equal text.
+        return str(entry).removesuffix(" 00:00:00")
     if isinstance(entry, datetime.timedelta | datetime.time):
         return f"{entry.total_seconds()} s" if isinstance(entry, datetime.timedelta) else str(entry)
     if type(entry).__module__ == "numpy" and (kind := getattr(getattr(entry, "dtype", None), "kind", "")) in ("m", "M"):
@@ -106,7 +109,8 @@ def portable(value: Any) -> Any:
         labels = [None if numbered else axis for axis, numbered in zip(value.labels, value.numbered, strict=True)]
         return {_TABLE_TAG: portable([list(value), labels, value.names])}
     if isinstance(value, list):
-        return [portable(child) if isinstance(child, (list, dict)) else child for child in value]
+        is_flat = {list, dict, Table}.isdisjoint(map(type, value))
+        return value if is_flat else [portable(child) for child in value]
     if not isinstance(value, dict):
         return value
     if all(isinstance(key, str) for key in value):

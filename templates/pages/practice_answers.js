@@ -5,7 +5,7 @@ const [NUMBER, LABEL, LEAD_IN] = ["number", "label", "lead_in"].map((name) => ne
 const REWRITES = GRAMMAR.notation.map(([pattern, replacement]) => [new RegExp(pattern, "g"), replacement]);
 const QUOTES = new RegExp(GRAMMAR.quotes, "g");
 const TRUTHS = new Map(Object.entries(GRAMMAR.truths));
-const OPENING = " ([{", CLOSING = " )]}.,;?…";
+const OPENING = " ()[]{};≈~", CLOSING = " ()[]{}.,;?…";
 
 class Unreadable extends Error {}
 
@@ -36,7 +36,7 @@ function plainNotation(text) {
 }
 
 function parseNumber(text) {
-  const match = NUMBER.exec(strip(strip(text, " (≈~", ""), OPENING, CLOSING).replace(/^([-+]) ?\(?/, "$1"));
+  const match = NUMBER.exec(strip(text, OPENING, CLOSING).replace(/^([-+]) ?\(?/, "$1"));
   if (!match) throw new Unreadable();
   const written = match[1] ?? `${match[3]}${match[4] ?? 1}e${match[5]}`;
   const [top, bottom] = [written, match[2] ?? "1"].map((part) => Number(part.replace(",", ".")));
@@ -55,7 +55,7 @@ function parseResult(text) {
 }
 
 function parseVector(text, length) {
-  const inner = strip(text.replace(LABEL, ""), `${OPENING},;`, CLOSING);
+  const inner = strip(text.replace(LABEL, ""), OPENING, CLOSING);
   // From the separator that cannot be a decimal comma to the one that can.
   const entries = [";", ", ", " ", " ?, ?"].map((separator) => inner.split(new RegExp(`,? (?:and|e) |${separator}`)))
     .find((all) => all.length === length);
@@ -85,7 +85,7 @@ function essence(name) {
     if (!(error instanceof Unreadable)) throw error;
   }
   const lowered = strip(name, "", "!").replace(/[₀-₉]/g, (digit) => digit.normalize("NFKC"));
-  return strip(lowered, OPENING, CLOSING).replace(/[_ {}]/g, "");
+  return strip(lowered, OPENING, CLOSING).replace(/^\.+|[_ {}]/g, "");
 }
 
 function fitting(text, options) {

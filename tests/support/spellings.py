@@ -22,6 +22,11 @@ SPELLINGS = [
         [0.5, -1],
         ["０.５； －１", "[[0.5], [-1]]", r"\begin{bmatrix} 0.5 \\ -1 \end{bmatrix}", "5 x 10^-1 -1"],
     ),
+    (
+        "vector",
+        [0.5, -1],
+        [",5; -1", "w = ,5; -1", "np.array[.5, -1]"],
+    ),
     ("truth", True, ["T;", "=V", "**True**", "[t]", "Ｔ", "a) V", "Answer: true!", r"$\text{T}$"]),
     ("choice", "B", ["B;", "= B", "$B$", "option B", "letra b.", "best = B", "B)"]),
     ("choice", "+1", ["1", "+ 1", "1.0", "y = +1"]),

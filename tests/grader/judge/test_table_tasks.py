@@ -48,9 +48,9 @@ def test_a_frame_is_judged_by_label_and_shown_as_code_that_runs(tmp_path):
 
     page = next((course.root / "feedback/s002").rglob("*.html")).read_text()
     blocks = [html.unescape(re.sub("<[^>]*>", "", block)) for block in re.findall("<pre.*?</pre>", page, re.DOTALL)]
-    call, returned, right = [block for block in blocks if "pd.DataFrame" in block]
-    assert "columns=['avg', 'sd']" in returned and "columns=['mean', 'std']" in right
-    examples = re.search("```python\n(.*?)```", questions_of(course, "s001")[0].statement(), re.DOTALL)[1]
+    examples, call, returned = [block for block in blocks if "pd.DataFrame" in block]
+    assert "columns=['avg', 'sd']" in returned and "columns=['mean', 'std']" in examples
+    assert examples in questions_of(course, "s002")[0].statement()
     pasted = {"examples": examples, "call": call, "returned": returned}
     cells = notebooks["s001"]["cells"]
     cells += [code(f"globals().pop('pd', None)\n{source}") | {"id": id} for id, source in pasted.items()]
