@@ -125,7 +125,7 @@ def _number(text: str) -> float:
 
 def _result(text: str) -> float:
     """The number that ends a chain such as `G = 1/3 ≈ 0.333`, in which every step must say the same."""
-    steps = re.split("[=≈]", _LABEL.sub("", text).lstrip(" ≈"))
+    steps = re.split("[=≈]", _LABEL.sub("", text).lstrip(_OPENING))
     for step, following in itertools.pairwise(steps):
         decimals = re.search(r"[.,](\d+)", following)
         rounding = float(f"1e-{len(decimals[1])}") if decimals and "/" in step else 0

@@ -45,7 +45,7 @@ function parseNumber(text) {
 }
 
 function parseResult(text) {
-  const steps = strip(text.replace(LABEL, ""), " ≈", "").split(/[=≈]/);
+  const steps = strip(text.replace(LABEL, ""), OPENING, "").split(/[=≈]/);
   steps.slice(1).forEach((following, index) => {
     const decimals = /[.,](\d+)/.exec(following);
     const rounding = decimals && steps[index].includes("/") ? Number(`1e-${decimals[1].length}`) : 0;
