@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from gabarito.exercises.seeds import derive
-from gabarito.exercises.standalone.values import brief
+from gabarito.exercises.standalone.values import brief, with_imports
 from gabarito.exercises.tasks import Case, Task
 from gabarito.exercises.text import Item
 from gabarito.exercises.variants import Variant
@@ -131,7 +131,7 @@ class TaskQuestion(ItemQuestion):
             f"{self.use}({', '.join(example['arguments'].values())})\n# {brief(example['answer'])}"
             for example in visible_check(self.item)["examples"]
         )
-        examples = "```python\n" + "\n".join(calls) + "\n```"
+        examples = "```python\n" + with_imports("\n".join(calls)) + "\n```"
         rule = [say("handout.no_shortcuts", self.language)] if self.shortcuts else []
         return "\n\n".join(
             [self.item.statement(self.language), *rule, say("handout.examples", self.language), examples]

@@ -180,7 +180,7 @@ def _statement_digest(statement: Statement, seed: bytes) -> str:
 
 def _canonical(values: Mapping[str, Any]) -> str:
     # `brief` drops the last digits, in which processors and NumPy versions differ.
-    return brief(plain(sorted(values.items())))
+    return brief(plain(sorted(values.items()), as_recorded=True))
 
 
 def _digest(seed: bytes, *content: str) -> str:

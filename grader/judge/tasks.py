@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from gabarito.exercises.standalone.values import portable
 from gabarito.exercises.tasks import Assessment, Raised, Task
 from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.libraries import install_command
@@ -137,7 +138,7 @@ class _TaskJudge:
             if isinstance(outcome, Raised):
                 detail.raised = outcome.message
             else:
-                detail.returned = json.dumps(outcome)[:20_000]
+                detail.returned = json.dumps(portable(outcome))[:20_000]
             if not mistakes and not calls.stopped and self._passes_alone(trial.version, assessment.failing):
                 mistakes = ["keeps_state"]
         raised = assessment.share == 0 and detail.raised and not mistakes

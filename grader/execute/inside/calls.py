@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gabarito.exercises.standalone.values import TooLarge, plain
+from gabarito.exercises.standalone.values import TooLarge, plain, portable
 from gabarito.grader.execute.inside.interpreter import seed_randomness
 from gabarito.grader.execute.inside.outputs import outputs, restore_streams
 from gabarito.grader.execute.inside.shell import describe, missing_module
@@ -34,7 +34,7 @@ def call_on_cases(
         try:
             sys.setprofile(_watcher(shortcuts, used) if shortcuts else None)
             try:
-                reply = Returned(plain(function(*arguments)))
+                reply = Returned(portable(plain(function(*arguments))))
             finally:
                 sys.setprofile(None)
         except MemoryError:

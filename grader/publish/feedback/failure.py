@@ -7,7 +7,7 @@ from typing import Any
 from markupsafe import Markup
 
 from gabarito.exercises.source_text import as_source
-from gabarito.exercises.standalone.values import brief, plain
+from gabarito.exercises.standalone.values import brief, plain, with_imports
 from gabarito.exercises.tasks import Arguments
 from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.result import TaskResult
@@ -34,18 +34,18 @@ def failure_of(question: TaskQuestion, task: TaskResult, released: bool) -> Fail
     if task.failing is None or task.failing >= len(cases := question.cases(task.draw)):
         return None
     arguments = cases[task.failing].arguments
-    failure = Failure(_call(question, arguments), task.raised and cut(task.raised, LONGEST_VALUE))
+    failure = Failure(with_imports(_call(question, arguments)), task.raised and cut(task.raised, LONGEST_VALUE))
     if task.returned is not None:
         try:
-            value = json.loads(task.returned)
-            failure.returned = cut(brief(value), LONGEST_VALUE)
+            value = plain(json.loads(task.returned))
+            failure.returned = cut(with_imports(brief(value)), LONGEST_VALUE)
         except (ValueError, RecursionError):  # it was stored cut short
             failure.returned = cut(task.returned, LONGEST_VALUE)
         else:
             failure.own_picture = _picture(question, value, arguments)
     if released:
         right = plain(question.item.right_answer(arguments))
-        failure.expected = cut(brief(right), LONGEST_VALUE)
+        failure.expected = cut(with_imports(brief(right)), LONGEST_VALUE)
         failure.right_picture = _picture(question, right, arguments)
     return failure
 
