@@ -1,4 +1,4 @@
-"""The command line. A command imports what it needs when it runs, so that `--help` is instant."""
+"""The command line. Each command calls the API, which imports what it needs only then, so `--help` is instant."""
 
 import io
 import os
@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from gabarito import grader
 from gabarito.grader.cli.authoring import list_items, preview, validate
 from gabarito.grader.cli.grading import check, grade
 from gabarito.grader.cli.handing_out import demo, generate, init
@@ -35,9 +36,7 @@ class _Commands(click.Group):
         except OSError as error:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         except Exception as error:
-            from gabarito.exercises.errors import InputError
-
-            if not isinstance(error, InputError):
+            if not isinstance(error, grader.InputError):
                 raise
             message = str(error).rstrip()
         raise _BadInput(message)

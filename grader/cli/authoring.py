@@ -3,42 +3,23 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from gabarito.grader.cli.shared import counted, shown
+from gabarito import grader
+from gabarito.grader.cli.shared import counted, save, shown
 from gabarito.templates import LANGUAGES
-
-if TYPE_CHECKING:
-    from gabarito.grader.assign.library import Library
-    from gabarito.grader.course.settings import Settings
-
-
-def _surroundings() -> "tuple[Library, Settings]":
-    from gabarito.grader.assign.library import Library
-    from gabarito.grader.course.course import Course
-    from gabarito.grader.course.settings import Settings
-
-    course = Course.around()
-    return (Library(course.items_folder), course.settings) if course else (Library(), Settings())
 
 
 @click.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def list_items(as_json: bool) -> None:
     """Show the catalogue, and the course's own items."""
-    library, settings = _surroundings()
-    language = settings.language
-    rows = [(item.id, item.kind, item.topic, item.text(language).title) for item in library.catalogue.items()]
-    rows.sort(key=lambda row: (row[2], row[1]))
-    rows += [(topic, "topic", topic, library.bank.title(topic, language)) for topic in library.bank.topics()]
+    rows = grader.list_items(grader.Course.around())
     if as_json:
-        click.echo(
-            json.dumps([dict(zip(("id", "kind", "topic", "title"), row, strict=True)) for row in rows], indent=1)
-        )
+        click.echo(json.dumps([row._asdict() for row in rows], indent=1))
         return
-    width = max(len(row[0]) for row in rows)
+    width = max(len(row.id) for row in rows)
     for id, kind, topic, title in rows:
         click.echo(f"{id:{width}}  {kind:8}  {'true_false' if kind == 'topic' else topic:17}  {title}")
     click.echo('\nIn an assignment: use = "ID", or use = "true_false" with topic = "ID".')
@@ -51,18 +32,11 @@ def list_items(as_json: bool) -> None:
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write a typeset HTML page.")
 def preview(item: str, language: str | None, seed: int, output: Path | None) -> None:
     """Show a variant of an item or true/false topic, with its solution."""
-    import msgspec
-
-    from gabarito.grader.assign.preview import preview
-    from gabarito.grader.course.files import write_file
-
-    library, settings = _surroundings()
-    settings = msgspec.structs.replace(settings, language=language or settings.language)
-    text = preview(library, settings, item, seed, html=bool(output))
+    text = grader.preview_item(grader.Course.around(), item, language=language, seed=seed, html=bool(output))
     if not output:
         click.echo(text)
         return
-    write_file(output, text)
+    save(output, text)
     click.echo(f"Wrote {shown(output)}")
 
 
@@ -78,12 +52,8 @@ def validate(items: tuple[str, ...], seeds: int, as_json: bool, junit: Path | No
     """
     from dataclasses import asdict
 
-    from gabarito.grader.assign.stress import names_to_validate, validate
-    from gabarito.grader.course.course import Course
-
-    library, _ = _surroundings()
     everything = []
-    for found in validate(library, names_to_validate(Course.around(), library, items), seeds):
+    for found in grader.validate_items(grader.Course.around(), items, seeds=seeds):
         everything.append(found)
         if not as_json:
             figures = [f"{found.distinct} distinct in {seeds}"] if found.distinct is not None else []
@@ -98,8 +68,5 @@ def validate(items: tuple[str, ...], seeds: int, as_json: bool, junit: Path | No
         else f"{counted(len(everything), 'item')}, {failed} with problems."
     )
     if junit:
-        from gabarito.grader.course.files import write_file
-        from gabarito.grader.publish.export.junit import findings_junit
-
-        write_file(junit, findings_junit(everything))
+        save(junit, grader.findings_junit(everything))
     sys.exit(1 if failed else 0)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from gabarito.grader.cli.shared import open_assignment
+from gabarito import grader
+from gabarito.grader.cli.shared import open_assignment, save
 
 FAULT, CANNOT_CONFINE = 1, 3
 _LONGEST_TABLE = 60
@@ -38,13 +39,11 @@ def grade(
     Exits with 0 when done, 1 on a grader_fault, 2 on bad input, and 3 where students' code cannot be confined.
     """
     from gabarito.grader.cli.results import print_faults, print_run, progress_bar, run_as_data
-    from gabarito.grader.execute.sandbox import CannotConfine
-    from gabarito.grader.run.grade import grade_class
 
     course, opened = open_assignment(assignment)
     try:
         with progress_bar() as progress:
-            run = grade_class(
+            run = grader.grade_class(
                 course,
                 opened,
                 students=students,
@@ -54,7 +53,7 @@ def grade(
                 confined=not unconfined,
                 progress=progress,
             )
-    except CannotConfine as reason:
+    except grader.CannotConfine as reason:
         click.echo(
             f"Error: students' code cannot be confined here: {reason}.\n"
             "Grade on Linux 5.13 or later, in WSL2, or in the image that Gabarito's Containerfile builds. "
@@ -67,10 +66,7 @@ def grade(
     else:
         print_run(run, opened, table=bool(students) or (sys.stdout.isatty() and len(run.standings) <= _LONGEST_TABLE))
     if junit:
-        from gabarito.grader.course.files import write_file
-        from gabarito.grader.publish.export.junit import grades_junit
-
-        write_file(junit, grades_junit(opened.name, run.standings))
+        save(junit, grader.grades_junit(opened.name, run.standings))
     print_faults(run)
     sys.exit(FAULT if any(each.status == "fault" for each in run.standings) else 0)
 
@@ -79,14 +75,9 @@ def grade(
 @click.argument("notebook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def check(notebook: Path) -> None:
     """Run a notebook's visible checks from a clean state. Exits with 1 if any fails."""
-    from gabarito.exercises.standalone.checks import report
-    from gabarito.grader.assign.setup_cell import check_phrases
-    from gabarito.grader.run.check import check_notebook
-
-    checked = check_notebook(notebook)
-    for id, lines in checked.items.items():
+    checked = grader.check_notebook(notebook)
+    for id, text in checked.items.items():
         click.secho(id, bold=True)
-        click.echo(report(lines) + "\n")
-    phrases = check_phrases(checked.language)
-    click.echo("\n".join([*checked.notices, phrases["passed" if checked.passed else "failed"]]))
+        click.echo(text + "\n")
+    click.echo("\n".join(checked.remarks))
     sys.exit(0 if checked.passed else 1)

@@ -4,21 +4,22 @@ from pathlib import Path
 
 import click
 
+from gabarito import grader
 from gabarito.grader.cli.shared import counted
+from gabarito.templates import LANGUAGES
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--language", type=click.Choice(["en", "pt-BR"]), help="By default the course's, or English.")
+@click.option("--language", type=click.Choice(LANGUAGES), help="By default the course's, or English.")
 @click.option("--variants", type=click.IntRange(1, 200), default=12, show_default=True, help="How many of each item.")
 @click.option("--private", is_flag=True, help="Also publish the course's own exercises and statements.")
 def practice(folder: Path, language: str | None, variants: int, private: bool) -> None:
     """Write a static practice site, with nothing in it that the course grades."""
-    from gabarito.grader.course.course import Course
-    from gabarito.grader.publish.practice.site import INDEX, write_site
+    from gabarito.grader.publish.practice.site import INDEX
 
-    course = Course.around()
-    site = write_site(folder, course, language=language, variants=variants, private=private)
+    course = grader.Course.around()
+    site = grader.write_practice_site(course, folder, language=language, variants=variants, private=private)
     exercises = counted(sum(map(len, site.exercises.values())), "exercise")
     click.echo(f"Wrote {exercises}, {counted(len(site.blocks), 'true/false topic')} and the simulators.")
     if site.withheld:

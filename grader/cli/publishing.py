@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from gabarito import grader
 from gabarito.grader.cli.shared import counted, open_assignment, shown
 
 
@@ -11,21 +12,17 @@ from gabarito.grader.cli.shared import counted, open_assignment, shown
 @click.argument("name", metavar="ASSIGNMENT")
 def feedback(name: str) -> None:
     """Write each graded student's feedback page."""
-    from gabarito.grader.publish.feedback import write_feedback
-
     course, assignment = open_assignment(name)
-    pages = write_feedback(course, assignment)
+    pages = grader.write_feedback(course, assignment)
     if not pages:
         click.echo(f"No feedback to write: nobody has a current result. Run `gabarito grade {assignment.name}` first.")
         return
     click.echo(f"Wrote {counted(len(pages), 'feedback page')}, such as {shown(pages[0])}.")
-    if waiting := set(course.layout.students_in("submitted", assignment.name)) - course.layout.excluded_students:
-        folders = {page.parent for page in pages}
-        if left := [id for id in waiting if course.layout.folder("feedback", assignment.name, id) not in folders]:
-            click.echo(f"No page for {counted(len(left), 'submission')}: run `gabarito grade {assignment.name}` first.")
+    if left := grader.without_feedback(course, assignment, pages):
+        click.echo(f"No page for {counted(len(left), 'submission')}: run `gabarito grade {assignment.name}` first.")
     if assignment.keys_released:
         click.echo("They hold the keys and worked solutions.")
-    elif assignment.slots:
+    elif assignment.is_generated:
         click.echo(f"They hold no keys. To add them, set release_keys in {shown(assignment.path)} and run this again.")
 
 
@@ -38,7 +35,5 @@ def feedback(name: str) -> None:
 )
 def report(name: str, output: Path | None) -> None:
     """Write the class report: what to teach again, and whom to look at."""
-    from gabarito.grader.publish.report import write_report
-
-    path = write_report(*open_assignment(name), output)
+    path = grader.write_report(*open_assignment(name), output)
     click.echo(f"Wrote {shown(path)}. It holds keys and students' names, so keep it to the teaching staff.")

@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
+from gabarito.grader import Assignment, Run, Standing
 from gabarito.grader.cli.shared import counted
-from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.keep.standings import Standing, Status
-from gabarito.grader.run.grade import Run
+from gabarito.grader.keep.rounding import half_up
+from gabarito.grader.keep.standings import Status
 
 _STATUS: dict[Status, str] = {
     "graded": "graded",
@@ -36,13 +36,18 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 
     # No refreshing thread: grading forks.
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("Grading", total=None)
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
+    task = bar.add_task("Grading", total=None)
 
-        def update(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total, refresh=done % (total // 100 + 1) == 0)
+    def update(done: int, total: int) -> None:
+        if not done:
+            bar.start()
+        bar.update(task, completed=done, total=total, refresh=done % (total // 100 + 1) == 0)
 
+    try:
         yield update
+    finally:
+        bar.stop()
 
 
 def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
@@ -50,9 +55,10 @@ def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
         _print_table(run.standings)
     flagged = [each for each in run.standings if each.result and each.result.notices]
     _print_list("Notices", [f"{s.student.id}: {n.text}" for s in flagged if s.result for n in s.result.notices])
-    _print_list(
-        "Changed", [f"{c.student}: {c.before:g} → {c.after:g}: {'; '.join(c.reasons)}" for c in run.changes], None
-    )
+    changes = [
+        f"{c.student}: {half_up(c.before):g} → {half_up(c.after):g}: {'; '.join(c.reasons)}" for c in run.changes
+    ]
+    _print_list("Changed", changes, None)
     counts = Counter(each.status for each in run.standings)
     if missing := [each.student.id for each in run.standings if each.status == "missing"]:
         click.echo(f"Missing: {', '.join(missing[:_LONGEST_LIST])}{', …' if len(missing) > _LONGEST_LIST else ''}")
@@ -117,17 +123,25 @@ def _unusual(verdict: str) -> str:
     return "" if verdict in (*_SIGNS, "wrong") else verdict
 
 
+def _adjustments(standing: Standing) -> list[str]:
+    """Why the score is not what the items earned."""
+    lines = standing.breakdown.lines
+    return [f"{line.kind} {line.shown:+g}" for line in lines if line.kind in ("late", "override")]
+
+
 def _print_table(standings: list[Standing]) -> None:
     width = max((len(each.student.id) for each in standings), default=0)
     click.secho(f"{'student':{width}}  {'score':>11}  items", bold=True)
     for each in standings:
-        row = "".join(click.style(*_SIGNS.get(item.result.verdict, ("✗", "red"))) for item in each.items)
+        row = "".join(click.style(*_SIGNS.get(item.verdict, ("✗", "red"))) for item in each.items)
         troubles = [
             f"{item.result.id}: {why}"
             for item in each.items
-            if (why := " / ".join(item.result.mistakes) or _unusual(item.result.verdict))
+            if not item.set_by_hand and (why := " / ".join(item.result.mistakes) or _unusual(item.result.verdict))
         ]
-        note = ", ".join(troubles[:2]) if each.status in ("graded", "to_mark") else _STATUS[each.status]
-        score = f"{each.so_far:.2f} / {each.max_score:g}" if each.status in ("graded", "to_mark") else "-"
+        score, note = "-", _STATUS[each.status]
+        if each.status in ("graded", "to_mark"):
+            score = f"{each.breakdown.shown:.2f} / {half_up(each.max_score):g}"
+            note = ", ".join([*_adjustments(each), *troubles[:2]])
         click.echo(f"{each.student.id:{max(width, 7)}}  {score:>11}  {row}  {_printable(note)}".rstrip())
     click.echo("✓ correct  ◐ partial  ✗ no credit  · blank  ? for a marker, and not in the score yet")

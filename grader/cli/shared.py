@@ -1,18 +1,19 @@
 """What several commands need."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from gabarito.grader.course.assignment import Assignment
-    from gabarito.grader.course.course import Course
+from gabarito import grader
 
 
-def open_assignment(name: str) -> "tuple[Course, Assignment]":
-    from gabarito.grader.course.course import Course
-
-    course = Course.find()
+def open_assignment(name: str) -> "tuple[grader.Course, grader.Assignment]":
+    course = grader.Course.find()
     return course, course.assignment(name)
+
+
+def save(path: Path, content: bytes | str) -> None:
+    from gabarito.grader.course.files import write_file
+
+    write_file(path, content)
 
 
 def shown(path: Path) -> str:

@@ -76,7 +76,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Assignment:
-    """With no slots, it is a plain nbgrader assignment."""
+    """An assignment of a course. Get one with `course.assignment(name)`."""
 
     name: str
     path: Path
@@ -93,6 +93,17 @@ class Assignment:
     overrides: list[Override] = field(default_factory=list)
     weight: float | None = None  # in the term; by default its points
     excused: list[str] = field(default_factory=list)
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether Gabarito makes its notebook from a TOML file. Otherwise it is a plain nbgrader assignment."""
+        return bool(self.slots)
+
+    @property
+    def named_students(self) -> list[str]:
+        """The ids in its extensions, excuses, groups and overrides."""
+        grouped = (id for group in self.groups for id in group)
+        return [*self.extensions, *self.excused, *grouped, *(override.student for override in self.overrides)]
 
     @property
     def language(self) -> str:

@@ -8,6 +8,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from gabarito.grader.course.result_format_1 import upgraded
+from gabarito.grader.course.rulings import Rulings
 from gabarito.templates.phrases import say
 
 RESULT_FILE = "result.json"
@@ -65,48 +67,46 @@ class ItemResult(_Diagnosed, kw_only=True):
     parts: list[PartResult] = []
     task: TaskResult | None = None
     notices: list[Notice] = []
-    judged_score: float | None = None  # the score before an override
-    override_reason: str | None = None
 
     @property
     def annulled(self) -> bool:
         return any(notice.id == "annulled" for notice in self.notices)
 
-    @property
-    def needs_marker(self) -> bool:
-        return self.verdict in ("manual", "grader_fault") and self.override_reason is None
-
 
 class Result(Struct, kw_only=True):
-    format: Literal[1] = 1
+    """What the judge found. Marks, overrides and lateness never change it: `keep.total.add_up` combines them."""
+
     assignment: str
     student: str
     variant_of: str  # another member of the group, when theirs was the handout submitted
     readable: bool = True  # false for a PDF, an empty file, another assignment's notebook and the like
-    score: float = 0  # without manual marks, after the late penalty and the floor at zero
-    max_score: float = 0
-    submitted_at: datetime | None = None
-    seconds_late: float = 0
-    late_penalties: dict[str, float] = {}  # by notebook, as nbgrader stores them
-    override_reason: str | None = None  # when the instructor set the total
     notices: list[Notice] = []
     items: list[ItemResult] = []
     unanswered: list[tuple[str, str]] = []  # notebook and cell of each untouched answer cell
-    inputs: str = ""  # digest of the submission and of the settings that it was judged under
-    engine: str = ""  # digest of the code that judged it
-
-    @property
-    def late_penalty(self) -> float:
-        return sum(self.late_penalties.values())
 
     @property
     def faulty(self) -> bool:
         return any(item.verdict == "grader_fault" for item in self.items)
 
 
-def read_result(folder: Path) -> Result | None:
+class StoredResult(Result, kw_only=True):
+    """`result.json`: the judged result, and what `grade` notes beside it."""
+
+    format: Literal[2] = 2
+    submitted_at: datetime | None = None
+    inputs: str = ""  # digest of the submission and of the settings that it was judged under
+    engine: str = ""  # digest of the code that judged it
+    # The rulings at the last `grade`, so that the next one can say what changed. Totals use the current rulings.
+    rulings: Rulings = Rulings()
+    # The total under those rulings, without manual marks. It is written for other programs, and we never read it.
+    score: float = 0
+    max_score: float = 0
+
+
+def read_result(folder: Path) -> StoredResult | None:
     """The result in an autograded folder, or None when there is none that can be read."""
     try:
-        return msgspec.json.decode((folder / RESULT_FILE).read_bytes(), type=Result)
-    except (OSError, msgspec.DecodeError):
+        data = msgspec.json.decode((folder / RESULT_FILE).read_bytes())
+        return msgspec.convert(upgraded(data) if data["format"] == 1 else data, StoredResult)
+    except (OSError, msgspec.DecodeError, KeyError, TypeError, AttributeError):
         return None

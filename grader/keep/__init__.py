@@ -1,1 +1,1 @@
-"""The gradebook and stored results, and where each student stands under the current policy."""
+"""The gradebook and stored results, and the one place where they are added up to each student's total."""

@@ -2,14 +2,13 @@
 
 import sqlite3
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from gabarito.exercises.errors import InputError
-from gabarito.grader.course.files import write_file
 from gabarito.grader.course.layout import Layout
 
 Row = dict[str, Any]
@@ -67,10 +66,11 @@ def transaction(layout: Layout, *, write: bool = False) -> Iterator[Database]:
             yield database
         return
     path = layout.root / location
-    if not path.exists() or not path.stat().st_size:
-        _create(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=120, isolation_level=None)) as connection:
+            if _is_empty(connection):
+                _create_tables(connection)
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield Database(connection)
             connection.execute("COMMIT")
@@ -91,10 +91,26 @@ def _server_transaction(url: str) -> Iterator[Database]:
         ) from None
 
 
-def _create(path: Path) -> None:
-    with closing(sqlite3.connect(":memory:")) as connection:
-        connection.executescript(Path(__file__).with_name("schema.sql").read_text("utf-8"))
-        write_file(path, connection.serialize())
+def _is_empty(connection: sqlite3.Connection) -> bool:
+    return not connection.execute("SELECT name FROM sqlite_master LIMIT 1").fetchall()
+
+
+def _create_tables(connection: sqlite3.Connection) -> None:
+    connection.execute("BEGIN IMMEDIATE")
+    # Another thread or process may have created them while we waited for the lock.
+    if _is_empty(connection):
+        # `executescript` would commit first, and so give the lock up.
+        for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";"):
+            connection.execute(statement)
+    connection.execute("COMMIT")
+
+
+def among(column: str, values: Collection[str] | None) -> tuple[str, Row]:
+    """An SQL condition that `column` is one of `values`, with its parameters. None allows every value."""
+    if values is None:
+        return "1 = 1", {}
+    parameters = {f"value_{index}": value for index, value in enumerate(values)}
+    return f"{column} IN (:{', :'.join(parameters)})", parameters
 
 
 def new_id() -> str:

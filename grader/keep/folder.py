@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from gabarito.grader.course.files import write_file
-from gabarito.grader.course.result import RESULT_FILE, Result
+from gabarito.grader.course.result import RESULT_FILE, StoredResult
 
 
 def write_notebooks(folder: Path, files: dict[str, bytes]) -> None:
@@ -25,9 +25,5 @@ def write_notebooks(folder: Path, files: dict[str, bytes]) -> None:
             write_file(folder / name, content)
 
 
-def encode_result(result: Result) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(result), indent=1) + b"\n"
-
-
-def write_result(folder: Path, result: Result) -> None:
-    write_file(folder / RESULT_FILE, encode_result(result))
+def write_result(folder: Path, result: StoredResult) -> None:
+    write_file(folder / RESULT_FILE, msgspec.json.format(msgspec.json.encode(result), indent=1) + b"\n")

@@ -1,27 +1,20 @@
-"""Where each student stands: the judged result, the markers' work and today's policy, put together."""
+"""Where each student stands: whether they have a total yet, what it is, and how it was reached."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.result import ItemResult, Result, read_result
+from gabarito.grader.course.result import Result, StoredResult, read_result
 from gabarito.grader.course.roster import Student
 from gabarito.grader.keep.books import Books
-from gabarito.grader.keep.marks import auto_score
-from gabarito.grader.keep.policy import floor_at_zero
+from gabarito.grader.keep.item_standing import ItemStanding
+from gabarito.grader.keep.total import Breakdown
 
 # ungraded: handed in, but not graded since the submission or the assignment's items last changed
 # to_mark: a person has yet to mark something; fault and unreadable also wait for a person
 Status = Literal["graded", "to_mark", "fault", "unreadable", "ungraded", "missing"]
-
-
-@dataclass
-class ItemStanding:
-    result: ItemResult
-    score: float | None  # with the manual mark and extra credit; None while it waits for a person
-    manual: bool
-    comment: str
 
 
 @dataclass
@@ -30,59 +23,86 @@ class Standing:
     status: Status
     max_score: float
     total: float | None = None  # None unless the status is "graded"
-    so_far: float = 0  # the total, counting what waits for a person as zero
-    result: Result | None = None
-    items: list[ItemStanding] = field(default_factory=list)
-    late_percent: float = 0
-    override_reason: str | None = None
+    result: StoredResult | None = None
+    breakdown: Breakdown = field(default_factory=Breakdown)
+
+    @property
+    def so_far(self) -> float:
+        """The total, counting what waits for a person as zero."""
+        return self.breakdown.so_far
+
+    @property
+    def items(self) -> Sequence[ItemStanding]:
+        return self.breakdown.items
+
+    @property
+    def override_reason(self) -> str | None:
+        """Why the instructor set the total, if they did."""
+        override = self.breakdown.rulings.total_override
+        return override.reason if override else None
+
+    @property
+    def late_percent(self) -> float:
+        rulings = self.breakdown.rulings
+        return 0 if rulings.total_override else rulings.lateness.percent
 
 
 def standings(course: Course, assignment: Assignment) -> list[Standing]:
-    """Everybody enrolled or with a submission, in the roster's order."""
+    """The standing of everybody who is enrolled or has handed in, in the roster's order. It judges nothing.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+
+    Example:
+        for each in standings(course, assignment):
+            print(each.student.id, each.status, each.total)
+    """
     return standings_in(Books(course, assignment))
 
 
+def standing(course: Course, assignment: Assignment, student: str) -> Standing:
+    """One student's standing. It reads only the folders and gradebook rows of that student and their group.
+
+    Args:
+        course: The course. It reads its roster once, so keep it between calls.
+        assignment: One of its assignments.
+        student: The student's id. An unknown one raises `InputError`.
+
+    Example:
+        for line in standing(course, assignment, "s001").breakdown.lines:
+            print(line.kind, line.shown)
+    """
+    (own,) = standings_in(Books(course, assignment, [student]))
+    return own
+
+
 def standings_in(books: Books) -> list[Standing]:
-    return [standing(books, student, _current_result(books, student.id)) for student in books.students.values()]
+    return [standing_with(books, id, current_result(books, id)) for id in books.students]
 
 
-def _current_result(books: Books, student: str) -> Result | None:
-    submission = books.submissions.get(student)
-    result = read_result(books.course.layout.folder("autograded", books.assignment.name, student))
-    if (
-        result
-        and submission
-        and result.inputs != books.inputs_digest(student, submission.read(books.course.layout.ignore))
-    ):
+def current_result(books: Books, student: str) -> StoredResult | None:
+    """The stored result, unless the submission or the assignment's items have changed since it was judged."""
+    layout = books.course.layout
+    result = read_result(layout.folder("autograded", books.assignment.name, student))
+    if result is None or books.withdrawn(student):
         return None
-    return None if books.withdrawn(student) else result
+    submission = books.submissions.get(student)
+    changed = submission and result.inputs != books.inputs_digest(student, submission.read(layout.ignore))
+    return None if changed else result
 
 
-def standing(books: Books, student: Student, result: Result | None) -> Standing:
-    override = books.policy.override(student.id, None)
+def standing_with(books: Books, id: str, result: StoredResult | None) -> Standing:
+    student = books.students[id]
     if result is None:
-        if override:
-            return Standing(student, "graded", books.max_score, override[0], override[0], override_reason=override[1])
-        return Standing(student, "ungraded" if student.id in books.submissions else "missing", books.max_score)
-    books.apply_policy(result)
-    items = []
-    for item in result.items:
-        manual, extra, comment = books.marker_work(student.id, item)
-        score = auto_score(result, item) if manual is None else manual
-        if manual is not None and manual > item.max_score:  # marked when the item was worth more
-            score = None
-        items.append(ItemStanding(item, None if score is None else score + extra, manual is not None, comment))
-    so_far = override[0] if override else floor_at_zero(sum(item.score or 0 for item in items) - result.late_penalty)
-    waiting = {item.result.verdict for item in items if item.score is None and not override}
-    status: Status = "fault" if "grader_fault" in waiting else "to_mark" if result.readable else "unreadable"
-    return Standing(
-        student,
-        status if waiting else "graded",
-        result.max_score,
-        None if waiting else so_far,
-        so_far,
-        result,
-        items,
-        0 if override else books.policy.late_percent(result.seconds_late),
-        result.override_reason,
-    )
+        # The instructor may have set a total for somebody who has no result.
+        total = books.rulebook.add_up(Result(assignment=books.assignment.name, student=id, variant_of=id), None, {})
+        if total.rulings.total_override:
+            return Standing(student, "graded", books.max_score, total.so_far, None, total)
+        return Standing(student, "ungraded" if id in books.submissions else "missing", books.max_score)
+    total = books.add_up(result)
+    if not total.waiting:
+        return Standing(student, "graded", total.max_score, total.so_far, result, total)
+    faulty = any(item.verdict == "grader_fault" for item in total.waiting)
+    status: Status = "fault" if faulty else "to_mark" if result.readable else "unreadable"
+    return Standing(student, status, total.max_score, None, result, total)

@@ -1,14 +1,14 @@
 """The gradebook's picture of an assignment: its students, notebooks and cells."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from gabarito.exercises.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.course.roster import Student
-from gabarito.grader.keep.database import Database, loaded_time, stored_time
+from gabarito.grader.keep.database import Database, among, loaded_time, stored_time
 
 
 def save_students(database: Database, students: Iterable[Student]) -> None:
@@ -25,8 +25,9 @@ def save_students(database: Database, students: Iterable[Student]) -> None:
     database.update("student", changed)
 
 
-def read_students(database: Database) -> dict[str, Student]:
-    rows = database.rows("SELECT id, first_name, last_name, email FROM student ORDER BY id")
+def read_students(database: Database, only: Collection[str] | None = None) -> dict[str, Student]:
+    chosen, ids = among("id", only)
+    rows = database.rows(f"SELECT id, first_name, last_name, email FROM student WHERE {chosen} ORDER BY id", **ids)
     return {id: Student(id, f"{first or ''} {last or ''}".strip(), email or "") for id, first, last, email in rows}
 
 

@@ -1,61 +1,64 @@
-"""Says whose score a regrade changed, and why."""
+"""Says whose total a regrade changed, and why."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from typing import NamedTuple
 
-from gabarito.grader.course.result import ItemResult, Result
-
-
-class Snapshot(NamedTuple):
-    total: float
-    penalty: float
-    override: str | None
-    submitted_at: datetime | None
-    items: dict[str, tuple[float, float, str | None, int]]  # score, maximum, override, and a hash of the answer
+from gabarito.grader.course.result import ItemResult
+from gabarito.grader.keep.item_standing import ItemStanding
+from gabarito.grader.keep.total import Breakdown
 
 
 @dataclass
 class Change:
+    """Both totals include the manual marks, and count what waits for a person as zero."""
+
     student: str
     before: float
     after: float
     reasons: list[str]
 
 
-def snapshot(result: Result) -> Snapshot:
-    items = {item.id: (item.score, item.max_score, item.override_reason, _answer(item)) for item in result.items}
-    return Snapshot(result.score, result.late_penalty, result.override_reason, result.submitted_at, items)
+def same_answer(before: ItemResult, after: ItemResult) -> bool:
+    return before.answer == after.answer and [p.typed for p in before.parts] == [p.typed for p in after.parts]
 
 
-def _answer(item: ItemResult) -> int:
-    return hash((item.answer, *(part.typed for part in item.parts)))
+def compare(student: str, before: Breakdown, after: Breakdown, *, handed_in_again: bool) -> Change | None:
+    reasons = [*_item_reasons(before, after, handed_in_again), *_total_reasons(before, after)]
+    return Change(student, before.so_far, after.so_far, reasons) if reasons else None
 
 
-def answer_changed(before: Snapshot, item: ItemResult) -> bool:
-    return item.id in before.items and before.items[item.id][3] != _answer(item)
+def _item_reasons(before: Breakdown, after: Breakdown, handed_in_again: bool) -> Iterator[str]:
+    earlier = {item.result.id: item for item in before.items}
+    for item in after.items:
+        old = earlier.pop(item.result.id, None)
+        if (item.score or 0) != ((old and old.score) or 0):
+            why = _why(old, item, handed_in_again)
+            yield f"{item.result.id} {_points(old.shown if old else 0)} → {_points(item.shown)} ({why})"
+    yield from (f"{id} was removed" for id in earlier)
 
 
-def compare(before: Snapshot, result: Result) -> Change | None:
-    reasons = [f"{id} was removed" for id in before.items.keys() - {item.id for item in result.items}]
-    for item in result.items:
-        score, maximum, override, _ = before.items.get(item.id, (0, None, None, 0))
-        if item.score == score:
-            continue
-        if item.override_reason or override:
-            why = f"override: {item.override_reason}" if item.override_reason else "override removed"
-        elif item.annulled:
-            why = "annulled"
-        elif maximum != item.max_score:
-            why = "new item" if maximum is None else f"now worth {item.max_score:g}"
-        elif answer_changed(before, item) or before.submitted_at != result.submitted_at:
-            why = "new answer"
-        else:
-            why = "key or rules changed"
-        reasons.append(f"{item.id} {score:g} → {item.score:g} ({why})")
-    if result.override_reason or before.override:
-        if (result.override_reason, result.score) != (before.override, before.total):
-            reasons.append(f"total override: {result.override_reason or 'removed'}")
-    elif before.penalty != result.late_penalty:
-        reasons.append(f"late penalty {before.penalty:g} → {result.late_penalty:g}")
-    return Change(result.student, before.total, result.score, reasons) if reasons else None
+def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) -> str:
+    if item.override_reason:
+        return f"override: {item.override_reason}"
+    if old and old.override_reason:
+        return "override removed"
+    if item.result.annulled:
+        return "annulled"
+    if old is None:
+        return "new item"
+    if old.result.max_score != item.result.max_score:
+        return f"now worth {item.result.max_score:g}"
+    return "new answer" if handed_in_again or not same_answer(old.result, item.result) else "key or rules changed"
+
+
+def _total_reasons(before: Breakdown, after: Breakdown) -> Iterator[str]:
+    override = after.rulings.total_override
+    if override != before.rulings.total_override:
+        yield f"total override: {override.reason if override else 'removed'}"
+    old, new = before.line("late"), after.line("late")
+    if old != new and not override:
+        yield f"late penalty {_points(abs(old.shown) if old else 0)} → {_points(abs(new.shown) if new else 0)}"
+
+
+def _points(shown: float | None) -> str:
+    return "waiting" if shown is None else f"{shown:g}"

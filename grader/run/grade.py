@@ -1,4 +1,4 @@
-"""`gabarito grade`: judges what changed, and is the gradebook's one writer.
+"""`gabarito grade`: judges what changed, and stores the results and the gradebook's automatic scores.
 
 A student's notebooks are written first, then `result.json`, then the gradebook. Every run brings the gradebook into
 line with the stored results, so one that was cut short at any point is finished by the next.
@@ -10,22 +10,26 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from typing import cast
 
-from gabarito.exercises.errors import InputError, nearest
+from msgspec.structs import asdict, replace
+
+from gabarito.exercises.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive
-from gabarito.grader.course.result import Result, notice, read_result
+from gabarito.grader.course.result import StoredResult, notice, read_result
 from gabarito.grader.judge.job import Job, Judged, Plan
 from gabarito.grader.judge.submission import Judge, working_files
 from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.database import transaction
-from gabarito.grader.keep.folder import encode_result, write_notebooks, write_result
-from gabarito.grader.keep.marks import clear_scores, save_results
-from gabarito.grader.keep.standings import Standing, standing
+from gabarito.grader.keep.folder import write_notebooks, write_result
+from gabarito.grader.keep.saving import clear_scores, save_results
+from gabarito.grader.keep.standings import Standing, standing_with
 from gabarito.grader.keep.structure import save_students
-from gabarito.grader.run.changes import Change, Snapshot, answer_changed, compare, snapshot
+from gabarito.grader.keep.total import Breakdown, add_up
+from gabarito.grader.run.changes import Change, compare, same_answer
 from gabarito.grader.run.local import judge_locally
 from gabarito.grader.run.plan import Jobs, hidden_paths, make_plan
 
@@ -51,15 +55,32 @@ def grade_class(
     confined: bool = True,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Run:
+    """Judges the submissions that are new or have changed, and brings the gradebook up to date.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        students: Grade only the students with these ids. By default, everybody.
+        jobs: How many submissions to judge at a time. By default, one for each core.
+        scheduler: The address of a Dask scheduler, to judge on its cluster.
+        force: Also judge what has not changed.
+        confined: If this machine cannot confine students' code, `CannotConfine` is raised. False runs the code with
+            all your rights, so use it only for code that you trust.
+        progress: Called with how many submissions have been judged, and how many there are to judge.
+
+    Example:
+        run = grade_class(course, assignment, jobs=2)
+        print(run.judged, [change.student for change in run.changes])
+    """
     with exclusive(course.root):
-        if assignment.slots:
+        if assignment.is_generated:
             _update_structure(course, assignment)
-        grading = _Grading(Books(course, assignment), confined)
-        return grading.run(students, jobs or cores(), scheduler, force, progress)
+        grading = _Grading(Books(course, assignment, students), confined)
+        return grading.run(jobs or cores(), scheduler, force, progress)
 
 
 def _update_structure(course: Course, assignment: Assignment) -> None:
-    # Imported late, like all that a plain nbgrader course can do without.
+    # These are imported here because they are slow to load, and a plain nbgrader course does not need them.
     from gabarito.grader.assign.library import Library
     from gabarito.grader.assign.master import register
 
@@ -79,29 +100,22 @@ class _Grading:
         self._plan: Plan = make_plan(books, confined)
         self._jobs = Jobs(books, self._plan)
         self._folder = partial(books.course.layout.folder, "autograded", books.assignment.name)
-        self._results: dict[str, Result] = {}
-        self._unsaved: list[Result] = []
+        self._standings: dict[str, Standing] = {}
+        self._unsaved: list[tuple[StoredResult, Breakdown]] = []
 
-    def run(
-        self, only: Collection[str], jobs: int, scheduler: str | None, force: bool, progress: Callable[[int, int], None]
-    ) -> Run:
+    def run(self, jobs: int, scheduler: str | None, force: bool, progress: Callable[[int, int], None]) -> Run:
         books, run = self._books, Run()
-        if unknown := [id for id in only if id not in books.students]:
-            raise InputError(f"there is no student '{unknown[0]}'. {nearest(unknown[0], books.students)}")
-        chosen = [id for id in books.students if not only or id in only]
-        before: dict[str, Snapshot] = {}
+        earlier = {id: stored for id in books.students if (stored := read_result(self._folder(id)))}
         pending = []
-        for student in chosen:
-            stored = read_result(self._folder(student))
-            if stored:
-                before[student] = snapshot(stored)
+        for student in books.students:
+            stored = earlier.get(student)
             if student not in books.submissions:
-                if books.withdrawn(student):
-                    self._withdraw(student, stored, run)
-                elif stored:
-                    self._results[student] = stored
+                if (stored or student in books.rows) and books.withdrawn(student):
+                    self._withdraw(student, stored)
+                    stored = None
+                self._standings[student] = standing_with(books, student, stored)
             elif stored and not force and self._is_current(stored):
-                self._keep(stored, written=encode_result(stored))
+                self._keep(stored, on_disk=True)
             elif not stored and not force and self._graded_by_nbgrader(student):
                 run.left_to_nbgrader.append(student)
             else:
@@ -112,39 +126,48 @@ class _Grading:
                 with closing(self._judge(pending, jobs, scheduler)) as results:  # type: ignore[type-var]
                     saved_at = time.monotonic()
                     for run.judged, result in enumerate(results, 1):
-                        self._note_stale_marks(result, before.get(result.student))
-                        self._keep(result)
+                        self._note_stale_marks(result, earlier.get(result.student))
+                        self._keep(result, on_disk=False)
                         progress(run.judged, len(pending))
                         if time.monotonic() - saved_at > _SECONDS_BETWEEN_WRITES:
                             self._save()
                             saved_at = time.monotonic()
         finally:
             self._save()
-        graded = [id for id in chosen if id not in run.left_to_nbgrader]
-        run.standings = [standing(books, books.students[id], self._results.get(id)) for id in graded]
-        run.changes += [
-            change for id, result in self._results.items() if id in before and (change := compare(before[id], result))
-        ]
+        run.standings = [self._standings[id] for id in books.students if id in self._standings]
+        run.changes = [change for id, stored in earlier.items() if (change := self._change_since(id, stored))]
         return run
 
-    def _withdraw(self, student: str, stored: Result | None, run: Run) -> None:
+    def _change_since(self, student: str, stored: StoredResult) -> Change | None:
+        now = self._standings[student]
+        # Both totals have today's marks, so only what this run did is reported.
+        before = add_up(stored, self._books.marks(stored), stored.rulings)
+        if now.result is None:
+            return Change(student, before.so_far, now.so_far, ["no submission any more"])
+        return compare(student, before, now.breakdown, handed_in_again=stored.submitted_at != now.result.submitted_at)
+
+    def _withdraw(self, student: str, stored: StoredResult | None) -> None:
         """Takes back a grade for work that is no longer the student's, and sets its files aside."""
         books = self._books
-        if student in books.marks:
+        if student in books.rows:
             with transaction(books.course.layout, write=True) as database:
-                clear_scores(database, books.marks[student])
+                clear_scores(database, books.rows[student])
         if stored:
             aside = books.course.collected_folder(books.assignment.name) / "replaced" / f"{student}-{time.time_ns()}"
             aside.mkdir(parents=True)
             shutil.move(self._folder(student), aside / "autograded")
-            run.changes.append(Change(student, stored.score, 0, ["no submission any more"]))
 
-    def _note_stale_marks(self, result: Result, before: Snapshot | None) -> None:
+    def _note_stale_marks(self, result: StoredResult, earlier: StoredResult | None) -> None:
+        """Adds a notice for each answer that has changed since it was marked."""
+        if earlier is None:
+            return
+        marks, old = self._books.marks(result), {item.id: item for item in earlier.items}
         for item in result.items:
-            if before and answer_changed(before, item) and self._books.marker_work(result.student, item)[0] is not None:
+            marked = marks[item.id].score is not None and not item.annulled
+            if marked and item.id in old and not same_answer(old[item.id], item):
                 result.notices.append(notice("marked_earlier", self._books.assignment.language, item=item.id))
 
-    def _is_current(self, stored: Result) -> bool:
+    def _is_current(self, stored: StoredResult) -> bool:
         student = stored.student
         if stored.faulty or stored.engine != self._jobs.engine_digest(student):
             return False
@@ -156,13 +179,13 @@ class _Grading:
     def _graded_by_nbgrader(self, student: str) -> bool:
         """Whether nbgrader would skip the student: it has graded them, and they have handed in nothing newer."""
         books = self._books
-        marks, submitted_at = books.marks.get(student), books.submissions[student].submitted_at
-        if books.assignment.slots or not marks or not any(self._folder(student).glob("*.ipynb")):
+        rows, submitted_at = books.rows.get(student), books.submissions[student].submitted_at
+        if books.assignment.is_generated or not rows or not any(self._folder(student).glob("*.ipynb")):
             return False
-        scored = any(grade.auto is not None for grade in marks.grades.values())
-        return scored and not (submitted_at and marks.times[0] and submitted_at > marks.times[0])
+        scored = any(grade.auto is not None for grade in rows.grades.values())
+        return scored and not (submitted_at and rows.submitted_at and submitted_at > rows.submitted_at)
 
-    def _judge(self, students: list[str], jobs: int, scheduler: str | None) -> Iterator[Result]:
+    def _judge(self, students: list[str], jobs: int, scheduler: str | None) -> Iterator[StoredResult]:
         if scheduler:
             from gabarito.grader.run.cluster import judge_on_cluster
 
@@ -170,42 +193,37 @@ class _Grading:
                 yield self._write(job, judged)
             return
 
-        def work(judge: Judge, student: str) -> Result:
+        def work(judge: Judge, student: str) -> StoredResult:
             job = self._job(student)
             return self._write(job, judge.judge(job))
 
         course = self._books.course
-        yield from judge_locally(
-            students, partial(Judge, self._plan, course.items_folder, hidden_paths(course)), work, jobs
-        )
+        new_judge = partial(Judge, self._plan, course.items_folder, hidden_paths(course))
+        yield from cast(Iterator[StoredResult], judge_locally(students, new_judge, work, jobs))
 
     def _job(self, student: str) -> Job:
         return self._jobs.make(student, self._books.submissions[student].read(self._books.course.layout.ignore))
 
-    def _write(self, job: Job, judged: Judged) -> Result:
+    def _write(self, job: Job, judged: Judged) -> StoredResult:
         write_notebooks(self._folder(job.student), working_files(self._plan, job) | judged.notebooks)
-        judged.result.inputs = self._books.inputs_digest(job.student, job.files)
-        judged.result.engine = self._jobs.engine_digest(job.student)
-        return judged.result
+        inputs, engine = self._books.inputs_digest(job.student, job.files), self._jobs.engine_digest(job.student)
+        return StoredResult(**asdict(judged.result), inputs=inputs, engine=engine)
 
-    def _keep(self, result: Result, written: bytes = b"") -> None:
-        result.submitted_at = self._books.submissions[result.student].submitted_at
-        self._books.apply_policy(result)
-        if not written or encode_result(result) != written:
-            write_result(self._folder(result.student), result)
-        self._results[result.student] = result
-        self._unsaved.append(result)
+    def _keep(self, result: StoredResult, *, on_disk: bool) -> None:
+        """Stores the result with today's rulings beside it, and queues it for the gradebook."""
+        student = result.student
+        noted = replace(result, submitted_at=self._books.submissions[student].submitted_at)
+        standing = self._standings[student] = standing_with(self._books, student, noted)
+        noted.rulings, noted.max_score = standing.breakdown.rulings, standing.max_score
+        noted.score = add_up(noted, {}, noted.rulings).so_far
+        if not on_disk or noted != result:
+            write_result(self._folder(student), noted)
+        self._unsaved.append((noted, standing.breakdown))
 
     def _save(self) -> None:
-        books, assignment = self._books, self._books.assignment
+        books = self._books
         results, self._unsaved = self._unsaved, []
-        if not results:
-            return
-        extensions = {}
-        if assignment.slots and assignment.due:
-            extensions = {
-                r.student: ((books.policy.due(r.student) or assignment.due) - assignment.due) or None for r in results
-            }
-        with transaction(books.course.layout, write=True) as database:
-            save_students(database, [books.students[result.student] for result in results])
-            save_results(database, assignment.name, results, books.marks, extensions)
+        if results:
+            with transaction(books.course.layout, write=True) as database:
+                save_students(database, [books.students[result.student] for result, _ in results])
+                save_results(database, books, results)

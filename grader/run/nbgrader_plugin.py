@@ -22,7 +22,7 @@ class GabaritoExporter(NotebookExporter):
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         ids, course = resources["nbgrader"], Course(Path.cwd())  # nbgrader works from the root
         assignment = course.assignment(ids["assignment"])
-        if not assignment.slots:
+        if not assignment.is_generated:
             return super().from_filename(filename, resources, **options)
         folder = course.layout.folder("autograded", assignment.name, ids["student"])
         # nbgrader comes here twice for each notebook, and the second time finds nothing changed.
@@ -44,7 +44,7 @@ class GabaritoRelease(NotebookExporter):
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         ids, course = resources["nbgrader"], Course(Path.cwd())
         assignment = course.assignment(ids["assignment"])
-        if not assignment.slots or ids["notebook"] != assignment.name:
+        if not assignment.is_generated or ids["notebook"] != assignment.name:
             return super().from_filename(filename, resources, **options)
         path = write_shared_notebook(course, assignment, generate(course, assignment).sheets)
         resources["output_extension"] = ".ipynb"

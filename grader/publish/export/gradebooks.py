@@ -9,6 +9,7 @@ from gabarito.grader.collect.worksheet import Worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.tables import Cell, fold, write_csv
+from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.publish.export.recipients import Recipients, recipients
 from gabarito.grader.publish.export.spreadsheet import remarks
@@ -101,7 +102,7 @@ def _released(
 
 
 def _comment(standing: Standing, language: str) -> str:
-    lines = [say("collect.points", language, total=round(standing.total or 0, 2), maximum=standing.max_score)]
+    lines = [say("collect.points", language, total=standing.breakdown.shown, maximum=half_up(standing.max_score))]
     if standing.status == "missing":
         lines = [say("collect.not_handed_in", language)]
     if standing.late_percent:

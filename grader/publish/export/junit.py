@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from gabarito.grader.course.result import Notice
-from gabarito.grader.keep.standings import ItemStanding, Standing
+from gabarito.grader.keep.item_standing import ItemStanding
+from gabarito.grader.keep.standings import Standing
 
 if TYPE_CHECKING:  # it imports NumPy and the page templates, which a report of grades does without
     from gabarito.exercises.validation import Findings
@@ -21,7 +22,15 @@ _WHOLE_SUBMISSION = {
 
 
 def grades_junit(assignment_name: str, standings: Iterable[Standing]) -> bytes:
-    """A suite for each student and a case for each item, which passes with full marks."""
+    """JUnit XML with a suite for each student and a case for each item, which passes with full marks.
+
+    Args:
+        assignment_name: The name of the report.
+        standings: From `standings`, or from the run that `grade_class` returned.
+
+    Example:
+        xml = grades_junit(assignment.name, standings(course, assignment))
+    """
     report = _add(None, "testsuites", name=assignment_name)
     for each in standings:
         name = f"{assignment_name}.{each.student.id}"
@@ -45,6 +54,14 @@ def grades_junit(assignment_name: str, standings: Iterable[Standing]) -> bytes:
 
 
 def findings_junit(findings: "Iterable[Findings]") -> bytes:
+    """JUnit XML with a case for each validated item, which passes if the item has no problems.
+
+    Args:
+        findings: From `validate_items`.
+
+    Example:
+        xml = findings_junit(validate_items(course, ["split_diagnostic"], seeds=2))
+    """
     report = _add(None, "testsuites", name="validate")
     suite = _add(report, "testsuite", name="validate")
     for found in findings:

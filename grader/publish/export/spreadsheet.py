@@ -53,9 +53,7 @@ def term_csv(
 
 def remarks(standing: Standing) -> list[str]:
     """What people wrote about the work: markers' comments and the reasons for overrides."""
-    written = [
-        (item.result.id, text) for item in standing.items for text in (item.comment, item.result.override_reason)
-    ]
+    written = [(item.result.id, text) for item in standing.items for text in (item.comment, item.override_reason)]
     return [*filter(None, [standing.override_reason]), *(f"{id}: {text}" for id, text in written if text)]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from gabarito.grader.course.course import Course
+from gabarito.grader.keep.rounding import DIGITS
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.publish.export.totals import totals, withheld
 
@@ -33,7 +34,7 @@ def read_term(course: Course, missing_as_zero: bool = False) -> Term:
         counted = {name: weight for name, weight in weights.items() if weight and (name, id) not in term.excused}
         shares = [_share(term.assignments[name].get(id), missing_as_zero) for name in counted]
         total = sum((share or 0) * weight for share, weight in zip(shares, counted.values(), strict=True))
-        final = round(total, 9) if counted and None not in shares else None
+        final = round(total, DIGITS) if counted and None not in shares else None
         term.totals.append(Standing(student, "ungraded" if final is None else "graded", sum(counted.values()), final))
     return term
 

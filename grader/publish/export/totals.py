@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from decimal import ROUND_HALF_UP, Decimal
 
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
+from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing, standings
 
 _WITHHELD = {
@@ -34,9 +34,7 @@ def totals(course: Course, assignment: Assignment, missing_as_zero: bool = False
 
 
 def scaled(total: float, out_of: float, scale: float) -> float:
-    """To two places, with a half rounded up, as a student would check it."""
-    exact = Decimal(f"{total * scale / out_of if out_of else 0:.9f}")
-    return float(exact.quantize(Decimal("0.01"), ROUND_HALF_UP))
+    return half_up(total * scale / out_of if out_of else 0)
 
 
 def withheld(assignment: Assignment, standings: list[Standing]) -> list[str]:

@@ -1,5 +1,6 @@
 """A page for each student and notebook, where `nbgrader release_feedback` looks for it."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from gabarito.grader.assign.sheet import Sheets
@@ -19,18 +20,44 @@ EXCHANGE_FILES = (TIMESTAMP_FILE, "submission_secret.txt")
 _OUR_MARK = b'<meta name="generator" content="Gabarito">'
 
 
-def write_feedback(course: Course, assignment: Assignment) -> list[Path]:
-    """Writes the pages of everybody with a current result, and removes the pages of ours that are out of date."""
+def write_feedback(course: Course, assignment: Assignment, *, students: Collection[str] = ()) -> list[Path]:
+    """Writes the pages of everybody with a current result, and returns their paths. It removes our outdated pages.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        students: Only the students with these ids. By default, everybody.
+
+    Example:
+        for path in write_feedback(course, assignment):
+            print(path)
+    """
     with exclusive(course.root):
-        books = Books(course, assignment)
+        books = Books(course, assignment, students)
         pages = _Pages(books)
         written = [path for paths in on_all_cores(pages.write, standings_in(books)) for path in paths]
         current = set(written)
-        for student in course.layout.students_in("feedback", assignment.name):
+        for student in students or course.layout.students_in("feedback", assignment.name):
             for path in course.layout.folder("feedback", assignment.name, student).glob("*.html"):
                 if path not in current and path.is_file() and _OUR_MARK in path.read_bytes():
                     path.unlink()
     return written
+
+
+def without_feedback(course: Course, assignment: Assignment, pages: Collection[Path]) -> list[str]:
+    """The ids of students who have handed in and got no page, because their work has yet to be graded.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        pages: What `write_feedback` returned.
+
+    Example:
+        print(without_feedback(course, assignment, write_feedback(course, assignment)))
+    """
+    layout, folders = course.layout, {page.parent for page in pages}
+    handed_in = (id for id in layout.students_in("submitted", assignment.name) if id not in layout.excluded_students)
+    return [id for id in handed_in if layout.folder("feedback", assignment.name, id) not in folders]
 
 
 class _Pages:

@@ -9,7 +9,9 @@ from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion, Lo
 from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.course.result import ItemResult, Notice, PartResult
 from gabarito.grader.keep.books import Books
-from gabarito.grader.keep.standings import ItemStanding, Standing
+from gabarito.grader.keep.item_standing import ItemStanding, ItemStep
+from gabarito.grader.keep.rounding import half_up
+from gabarito.grader.keep.standings import Standing
 from gabarito.grader.publish.feedback.failure import Failure, cut, failure_of
 from gabarito.grader.publish.feedback.truth import agreement
 from gabarito.question_bank.scoring import BLANK_PENALTY_PERCENT
@@ -32,6 +34,8 @@ class Row:
 
 @dataclass
 class Card:
+    """One item on the page. Its points are rounded for showing."""
+
     number: int
     notebook: str
     cell: str
@@ -54,15 +58,21 @@ class Card:
 
     @property
     def lost(self) -> float:
-        return 0 if self.score is None else max(round(self.max_score - self.score, 6), 0)
+        """The item's own points that were not earned."""
+        return 0 if self.score is None else max(half_up(self.max_score - max(self.score, 0)), 0)
+
+    @property
+    def deducted(self) -> float:
+        """What the item also takes off the total."""
+        return max(-(self.score or 0), 0)
 
 
 def cards_of(books: Books, standing: Standing, questions: list[Question]) -> list[Card]:
     by_id = {question.id: question for question in questions}
     cards = []
     for number, item in enumerate(standing.items, 1):
-        card = _scored(books, standing.student.id, item, number)
         question = by_id.get(item.result.id)
+        card = _scored(books, item, question, number)
         if question and not isinstance(question, LostQuestion):
             try:
                 _explain(card, item.result, question, books.assignment.keys_released)
@@ -87,55 +97,38 @@ def mistake_text(question: Question | None, mistakes: list[str]) -> Markup | Non
     return to_inline_html(say("feedback.mistakes", question.language, texts=texts)) if texts else None
 
 
-def _scored(books: Books, student: str, item: ItemStanding, number: int) -> Card:
+def _scored(books: Books, item: ItemStanding, question: Question | None, number: int) -> Card:
     result = item.result
     title = result.cell if result.kind == "cell" else result.id
-    card = Card(number, result.notebook, result.cell, result.kind, title, result.max_score, item.comment)
+    card = Card(number, result.notebook, result.cell, result.kind, title, half_up(result.max_score), item.comment)
     card.notices = notices_for_student(result.notices)
     if result.kind in ("task", "essay"):
         card.answer = cut(ANSWER_MARK.sub("", result.answer).strip("\n"))
     if result.kind in ("exercise", "true_false") and books.assignment.hides_typed_scores:
         card.withheld, card.verdict = True, "withheld"
         return card
-    card.score, card.verdict = item.score, _verdict(item)
-    card.arithmetic = _arithmetic(books, student, item)
+    card.score, card.verdict = item.shown, item.verdict
+    blanks, language = _blanks_that_cost(result, question), books.assignment.language
+    card.arithmetic = [_in_words(step, card, blanks, language) for step in item.steps if _needs_explaining(step)]
     return card
 
 
-def _verdict(item: ItemStanding) -> str:
-    result = item.result
-    if item.score is None:
-        return "grader_fault" if result.verdict == "grader_fault" else "manual"
-    if not item.manual and result.override_reason is None:
-        return result.verdict
-    return "correct" if item.score >= result.max_score else "partial" if item.score > 0 else "wrong"
+def _blanks_that_cost(result: ItemResult, question: Question | None) -> int | None:
+    """None when the block can no longer be rebuilt. A blank on an annulled statement costs nothing."""
+    if not isinstance(question, BlockQuestion):
+        return None
+    parts = zip(result.parts, question.truths, strict=False)
+    return sum(part.verdict == "blank" and truth is not None for part, truth in parts)
 
 
-def _arithmetic(books: Books, student: str, item: ItemStanding) -> list[str]:
-    """Each step from the judged score to the final one."""
-    result, steps = item.result, []
+def _needs_explaining(step: ItemStep) -> bool:
+    """A mark needs no sentence unless it changed an automatic score."""
+    return step.kind != "mark" or step.before not in (None, step.after)
 
-    def step(phrase: str, reason: str = "", **numbers: float | None) -> None:
-        rounded = {name: None if value is None else round(value, 3) for name, value in numbers.items()}
-        steps.append(f"{say(f'feedback.{phrase}', books.assignment.language, **rounded)} {reason}".strip())
 
-    manual, extra, _ = books.marker_work(student, result)
-    judged = result.score if result.judged_score is None else result.judged_score
-    before = None if result.verdict in ("manual", "grader_fault") else judged
-    if result.kind == "true_false" and judged < 0:
-        step("blank_penalty", percent=BLANK_PENALTY_PERCENT, points=result.max_score, penalty=-judged)
-    elif result.kind == "true_false" and 0 < judged < result.max_score:
-        # Counted from the score, because a blank on an annulled statement costs nothing.
-        blanks = round((1 - judged / result.max_score) * 100 / BLANK_PENALTY_PERCENT)
-        step("per_blank", percent=BLANK_PENALTY_PERCENT, points=result.max_score, blanks=blanks, score=judged)
-    if result.override_reason is not None:
-        step("item_override", result.override_reason, before=before, score=result.score)
-        before = result.score
-    if manual is not None and before is not None and manual != before:
-        step("manual_mark", before=before, score=manual)
-    if extra and item.score is not None:
-        step("extra_credit", before=item.score - extra, extra=extra, score=item.score)
-    return steps
+def _in_words(step: ItemStep, card: Card, blanks: int | None, language: str) -> str:
+    values = {"step": step, "points": card.max_score, "percent": BLANK_PENALTY_PERCENT, "blanks": blanks}
+    return f"{say(f'feedback.step_{step.kind}', language, **values)} {step.reason}".strip()
 
 
 def _explain(card: Card, result: ItemResult, question: Question, released: bool) -> None:

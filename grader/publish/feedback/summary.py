@@ -1,12 +1,17 @@
 """The top of a feedback page: the score, how it was reached, and what to study next."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from math import ceil
 
 from markupsafe import Markup
 
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.result import Result
 from gabarito.grader.keep.books import Books
+from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
+from gabarito.grader.keep.total import Breakdown, Line
 from gabarito.grader.publish.feedback.cards import Card
 from gabarito.templates.phrases import date_and_time, say
 
@@ -14,10 +19,10 @@ MOST_TO_STUDY = 3
 
 
 @dataclass
-class Line:
+class LabelledLine:
     label: str
     points: float
-    signed: bool = False
+    signed: bool
 
 
 @dataclass
@@ -25,7 +30,7 @@ class Summary:
     state: str  # names the phrase under the score: a standing's status, or "withheld"
     score: float | None
     max_score: float
-    lines: list[Line]
+    lines: list[LabelledLine]
     remarks: list[str]
 
 
@@ -50,55 +55,57 @@ class Advice:
 def summarise(books: Books, standing: Standing, cards: list[Card]) -> Summary:
     result, language = standing.result, books.assignment.language
     assert result is not None
-    remarks = []
-    if result.submitted_at:
-        moment = date_and_time(result.submitted_at.astimezone(books.assignment.course.zone), language)
-        hours, minutes = divmod(ceil(result.seconds_late / 60), 60)
+    total, most = standing.breakdown, half_up(standing.max_score)
+    remarks = about_handing_in(books.assignment, result, result.submitted_at, total)
+    if standing.status == "unreadable":
+        return Summary("unreadable", None, most, [], remarks)
+    if any(card.withheld for card in cards):
+        # Any other line depends on the typed answers, and would give their scores away.
+        late = [_labelled(line, total, language) for line in total.lines if line.kind == "late"]
+        return Summary("withheld", None, most, late, remarks)
+    # A single line would only repeat the total.
+    lines = [_labelled(line, total, language) for line in total.lines] if len(total.lines) > 1 else []
+    return Summary(standing.status, total.shown, most, lines, remarks)
+
+
+def about_handing_in(
+    assignment: Assignment, result: Result, submitted_at: datetime | None, total: Breakdown
+) -> list[str]:
+    """When the work was handed in, and on whose questions if they are another member's."""
+    language, remarks = assignment.language, []
+    if submitted_at:
+        moment = date_and_time(submitted_at.astimezone(assignment.course.zone), language)
+        hours, minutes = divmod(ceil(total.rulings.lateness.seconds / 60), 60)
         remarks.append(say("feedback.submitted", language, moment=moment, hours=hours, minutes=minutes))
     if result.variant_of != result.student:
         remarks.append(say("feedback.group_variant", language, other=result.variant_of))
-    if standing.status == "unreadable":
-        return Summary("unreadable", None, standing.max_score, [], remarks)
-    late = _late_line(standing, language)
-    if any(card.withheld for card in cards):
-        # Any figure that depends on the typed answers would give their scores away.
-        return Summary("withheld", None, standing.max_score, [late] if late else [], remarks)
-    return Summary(standing.status, standing.so_far, standing.max_score, _sum(standing, cards, late, language), remarks)
+    return remarks
+
+
+def label_of(line: Line, total: Breakdown, language: str) -> str:
+    """What a student reads beside one line of their total."""
+    match line.kind:
+        case "earned" if sum(each.kind == "earned" for each in total.lines) > 1:
+            return line.about
+        case "blanks" | "deduction":
+            number = [item.result.id for item in total.items].index(line.about) + 1
+            return say(f"feedback.line_{line.kind}", language, number=number)
+        case "late":
+            percent = total.rulings.lateness.percent
+            return say("feedback.line_late", language, percent=percent, points=half_up(total.max_score))
+        case "override":
+            return f"{say('feedback.line_override', language)} {line.about}"
+    return say(f"feedback.line_{line.kind}", language)
 
 
 def study_next(cards: list[Card]) -> list[Advice]:
     """The items that cost the most points, each with the mistakes that were recognised in it."""
-    costly = sorted((card for card in cards if card.lost), key=lambda card: -card.lost)[:MOST_TO_STUDY]
+    costly = sorted((card for card in cards if card.lost), key=lambda card: -card.lost - card.deducted)
     return [
         Advice(card, list(dict.fromkeys(filter(None, [card.mistake, *(row.mistake for row in card.rows)]))))
-        for card in costly
+        for card in costly[:MOST_TO_STUDY]
     ]
 
 
-def _late_line(standing: Standing, language: str) -> Line | None:
-    # Under an override of the total, the stored penalty is only how nbgrader is made to show that total.
-    if standing.result is None or standing.override_reason is not None or not standing.result.late_penalty:
-        return None
-    label = say("feedback.late_penalty", language, percent=standing.late_percent, points=standing.max_score)
-    return Line(label, -standing.result.late_penalty, signed=True)
-
-
-def _sum(standing: Standing, cards: list[Card], late: Line | None, language: str) -> list[Line]:
-    """Lines that add up to the total, or none where it is plainly the sum of the page's items."""
-    earned: dict[str, float] = {}
-    for card in cards:
-        earned[card.notebook] = earned.get(card.notebook, 0) + max(card.score or 0, 0)
-    lines = [
-        Line(name if len(earned) > 1 else say("feedback.earned", language), points) for name, points in earned.items()
-    ]
-    for card in cards:
-        if card.score is not None and card.score < 0:
-            phrase = "feedback.blank_line" if card.kind == "true_false" else "feedback.deduction_line"
-            lines.append(Line(say(phrase, language, number=card.number), card.score, signed=True))
-    lines += [late] if late else []
-    missing = round(standing.so_far - sum(line.points for line in lines), 6)
-    if standing.override_reason is not None:
-        lines.append(Line(f"{say('feedback.total_override', language)} {standing.override_reason}", missing, True))
-    elif missing > 0:
-        lines.append(Line(say("feedback.floor", language), missing, signed=True))
-    return lines if len(lines) > 1 or standing.override_reason is not None else []
+def _labelled(line: Line, total: Breakdown, language: str) -> LabelledLine:
+    return LabelledLine(label_of(line, total, language), line.shown, signed=line.kind != "earned")

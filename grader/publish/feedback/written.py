@@ -73,7 +73,7 @@ class WrittenNotebook:
             source, hidden = self._split(_joined(raw.get("source")))
             cell = ShownCell(raw.get("cell_type", "raw"), cut(source), card=waiting.pop(name, None))
             cell.has_hidden = bool(hidden) or name in self._hiding
-            cell.comment = cell.card.comment if cell.card else self._comment(student, name)
+            cell.comment = cell.card.comment if cell.card else self._books.comment(student, (self._name, name))
             if cell.type == "markdown":
                 cell.prose = self._prose.get(source)
             if not cell.has_hidden:
@@ -113,14 +113,6 @@ class WrittenNotebook:
             hidden.append(line)
             end = None if end in line else end
         return "\n".join(shown).strip("\n"), hidden
-
-    def _comment(self, student: str, cell: str) -> str:
-        books = self._books
-        for member in (student, *books.groups.get(student, ())):
-            comment = books.marks[member].comments.get((self._name, cell)) if member in books.marks else None
-            if comment and comment.manual:
-                return comment.manual
-        return ""
 
     def _output(self, output: dict[str, Any]) -> Output:
         data = output.get("data", {})

@@ -9,10 +9,10 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.standings import Standing, standings_in
-from gabarito.grader.publish.report.attempts import attempts_of
 from gabarito.grader.publish.report.attention import Concern, concerns
 from gabarito.grader.publish.report.borrowed_answers import Borrowing, borrowed_answers
 from gabarito.grader.publish.report.mistakes import Mistake, commonest_mistakes
+from gabarito.grader.publish.report.responses import responses_of
 from gabarito.grader.publish.report.scores import (
     Distribution,
     ItemFigures,
@@ -28,7 +28,7 @@ from gabarito.templates.html import page
 
 
 @dataclass
-class Findings:
+class ClassFigures:
     standings: list[Standing]
     distribution: Distribution | None
     reliability: Reliability | None
@@ -41,31 +41,41 @@ class Findings:
     likenesses: list[Likeness]
 
 
-def write_report(course: Course, assignment: Assignment, output: Path | None = None) -> Path:
-    findings = analyse(course, assignment)
-    names = {standing.student.id: standing.student.name for standing in findings.standings}
-    path = output or course.root / "reports" / f"{assignment.name}.html"
-    write_file(path, page("report.html", assignment.language, assignment=assignment, names=names, **vars(findings)))
+def write_report(course: Course, assignment: Assignment, output: Path | str | None = None) -> Path:
+    """Writes the class report, and returns its path. It holds keys and names, so it is for the teaching staff only.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        output: Where to write the page. By default, `reports/ASSIGNMENT.html` in the course.
+
+    Example:
+        print(write_report(course, assignment))
+    """
+    figures = analyse(course, assignment)
+    names = {standing.student.id: standing.student.name for standing in figures.standings}
+    path = Path(output or course.root / "reports" / f"{assignment.name}.html")
+    write_file(path, page("report.html", assignment.language, assignment=assignment, names=names, **vars(figures)))
     return path
 
 
-def analyse(course: Course, assignment: Assignment) -> Findings:
+def analyse(course: Course, assignment: Assignment) -> ClassFigures:
     with exclusive(course.root):
         books = Books(course, assignment)
         everybody = standings_in(books)
     sheets = Sheets(course, assignment)
     owners = {*sheets.issued, *(each.result.variant_of for each in everybody if each.result)}
     questions = {student: sheets.of(student) for student in sorted(owners)}
-    attempts = attempts_of(everybody, questions, books.groups)
-    return Findings(
+    responses = responses_of(everybody, questions, books.groups)
+    return ClassFigures(
         standings=everybody,
         distribution=distribution(everybody),
-        reliability=reliability(attempts),
-        items=item_figures(attempts),
-        mistakes=commonest_mistakes(attempts),
-        statements=statement_figures(attempts),
-        harder=harder_variants(attempts),
+        reliability=reliability(responses),
+        items=item_figures(responses),
+        mistakes=commonest_mistakes(responses),
+        statements=statement_figures(responses),
+        harder=harder_variants(responses),
         concerns=concerns(everybody, assignment.language),
-        borrowings=borrowed_answers(attempts, questions, books.groups),
-        likenesses=similar_code(code_of(books, attempts)),
+        borrowings=borrowed_answers(responses, questions, books.groups),
+        likenesses=similar_code(code_of(books, responses)),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
 from gabarito.templates.markup import number
 from gabarito.templates.phrases import say
@@ -40,7 +41,7 @@ def concerns(everybody: list[Standing], language: str) -> dict[str, list[Concern
 
 def _reasons(standing: Standing, language: str) -> Iterator[tuple[str, str]]:
     def points(value: float) -> str:
-        return number(round(value, 2), language)
+        return number(half_up(value), language)
 
     result, items = standing.result, [item.result for item in standing.items]
     notices = [*(result.notices if result else ()), *(notice for item in items for notice in item.notices)]
@@ -56,11 +57,11 @@ def _reasons(standing: Standing, language: str) -> Iterator[tuple[str, str]]:
     reachable = standing.so_far + (sum(item.max_score for item in waiting) if standing.total is None else 0)
     if standing.status in ("graded", "to_mark") and reachable < LOW_SHARE * standing.max_score:
         yield "low", f"{points(standing.so_far)} / {points(standing.max_score)}"
-    if result and result.late_penalty and standing.override_reason is None:
-        yield "late", f"{points(result.seconds_late / 3600)} h: −{points(result.late_penalty)}"
+    if late := standing.breakdown.line("late"):
+        yield "late", f"{points(standing.breakdown.rulings.lateness.seconds / 3600)} h: −{points(-late.shown)}"
     others = [notice.text for notice in notices if notice.id not in ("other_student", "annulled", "helped")]
     if others and standing.status not in ("fault", "unreadable"):
         yield "notices", " ".join(others)
-    reasons = [f"{item.id}: {item.override_reason}" for item in items if item.override_reason]
+    reasons = [f"{item.result.id}: {item.override_reason}" for item in standing.items if item.override_reason]
     if overrides := [*filter(None, [standing.override_reason]), *reasons]:
         yield "override", "; ".join(overrides)

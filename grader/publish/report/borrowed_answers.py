@@ -13,7 +13,7 @@ import numpy as np
 from gabarito.exercises.parts import Numeric
 from gabarito.exercises.standalone.answers import Unreadable, parse
 from gabarito.grader.assign.questions import ExerciseQuestion, Question
-from gabarito.grader.publish.report.attempts import Attempt, grouped
+from gabarito.grader.publish.report.responses import Response, grouped
 
 FALSE_ALARM_RATE = 0.01
 FEWEST_FITS = 2
@@ -48,15 +48,15 @@ class _Stray:
 
 
 def borrowed_answers(
-    attempts: list[Attempt], questions: Mapping[str, list[Question]], groups: Mapping[str, list[str]]
+    responses: list[Response], questions: Mapping[str, list[Question]], groups: Mapping[str, list[str]]
 ) -> list[Borrowing]:
     """`questions` has everybody's variants: somebody who handed nothing in may still have shared answers."""
     owners = list(questions)
     position = {id: index for index, id in enumerate(owners)}
     keys = _keys(questions)
     borrowings = []
-    for student, own in grouped(attempts, lambda each: each.student).items():
-        strays = [stray for attempt in own for stray in _strays(attempt)]
+    for student, own in grouped(responses, lambda each: each.student).items():
+        strays = [stray for response in own for stray in _strays(response)]
         if len(strays) < FEWEST_FITS:
             continue
         fits = np.array([_fitting(stray, keys) for stray in strays])  # a row a stray, a column a classmate
@@ -106,10 +106,10 @@ def _keys(questions: Mapping[str, list[Question]]) -> dict[_Field, np.ndarray]:
     return keys
 
 
-def _strays(attempt: Attempt) -> Iterator[_Stray]:
-    question = attempt.question
+def _strays(response: Response) -> Iterator[_Stray]:
+    question = response.question
     # An answer that follows from an earlier one fits whoever that one fits, and so adds no evidence.
-    wrong = [mark for mark in attempt.result.parts if mark.verdict == "wrong" and not mark.mistake]
+    wrong = [mark for mark in response.result.parts if mark.verdict == "wrong" and not mark.mistake]
     if not wrong or not isinstance(question, ExerciseQuestion):
         return
     parts = _numeric_parts(question)

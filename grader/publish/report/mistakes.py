@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from gabarito.grader.publish.feedback.cards import mistake_text
-from gabarito.grader.publish.report.attempts import Attempt
+from gabarito.grader.publish.report.responses import Response
 
 
 @dataclass
@@ -19,19 +19,19 @@ class Mistake:
     out_of: int
 
 
-def commonest_mistakes(attempts: list[Attempt]) -> list[Mistake]:
+def commonest_mistakes(responses: list[Response]) -> list[Mistake]:
     """Commonest first. A student counts once for a mistake, in however many parts they made it."""
-    asked = Counter(use for use, _ in {(each.result.use, each.student) for each in attempts})
+    asked = Counter(use for use, _ in {(each.result.use, each.student) for each in responses})
     found: dict[tuple[str, str], Mistake] = {}
-    for attempt in attempts:
-        result = attempt.result
+    for response in responses:
+        result = response.result
         # An answer that fits several mistakes is counted under all of them together, as we cannot tell which it was.
         for named in dict.fromkeys(tuple(each.mistakes) for each in (result, *result.parts) if each.mistakes):
             id = " / ".join(named)
             if (result.use, id) not in found:
-                text = mistake_text(attempt.question, list(named)) or id
-                found[result.use, id] = Mistake(result.use, id, attempt.title, text, [], asked[result.use])
+                text = mistake_text(response.question, list(named)) or id
+                found[result.use, id] = Mistake(result.use, id, response.title, text, [], asked[result.use])
             students = found[result.use, id].students
-            if attempt.student not in students[-1:]:
-                students.append(attempt.student)
+            if response.student not in students[-1:]:
+                students.append(response.student)
     return sorted(found.values(), key=lambda mistake: -len(mistake.students))

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from gabarito.grader.keep.standings import Standing
-from gabarito.grader.publish.report.attempts import Attempt, grouped
+from gabarito.grader.publish.report.responses import Response, grouped
 
 BINS = 10
 FEWEST_FOR_CORRELATION = 10
@@ -70,9 +70,9 @@ def distribution(everybody: list[Standing]) -> Distribution | None:
     )
 
 
-def item_figures(attempts: list[Attempt]) -> list[ItemFigures]:
+def item_figures(responses: list[Response]) -> list[ItemFigures]:
     figures = []
-    for entry, of_entry in grouped(attempts, lambda each: each.entry).items():
+    for entry, of_entry in grouped(responses, lambda each: each.entry).items():
         for use, own in sorted(grouped(of_entry, lambda each: each.result.use).items()):
             scored = [(each.share, each.other_share) for each in own if each.share is not None]
             shares, others = np.array(scored).reshape(-1, 2).T
@@ -91,10 +91,10 @@ def item_figures(attempts: list[Attempt]) -> list[ItemFigures]:
     return figures
 
 
-def reliability(attempts: list[Attempt]) -> Reliability | None:
+def reliability(responses: list[Response]) -> Reliability | None:
     """Cronbach's alpha over the items that nearly everybody has a score on, and the students who have them all."""
-    students = grouped(attempts, lambda each: each.student)
-    by_item = grouped((each for each in attempts if each.share is not None), lambda each: each.result.id)
+    students = grouped(responses, lambda each: each.student)
+    by_item = grouped((each for each in responses if each.share is not None), lambda each: each.result.id)
     columns = [{each.student: each.score for each in own} for own in by_item.values()]
     columns = [column for column in columns if len(column) >= 0.9 * len(students)]
     rows = [[column[id] for column in columns] for id in students if all(id in column for column in columns)]

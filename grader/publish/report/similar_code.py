@@ -18,7 +18,7 @@ from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.decode.notebook import NotANotebook, read_notebook
 from gabarito.grader.keep.books import Books
-from gabarito.grader.publish.report.attempts import Attempt, grouped
+from gabarito.grader.publish.report.responses import Response, grouped
 
 LONGEST_CODE = 10_000  # characters; only the beginning of a longer answer is compared
 FEWEST_TOKENS = 50  # beyond the stub: shorter code comes out alike by itself
@@ -50,17 +50,17 @@ class Likeness:
     outside: int | None  # the nearest code of anybody else
 
 
-def code_of(books: Books, attempts: list[Attempt]) -> list[Submitted]:
+def code_of(books: Books, responses: list[Response]) -> list[Submitted]:
     tasks: dict[str, Submitted] = {}
-    for attempt in attempts:
-        if isinstance(question := attempt.question, TaskQuestion):
+    for response in responses:
+        if isinstance(question := response.question, TaskQuestion):
             if question.use not in tasks:
                 # A student may keep the functions that a task builds on in the same cell.
                 codes = [task.entry.code for task in (*question.item.prerequisites(), question.item)]
                 models = [codes[-1], "\n".join(codes)]
-                tasks[question.use] = Submitted(question.use, attempt.title, question.stub(), models)
-            tasks[question.use].code[attempt.student] = ANSWER_MARK.sub("", attempt.result.answer[:LONGEST_CODE])
-    return [*tasks.values(), *_written_cells(books, list(grouped(attempts, lambda each: each.student)))]
+                tasks[question.use] = Submitted(question.use, response.title, question.stub(), models)
+            tasks[question.use].code[response.student] = ANSWER_MARK.sub("", response.result.answer[:LONGEST_CODE])
+    return [*tasks.values(), *_written_cells(books, list(grouped(responses, lambda each: each.student)))]
 
 
 def similar_code(everything: list[Submitted]) -> list[Likeness]:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from gabarito.grader.assign.questions import LETTERS, BlockQuestion
 from gabarito.grader.publish.feedback.truth import agreement
-from gabarito.grader.publish.report.attempts import Attempt, grouped
+from gabarito.grader.publish.report.responses import Response, grouped
 from gabarito.question_bank import Statement
 from gabarito.templates.html import to_inline_html
 
@@ -37,7 +37,7 @@ class StatementFigures:
 
 @dataclass
 class _Judgement:
-    attempt: Attempt
+    response: Response
     statement: Statement
     language: str
     key: bool
@@ -45,9 +45,9 @@ class _Judgement:
     strength: float  # the student's share of everything but this statement
 
 
-def statement_figures(attempts: list[Attempt]) -> list[StatementFigures]:
+def statement_figures(responses: list[Response]) -> list[StatementFigures]:
     """Suspect keys first, then the most missed. Blanks and annulled statements are left out."""
-    judgements = [judgement for attempt in attempts for judgement in _judgements(attempt)]
+    judgements = [judgement for response in responses for judgement in _judgements(response)]
     if not judgements:
         return []
     middle = median(each.strength for each in judgements)
@@ -55,7 +55,7 @@ def statement_figures(attempts: list[Attempt]) -> list[StatementFigures]:
     # Pure guessing misses half, and no fair statement is missed more.
     usual = min(max(sum(strong_misses) / len(strong_misses), LEAST_MISS_RATE), 0.5)
     figures = []
-    for (entry, id), own in grouped(judgements, lambda each: (each.attempt.entry, each.statement.id)).items():
+    for (entry, id), own in grouped(judgements, lambda each: (each.response.entry, each.statement.id)).items():
         first, strong = own[0], [each.missed for each in own if each.strength >= middle]
         figures.append(
             StatementFigures(
@@ -74,24 +74,24 @@ def statement_figures(attempts: list[Attempt]) -> list[StatementFigures]:
     return sorted(figures, key=lambda each: (not each.suspect, -each.miss_rate, each.id))
 
 
-def _judgements(attempt: Attempt) -> list[_Judgement]:
-    block = attempt.question
+def _judgements(response: Response) -> list[_Judgement]:
+    block = response.question
     if not isinstance(block, BlockQuestion) or block.slot.settings.annul:
         return []
-    typed = {part.name: part.typed for part in attempt.result.parts}
+    typed = {part.name: part.typed for part in response.result.parts}
     judged = [
         (statement, key, agrees)
         for letter, statement, key in zip(LETTERS, block.statements, block.truths, strict=True)
         if key is not None and (agrees := agreement(typed.get(letter, ""), key)) is not None
     ]
-    right, weight = sum(agrees for *_, agrees in judged), attempt.result.max_score or 1
+    right, weight = sum(agrees for *_, agrees in judged), response.result.max_score or 1
 
     def strength(agrees: bool) -> float:
         siblings = weight * (right - agrees) / (len(LETTERS) - 1)
-        return round((attempt.other_score + siblings) / (attempt.other_max + weight), 9)
+        return round((response.other_score + siblings) / (response.other_max + weight), 9)
 
     return [
-        _Judgement(attempt, statement, block.language, key, not agrees, strength(agrees))
+        _Judgement(response, statement, block.language, key, not agrees, strength(agrees))
         for statement, key, agrees in judged
     ]
 

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from gabarito.exercises.standalone.values import brief, plain
 from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion
-from gabarito.grader.publish.report.attempts import Attempt, grouped
+from gabarito.grader.publish.report.responses import Response, grouped
 
 FEWEST_STUDENTS = 8  # with the variant, and without it
 SMALLEST_GAP = 0.1  # of the item's points
@@ -29,32 +29,32 @@ class HarderVariant:
     chance: float
 
 
-def harder_variants(attempts: list[Attempt]) -> list[HarderVariant]:
-    scored = grouped((each for each in attempts if each.share is not None), lambda each: each.entry)
+def harder_variants(responses: list[Response]) -> list[HarderVariant]:
+    scored = grouped((each for each in responses if each.share is not None), lambda each: each.entry)
     compared = [variant for own in scored.values() for variant in _compare(own)]
     harder = [each for each in compared if each.gap >= SMALLEST_GAP and each.chance * len(compared) < FALSE_ALARM_RATE]
     return sorted(harder, key=lambda each: -each.gap)
 
 
-def _compare(attempts: list[Attempt]) -> Iterator[HarderVariant]:
-    shares = np.array([each.share for each in attempts])
-    standing = np.column_stack([np.ones(len(attempts)), [each.other_share for each in attempts]])
+def _compare(responses: list[Response]) -> Iterator[HarderVariant]:
+    shares = np.array([each.share for each in responses])
+    standing = np.column_stack([np.ones(len(responses)), [each.other_share for each in responses]])
     residuals = shares - standing @ np.linalg.lstsq(standing, shares)[0]
     if (spread := residuals.std()) < 1e-9:
         return
-    traits = ((index, trait) for index, attempt in enumerate(attempts) for trait in _traits(attempt))
+    traits = ((index, trait) for index, response in enumerate(responses) for trait in _traits(response))
     for (kind, name), holders in grouped(traits, lambda each: each[1]).items():
         inside = [index for index, _ in holders]
-        sizes = len(inside), len(attempts) - len(inside)
+        sizes = len(inside), len(responses) - len(inside)
         if min(sizes) < FEWEST_STUDENTS:
             continue
         gap = float(np.delete(residuals, inside).mean() - residuals[inside].mean())
         yield HarderVariant(
-            entry=attempts[0].entry,
-            title=attempts[inside[0]].title,
+            entry=responses[0].entry,
+            title=responses[inside[0]].title,
             kind=kind,
             name=name,
-            students=[attempts[index].student for index in inside],
+            students=[responses[index].student for index in inside],
             mean_share=float(shares[inside].mean()),
             others_share=float(np.delete(shares, inside).mean()),
             gap=gap,
@@ -62,9 +62,9 @@ def _compare(attempts: list[Attempt]) -> Iterator[HarderVariant]:
         )
 
 
-def _traits(attempt: Attempt) -> Iterator[tuple[str, str]]:
+def _traits(response: Response) -> Iterator[tuple[str, str]]:
     """What this student's variant may have in common with others'."""
-    question = attempt.question
+    question = response.question
     if isinstance(question, BlockQuestion):
         yield from (("statement", statement.id) for statement in question.statements)
     elif question and question.slot.settings.draw:

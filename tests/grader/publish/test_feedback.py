@@ -5,8 +5,10 @@ from html import unescape
 
 import pytest
 
+from gabarito.grader import set_mark
 from gabarito.grader.course.course import Course
 from gabarito.grader.keep.database import transaction
+from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.publish.feedback import write_feedback
 from gabarito.grader.run.grade import grade_class
 from support.browser import DESKTOP, PHONE, chromium, opened, overflows
@@ -117,7 +119,7 @@ def mark(course, student, cell, column, value, table="grade"):
 def test_a_page_opens_with_the_score_and_the_costliest_mistake(course):
     summary = words(section(publish(course)[MISTAKEN], "summary"))
     result, entropy = result_of(course, MISTAKEN), questions_of(course, MISTAKEN)[2]
-    assert f"Your score so far {round(result.score, 2)} / 10" in summary
+    assert f"Your score so far {half_up(result.score):g} / 10" in summary
     assert summary.split("What to study next ")[1].startswith(entropy.title)
     assert entropy.item.mistake_text(result.items[2].mistake, "en")[:20] in summary
 
@@ -178,6 +180,30 @@ def test_penalties_and_the_floor_come_with_their_arithmetic(course):
     blank = words(pages[BLANK].read_text())
     assert "Points earned 0 Blanks in question 2 −0.2 A total never goes below zero +0.2 Total 0" in blank
     assert "20% × 1 = 0.2" in blank
+
+
+def test_the_figures_on_a_page_add_up_and_a_block_loses_no_more_than_its_points(tmp_path):
+    essays = "".join(f'[[item]]\nuse = "essay_error_rate"\nid = "{id}"\npoints = 4\n' for id in "ab")
+    course = make_course(tmp_path, f'{essays}[[item]]\nuse = "true_false"\ntopic = "impurity"', 1)
+    hand_in(course, RIGHT, answered(course, RIGHT, {"true_false": {"a": "T"}}))
+    assignment = course.assignment("hw")
+    grade_class(course, assignment)
+    for marks, expected in (
+        ((3.775, 0), "Points earned 3.78 Blanks in question 3 −0.2 Total 3.58"),
+        ((3.125, 3.125), "Points earned 6.26 Blanks in question 3 −0.2 Rounding −0.01 Total 6.05"),
+    ):
+        for id, score in zip("ab", marks, strict=True):
+            set_mark(course, assignment, RIGHT, id, score)
+        summary = words(section(write_feedback(course, assignment)[0], "summary"))
+        assert expected in summary
+        assert "1 point lost, plus a deduction of 0.2" in summary
+
+
+def test_one_students_page_is_written_without_touching_the_others(course):
+    pages = publish(course)
+    pages[RIGHT].unlink()
+    assert write_feedback(course, course.assignment("hw"), students=[RIGHT]) == [pages[RIGHT]]
+    assert all(path.exists() for path in pages.values())
 
 
 def test_overrides_marks_and_comments_are_explained(course):
@@ -284,7 +310,7 @@ def test_a_page_in_portuguese_has_maths_and_both_trees_and_works_by_keyboard(tmp
             assert not overflows(page)
             page.keyboard.press("Tab")
             page.keyboard.press("Enter")
-            assert page.url.endswith("#item-3")
+            page.wait_for_url("**#item-3")
 
 
 def test_an_unreadable_file_with_a_total_set_by_hand_is_neither_praised_nor_pending(tmp_path):

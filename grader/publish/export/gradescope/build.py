@@ -29,7 +29,7 @@ _SCRIPTS = ("setup.sh", "run_autograder")
 def build_autograder(course: Course, assignment: Assignment, unconfined: bool = False) -> bytes:
     """With `unconfined`, the autograder also grades in a container that cannot confine students' code."""
     sheets = Sheets(course, assignment)
-    if assignment.slots:
+    if assignment.is_generated:
         sheets.library.check(assignment)
         _check_questions(course, assignment, sheets)
         register(course, assignment, sheets.library)
@@ -56,12 +56,12 @@ def _check_questions(course: Course, assignment: Assignment, sheets: Sheets) -> 
 
 def _bundle(books: Books, sheets: Sheets, unconfined: bool) -> Bundle:
     course, assignment, layout = books.course, books.assignment, books.course.layout
-    if not assignment.slots and layout.setting("AssignLatePenalties", "plugin_class", None):
+    if books.rulebook.deadlines.uses_plugin:
         raise InputError(
             "nbgrader_config.py: the late penalty plug-in in AssignLatePenalties.plugin_class cannot go to Gradescope. "
             "Take that setting out while you build the zip, and apply the penalties afterwards."
         )
-    personal = course.roster if assignment.slots else {}
+    personal = course.roster if assignment.is_generated else {}
     return Bundle(
         plan=make_plan(books, confined=True),
         assignment=assignment,
@@ -69,16 +69,16 @@ def _bundle(books: Books, sheets: Sheets, unconfined: bool) -> Bundle:
         variants={id: (student_seed(course, assignment.name, id), sheets.issued[id]) for id in personal},
         ignore=layout.ignore,
         allow_unconfined=unconfined,
-        stored_due=books.policy.stored_due,
-        stored_extensions=books.policy.stored_extensions,
-        penalty_method=layout.setting("LateSubmissionPlugin", "penalty_method", "none"),
+        deadlines=books.rulebook.deadlines,
     )
 
 
 def _students_by_email(books: Books) -> dict[str, str]:
     course, ids = books.course, dict[str, str]()
     where = f"{course.root}: Gradescope tells students apart by email, and in the roster"
-    if books.assignment.slots and (lacking := [id for id, student in course.roster.items() if not student.email]):
+    if books.assignment.is_generated and (
+        lacking := [id for id, student in course.roster.items() if not student.email]
+    ):
         raise InputError(f"{where} there is none for {some(lacking)}.")
     for id, student in (course.roster or books.known_students).items():
         if student.email and (first := ids.setdefault(email_key(student.email), id)) != id:

@@ -1,7 +1,6 @@
 """What an autograder knows of its course: one assignment, and each student's seed in place of the course's secret."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -9,6 +8,7 @@ import msgspec
 from gabarito.grader.assign.record import IssuedSheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.judge.job import Plan
+from gabarito.grader.keep.deadlines import Deadlines
 
 BUNDLE_FILE = "assignment.json"
 ITEMS_FOLDER = "items"
@@ -22,10 +22,7 @@ class Bundle:
     variants: dict[str, tuple[bytes, IssuedSheet]]
     ignore: list[str]
     allow_unconfined: bool
-    # A plain nbgrader assignment's deadline and late rule.
-    stored_due: datetime | None
-    stored_extensions: dict[str, timedelta | None]
-    penalty_method: str
+    deadlines: Deadlines
 
 
 def email_key(email: str) -> str:

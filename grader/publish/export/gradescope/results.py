@@ -4,7 +4,7 @@ Gradescope hides the total for as long as it hides any test. So every figure tha
 hidden test, and none in the general `output`.
 """
 
-from math import ceil
+from datetime import datetime
 from typing import Any
 
 from gabarito.exercises.tasks import Task
@@ -12,9 +12,11 @@ from gabarito.grader.assign.library import Library
 from gabarito.grader.course.master import MasterCell
 from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.judge.job import Plan
-from gabarito.grader.keep.marks import auto_score
-from gabarito.grader.keep.policy import DIGITS, Policy
-from gabarito.templates.phrases import date_and_time, say
+from gabarito.grader.keep.item_standing import ItemStanding
+from gabarito.grader.keep.rounding import DIGITS
+from gabarito.grader.keep.total import Breakdown, Line
+from gabarito.grader.publish.feedback.summary import about_handing_in, label_of
+from gabarito.templates.phrases import say
 
 Test = dict[str, Any]
 _LONGEST_TEXT = 4000
@@ -28,7 +30,9 @@ def withheld(language: str, *reasons: str) -> dict[str, Any]:
     return _document([headline, *reasons], [test])
 
 
-def results_of(result: Result, plan: Plan, library: Library, policy: Policy) -> dict[str, Any]:
+def results_of(
+    result: Result, total: Breakdown, submitted_at: datetime, plan: Plan, library: Library
+) -> dict[str, Any]:
     language = plan.assignment.language
     cells = {f"{notebook.name}/{cell.name}": cell for notebook in plan.written for cell in notebook.cells}
     quotes = [cell.source.strip()[:_QUOTED] for cell in cells.values() if _has_hidden_text(cell)]
@@ -37,20 +41,22 @@ def results_of(result: Result, plan: Plan, library: Library, policy: Policy) -> 
         for notice in result.notices
         if not (notice.id == "dropped_statement" and any(quote in notice.text for quote in quotes))
     ]
-    waiting = [item for item in result.items if auto_score(result, item) is None and result.override_reason is None]
+    waiting = [item.result for item in total.waiting]
     if waiting and not result.readable:
         return withheld(language, *notices, say("gradescope.unreadable", language))
     if faulty := [item.id for item in waiting if item.verdict == "grader_fault"]:
         return withheld(language, say("gradescope.fault", language, items=faulty))
-    tests = [_item_test(item, _is_hidden(item, cells), library, language) for item in result.items]
+    tests = [_item_test(item, _is_hidden(item.result, cells), library, language) for item in total.items]
     hiding = any(test["visibility"] != "visible" for test in tests)
-    lines = [*_timing(result, plan, policy), *notices, *_unanswered(result, language)]
+    lines = about_handing_in(plan.assignment, result, submitted_at, total)
+    lines += [*_late_percentage(total, language), *notices, *_unanswered(result, language)]
     lines += [say("gradescope.hidden", language)] if hiding else []
-    if adjustment := _adjustment(result, bool(waiting), language):
+    if adjustments := [line for line in total.lines if line.kind in ("late", "floor", "override")]:
         visibility = "after_published" if hiding else "visible"
-        change = round(result.score - sum(item.score for item in result.items), DIGITS)
-        tests.append(_test(say("gradescope.adjustment", language), visibility, adjustment, score=change, max_score=0))
-    return _document(lines, tests) | {"score": result.score}
+        reasons = [text for line in adjustments for text in _explained(line, total, language)]
+        change = round(sum(line.points for line in adjustments), DIGITS)
+        tests.append(_test(say("gradescope.adjustment", language), visibility, reasons, score=change, max_score=0))
+    return _document(lines, tests) | {"score": total.so_far}
 
 
 def _has_hidden_text(cell: MasterCell) -> bool:
@@ -62,7 +68,8 @@ def _is_hidden(item: ItemResult, cells: dict[str, MasterCell]) -> bool:
     return _has_hidden_text(cells[item.id]) if item.kind == "cell" else item.kind in ("exercise", "true_false")
 
 
-def _item_test(item: ItemResult, hidden: bool, library: Library, language: str) -> Test:
+def _item_test(standing: ItemStanding, hidden: bool, library: Library, language: str) -> Test:
+    item, score = standing.result, standing.score
     visibility = "after_published" if hidden else "visible"
     name, lines = item.id, [say(f"verdicts.{item.verdict}", language)]
     # A fault's cause may quote a key, and its item may be past loading.
@@ -70,14 +77,14 @@ def _item_test(item: ItemResult, hidden: bool, library: Library, language: str) 
         lines += [notice.text for notice in item.notices]
         if item.kind not in ("cell", "true_false"):
             name += f": {library.catalogue.get(item.use).text(language).title}"
-    if item.override_reason is not None:
-        lines = [f"{say('feedback.total_override', language)} {item.override_reason}"]
-    elif item.needs_marker:
+    if score is None:
         return _test(name, visibility, [*lines, say("gradescope.by_hand", language, points=item.max_score)])
+    if standing.override_reason is not None:
+        lines = [f"{say('feedback.line_override', language)} {standing.override_reason}"]
     elif item.kind == "task":
         lines += _task_lines(item, library, language)
-    status = "passed" if item.score >= item.max_score else "failed"
-    return _test(name, visibility, lines, score=item.score, max_score=item.max_score, status=status)
+    status = "passed" if score >= item.max_score else "failed"
+    return _test(name, visibility, lines, score=score, max_score=item.max_score, status=status)
 
 
 def _task_lines(item: ItemResult, library: Library, language: str) -> list[str]:
@@ -93,18 +100,10 @@ def _task_lines(item: ItemResult, library: Library, language: str) -> list[str]:
     return lines
 
 
-def _timing(result: Result, plan: Plan, policy: Policy) -> list[str]:
-    assert result.submitted_at
-    language = plan.assignment.language
-    moment = date_and_time(result.submitted_at.astimezone(plan.assignment.course.zone), language)
-    hours, minutes = divmod(ceil(result.seconds_late / 60), 60)
-    lines = [say("feedback.submitted", language, moment=moment, hours=hours, minutes=minutes)]
-    if plan.assignment.slots and result.override_reason is None and result.late_penalty:
-        percent = policy.late_percent(result.seconds_late)
-        lines.append(say("feedback.late_penalty", language, percent=percent, points=result.max_score))
-    if result.variant_of != result.student:
-        lines.append(say("feedback.group_variant", language, other=result.variant_of))
-    return lines
+def _late_percentage(total: Breakdown, language: str) -> list[str]:
+    """A percentage of the assignment's points is safe to show. nbgrader's penalties depend on the hidden scores."""
+    late = total.line("late")
+    return [label_of(late, total, language)] if late and total.rulings.lateness.percent else []
 
 
 def _unanswered(result: Result, language: str) -> list[str]:
@@ -117,17 +116,14 @@ def _unanswered(result: Result, language: str) -> list[str]:
     ]
 
 
-def _adjustment(result: Result, marks_to_come: bool, language: str) -> list[str]:
-    """Why the total is not the sum of the items."""
-    if result.override_reason is not None:
-        return [f"{say('feedback.total_override', language)} {result.override_reason}"]
-    lines = [say("gradescope.late", language, points=result.late_penalty)] if result.late_penalty else []
-    shortfall = round(result.late_penalty - sum(item.score for item in result.items), DIGITS)
-    if shortfall > 0:
-        lines.append(say("feedback.floor", language))
-        # Gradescope adds manual marks after our floor, where we would add them before it.
-        lines += [say("gradescope.owed", language, points=shortfall)] if marks_to_come else []
-    return lines
+def _explained(line: Line, total: Breakdown, language: str) -> list[str]:
+    if line.kind == "late":
+        return [say("gradescope.late", language, points=-line.shown)]
+    texts = [label_of(line, total, language)]
+    # Gradescope adds manual marks after our floor, where we would add them before it.
+    if line.kind == "floor" and total.waiting:
+        texts.append(say("gradescope.owed", language, points=line.shown))
+    return texts
 
 
 def _test(name: str, visibility: str, lines: list[str], **fields: Any) -> Test:

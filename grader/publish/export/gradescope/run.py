@@ -12,13 +12,12 @@ import msgspec
 
 from gabarito.grader.assign.library import Library
 from gabarito.grader.course.files import write_file
-from gabarito.grader.course.layout import Layout
 from gabarito.grader.course.result import Result
 from gabarito.grader.decode.submission import Files, read_files
 from gabarito.grader.execute.sandbox import CannotConfine
 from gabarito.grader.judge.job import Job
 from gabarito.grader.judge.submission import Judge
-from gabarito.grader.keep.policy import Policy
+from gabarito.grader.keep.rulebook import Rulebook
 from gabarito.grader.publish.export.gradescope.bundle import ITEMS_FOLDER, Bundle, email_key, read_bundle
 from gabarito.grader.publish.export.gradescope.memory import container_megabytes, fitted
 from gabarito.grader.publish.export.gradescope.results import results_of, withheld
@@ -51,7 +50,7 @@ def _grade(root: Path, bundle: Bundle) -> dict[str, Any]:
     metadata = msgspec.json.decode((root / "submission_metadata.json").read_bytes(), type=_Metadata)
     emails = [email_key(user.email) for user in metadata.users]
     unknown = [email for email in emails if email not in bundle.students]
-    if assignment.slots and (unknown or not emails):
+    if assignment.is_generated and (unknown or not emails):
         phrase = "gradescope.unknown_student" if unknown else "gradescope.no_student"
         return withheld(language, say(phrase, language, emails=unknown))
     # Hand-written notebooks are the same for everybody, so a stranger's can be graded too.
@@ -64,16 +63,13 @@ def _grade(root: Path, bundle: Bundle) -> dict[str, Any]:
         result = _judge(root, bundle, Job(members[0], _submitted(root / "submission", bundle.ignore), variants))
     except CannotConfine as reason:
         return withheld(language, say("gradescope.cannot_confine", language, reason=str(reason)))
-    layout = Layout(root / "source")
-    layout.config.LateSubmissionPlugin.penalty_method = bundle.penalty_method
-    policy = Policy(assignment, layout, dict.fromkeys(members, members), bundle.stored_due, bundle.stored_extensions)
-    result.submitted_at = metadata.created_at
-    policy.apply(result, lambda item: item.score)
+    rulebook = Rulebook(assignment, bundle.deadlines, dict.fromkeys(members, members))
+    total = rulebook.add_up(result, metadata.created_at, marks={})
     # Only staff see what is printed, and the cause of a fault may quote a key.
     for item in result.items:
         if item.verdict == "grader_fault":
             print(*(notice.text for notice in item.notices))
-    return results_of(result, bundle.plan, Library(root / "source" / ITEMS_FOLDER), policy)
+    return results_of(result, total, metadata.created_at, bundle.plan, Library(root / "source" / ITEMS_FOLDER))
 
 
 def _submitted(folder: Path, ignore: list[str]) -> Files:

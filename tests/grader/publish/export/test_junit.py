@@ -6,19 +6,21 @@ from hypothesis import strategies as st
 from gabarito.exercises.validation import Findings
 from gabarito.grader.course.result import ItemResult, Notice, Result
 from gabarito.grader.course.roster import Student
-from gabarito.grader.keep.standings import ItemStanding, Standing
+from gabarito.grader.keep.item_standing import ItemStanding
+from gabarito.grader.keep.standings import Standing
+from gabarito.grader.keep.total import Breakdown
 from gabarito.grader.publish.export.junit import findings_junit, grades_junit
 
 
 def item(id, verdict, score, text=""):
     result = ItemResult(id=id, score=0, max_score=2, verdict=verdict, kind="task", notebook="hw", cell=id)
     result.notices = [Notice("any", text)]
-    return ItemStanding(result, score, False, "")
+    return ItemStanding(result, score)
 
 
 def student(id, status, *items, total=None, text=""):
     result = Result(assignment="hw", student=id, variant_of=id, notices=[Notice("any", text)]) if items else None
-    return Standing(Student(id), status, 6, total, result=result, items=list(items))
+    return Standing(Student(id), status, 6, total, result=result, breakdown=Breakdown(items))
 
 
 def outcomes(report):

@@ -12,12 +12,14 @@ from gabarito.grader.course.result import ItemResult
 from gabarito.grader.keep.standings import Standing
 from gabarito.templates.html import to_inline_html
 
-Entry = TypeVar("Entry")
+Value = TypeVar("Value")
 Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass
-class Attempt:
+class Response:
+    """One student's response to one item."""
+
     student: str
     result: ItemResult
     question: Question | None  # None for a hand-written cell, and for a question that cannot be rebuilt
@@ -46,11 +48,11 @@ class Attempt:
         return to_inline_html(self.question.title) if self.question else self.result.id
 
 
-def attempts_of(
+def responses_of(
     everybody: list[Standing], questions: Mapping[str, list[Question]], groups: Mapping[str, list[str]]
-) -> list[Attempt]:
+) -> list[Response]:
     """A group's work counts once."""
-    attempts = []
+    responses = []
     counted: set[str] = set()
     for standing in everybody:
         result = standing.result
@@ -63,13 +65,13 @@ def attempts_of(
         for item in standing.items:
             others = (score, most) if item.score is None else (score - item.score, most - item.result.max_score)
             other_score, other_max = (round(points, 9) for points in others)
-            attempts.append(
-                Attempt(result.student, item.result, asked.get(item.result.id), item.score, other_score, other_max)
+            responses.append(
+                Response(result.student, item.result, asked.get(item.result.id), item.score, other_score, other_max)
             )
-    return attempts
+    return responses
 
 
-def grouped(entries: Iterable[Entry], key: Callable[[Entry], Key]) -> dict[Key, list[Entry]]:
+def grouped(entries: Iterable[Value], key: Callable[[Value], Key]) -> dict[Key, list[Value]]:
     groups = defaultdict(list)
     for entry in entries:
         groups[key(entry)].append(entry)

@@ -1,0 +1,1 @@
+"""The public functions that combine several stages. Import them from `gabarito.grader`."""

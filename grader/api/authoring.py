@@ -1,0 +1,86 @@
+"""Lists, shows and stresses items. These functions also work without a course."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from gabarito.exercises.errors import InputError
+from gabarito.exercises.validation import Findings
+from gabarito.grader.api.languages import known_language
+from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.preview import preview
+from gabarito.grader.assign.stress import names_to_validate, validate
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.settings import Settings
+
+
+class ListedItem(NamedTuple):
+    id: str
+    kind: str  # "topic" for a true/false topic
+    topic: str
+    title: str
+
+
+def list_items(course: Course | None = None) -> list[ListedItem]:
+    """The items that an assignment can use, by topic, and then the true/false topics.
+
+    Args:
+        course: Adds this course's own items, and gives the titles in its language.
+
+    Example:
+        print([item.id for item in list_items(course) if item.kind == "task"])
+    """
+    library, language = _library(course), _settings(course).language
+    items = [
+        ListedItem(each.id, each.kind, each.topic, each.text(language).title) for each in library.catalogue.items()
+    ]
+    topics = [ListedItem(id, "topic", id, library.bank.title(id, language)) for id in library.bank.topics()]
+    return sorted(items, key=lambda item: (item.topic, item.kind)) + topics
+
+
+def preview_item(
+    course: Course | None, item: str, *, language: str | None = None, seed: int = 0, html: bool = False
+) -> str:
+    """One variant of an item, with its key and worked solution, as Markdown.
+
+    Args:
+        course: The course whose own items and settings to use, or None.
+        item: An item's id, or a true/false topic.
+        language: By default the course's, or English.
+        seed: Another number gives another variant.
+        html: Return a typeset page instead.
+
+    Example:
+        print(preview_item(course, "split_diagnostic", seed=3))
+    """
+    settings = _settings(course)
+    settings = msgspec.structs.replace(settings, language=known_language(language or settings.language))
+    return preview(_library(course), settings, item, seed, html=html)
+
+
+def validate_items(course: Course | None, items: Sequence[str] = (), *, seeds: int = 100) -> Iterator[Findings]:
+    """Tries many variants of each item, and yields the findings as each item finishes.
+
+    Args:
+        course: The course whose own items to use, or None.
+        items: Ids of items or true/false topics. By default, the course's own items and all that its assignments
+            use; without a course, the whole catalogue.
+        seeds: How many variants to try for each.
+
+    Example:
+        for found in validate_items(course, ["split_diagnostic"], seeds=5):
+            print(found.id, found.problems)
+    """
+    if seeds < 1:
+        raise InputError(f"seeds must be 1 or more, not {seeds}.")
+    library = _library(course)
+    return validate(library, names_to_validate(course, library, items), seeds)
+
+
+def _library(course: Course | None) -> Library:
+    return Library(course.items_folder if course else None)
+
+
+def _settings(course: Course | None) -> Settings:
+    return course.settings if course else Settings()

@@ -1,0 +1,77 @@
+"""Takes students' work into a course."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from gabarito.exercises.errors import InputError
+from gabarito.grader.collect import intake
+from gabarito.grader.collect.worksheet import read_worksheet
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.tables import TABLE_SUFFIXES
+
+
+def collect_submissions(
+    course: Course,
+    assignment: Assignment,
+    source: Path | str | None = None,
+    *,
+    worksheet: Path | str | None = None,
+    assign: Mapping[str, str] | None = None,
+) -> intake.Report:
+    """Takes in a platform's download, and reports who has handed in and which files could not be matched.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        source: A Moodle or Canvas zip, or a folder. Without it, what was collected before is matched again.
+        worksheet: Moodle's grading worksheet or Canvas's gradebook, which has the ids and times.
+        assign: Whose each unmatched file is, by its name in the report. The id "-" leaves a file out.
+
+    Example:
+        report = collect_submissions(course, assignment, "submissions.zip")
+        print(report.handed_in, report.unmatched)
+    """
+    return intake.collect(course, assignment, _path(source), worksheet=_path(worksheet), assign=assign)
+
+
+def is_answer_sheet(path: Path | str) -> bool:
+    """Whether a file is a spreadsheet, and so is for `collect_answer_sheet` and not for `collect_submissions`.
+
+    Args:
+        path: The file or folder to collect.
+
+    Example:
+        assert not is_answer_sheet("submissions.zip")
+    """
+    return Path(path).is_file() and Path(path).suffix.lower() in TABLE_SUFFIXES
+
+
+def collect_answer_sheet(course: Course, assignment: Assignment, path: Path | str) -> list[str]:
+    """Takes in the typed answers of a paper exam, and returns what to tell the instructor.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        path: The spreadsheet that `hand_out` wrote with `pdf=True`, filled in. If it has a fault, nothing changes.
+
+    Example:
+        print(collect_answer_sheet(course, assignment, "answers.csv"))
+    """
+    # It is imported here because it loads NumPy and the catalogue, which collecting notebooks does not need.
+    from gabarito.grader.collect.paper import collect_paper
+
+    if not any(course.handout_folder(assignment.name).glob("*.pdf")) and _is_worksheet(Path(path)):
+        raise InputError(f"{path} is a platform's worksheet: give its zip here, and this after --worksheet.")
+    return collect_paper(course, assignment, Path(path))
+
+
+def _is_worksheet(path: Path) -> bool:
+    try:
+        return bool(read_worksheet(path))
+    except InputError:
+        return False
+
+
+def _path(path: Path | str | None) -> Path | None:
+    return None if path is None else Path(path)

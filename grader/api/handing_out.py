@@ -1,0 +1,57 @@
+"""Writes an assignment in all the forms that students can get it in."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gabarito.grader.assign.generate import generate
+from gabarito.grader.assign.one_link import shared_notebook_path, write_shared_notebook
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.files import exclusive
+
+
+@dataclass
+class HandedOut:
+    newcomers: list[str]  # students who had no handout before
+    shared_notebook: Path | None = None
+    post_again: bool = False  # the shared notebook existed, and has changed
+    exams: list[Path] = field(default_factory=list)
+
+
+def hand_out(
+    course: Course,
+    assignment: Assignment,
+    *,
+    solutions: bool = False,
+    one_link: bool = False,
+    pdf: bool = False,
+    redraw: Collection[str] = (),
+) -> HandedOut:
+    """Does all that `gabarito generate` does: `generate`, and then the shared notebook and the paper exams.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        solutions: Also write each handout rightly answered.
+        one_link: Also write one notebook for the whole class. Once there is one, it is always kept up to date.
+        pdf: Also write paper exams, their keys and an answer spreadsheet.
+        redraw: Ids of items to replace although they were handed out. Nobody's other numbers change.
+
+    Example:
+        print(hand_out(course, assignment, one_link=True).shared_notebook)
+    """
+    generated = generate(course, assignment, solutions=solutions, redraw=redraw)
+    handed_out = HandedOut(generated.newcomers)
+    shared = shared_notebook_path(course, assignment)
+    with exclusive(course.root):
+        posted = shared.read_bytes() if shared.exists() else None
+        if one_link or posted:
+            handed_out.shared_notebook = write_shared_notebook(course, assignment, generated.sheets)
+            handed_out.post_again = posted is not None and shared.read_bytes() != posted
+        if pdf:
+            # It is imported here because it is slow to load, and most assignments are not printed.
+            from gabarito.grader.assign.paper import write_exams
+
+            handed_out.exams = write_exams(course, assignment, generated.sheets)
+    return handed_out

@@ -1,0 +1,94 @@
+"""One item's part of a total: the steps from its judged score to the score that counts."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gabarito.grader.course.result import ItemResult, Verdict
+from gabarito.grader.course.rulings import SetScore
+from gabarito.grader.keep.rounding import half_up
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A marker's work on one item."""
+
+    score: float | None = None
+    extra_credit: float = 0
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class ItemStep:
+    """One change to an item's score. Its figures are rounded for showing."""
+
+    kind: Literal["blank_penalty", "per_blank", "override", "mark", "extra_credit"]
+    before: float | None  # None when the item had no score before this step
+    after: float
+    reason: str = ""
+
+    @property
+    def change(self) -> float:
+        return half_up(self.after - (self.before or 0))
+
+
+@dataclass(frozen=True)
+class ItemStanding:
+    result: ItemResult
+    score: float | None  # the score that counts; None while it waits for a person
+    automatic_score: float | None = None  # before the marker's work; formgrader asks for a mark where it is None
+    steps: tuple[ItemStep, ...] = ()
+    comment: str = ""
+
+    @property
+    def shown(self) -> float | None:
+        return None if self.score is None else half_up(self.score)
+
+    @property
+    def override_reason(self) -> str | None:
+        return next((step.reason for step in self.steps if step.kind == "override"), None)
+
+    @property
+    def set_by_hand(self) -> bool:
+        """Whether a mark or an override took the place of the judged score."""
+        return any(step.kind in ("override", "mark") for step in self.steps)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The judge's verdict, unless a person has set the score or has yet to."""
+        if self.score is None:
+            return "grader_fault" if self.result.verdict == "grader_fault" else "manual"
+        if not self.set_by_hand:
+            return self.result.verdict
+        return "correct" if self.score >= self.result.max_score else "partial" if self.score > 0 else "wrong"
+
+
+def item_standing(item: ItemResult, readable: bool, mark: Mark, override: SetScore | None) -> ItemStanding:
+    # What could not be judged has no score, because a zero would pass for one that was earned.
+    score = item.score if readable and item.verdict not in ("manual", "grader_fault") else None
+    steps = _blank_steps(item)
+    if override:
+        steps.append(ItemStep("override", _shown(score), half_up(override.score), override.reason))
+        score = override.score
+    automatic = score
+    # An override or an annulment comes before the marker's work, which stays stored.
+    if not (override or item.annulled):
+        if mark.score is not None and mark.score > item.max_score:
+            score = None  # it was marked when the item was worth more, so it waits to be marked again
+        elif mark.score is not None:
+            steps.append(ItemStep("mark", _shown(score), half_up(mark.score)))
+            score = mark.score
+        if mark.extra_credit and score is not None:
+            steps.append(ItemStep("extra_credit", half_up(score), half_up(score + mark.extra_credit)))
+            score += mark.extra_credit
+    return ItemStanding(item, score, automatic, tuple(steps), mark.comment)
+
+
+def _blank_steps(item: ItemResult) -> list[ItemStep]:
+    """A true/false block earns all or nothing, unless it has blanks."""
+    if item.kind != "true_false" or item.score in (0, item.max_score):
+        return []
+    return [ItemStep("blank_penalty" if item.score < 0 else "per_blank", None, half_up(item.score))]
+
+
+def _shown(score: float | None) -> float | None:
+    return None if score is None else half_up(score)
