@@ -108,5 +108,5 @@ def read_result(folder: Path) -> StoredResult | None:
     try:
         data = msgspec.json.decode((folder / RESULT_FILE).read_bytes())
         return msgspec.convert(upgraded(data) if data["format"] == 1 else data, StoredResult)
-    except (OSError, msgspec.DecodeError, KeyError, TypeError, AttributeError):
+    except (OSError, msgspec.DecodeError, ValueError, KeyError, TypeError, AttributeError):
         return None

@@ -109,7 +109,7 @@ def test_cells_outputs_and_comments_are_shown_and_inert(course):
             assert expected in text
         assert page.locator("script").count() == 0
         assert page.locator("math").count() == 1
-        assert page.locator("img").evaluate("picture => picture.naturalWidth") == 1
+        assert page.locator("img").evaluate("picture => picture.decode().then(() => picture.naturalWidth)") == 1
         assert not overflows(page)
 
 
