@@ -19,7 +19,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent.parent
 DUE = datetime(2027, 3, 15, 12)
-HOURS_LATE = (0.1, 2, 30, 100)  # within the grace period, and past each step
+HOURS_LATE = (2, 30, 0.1, 100)  # past each step, and within the grace period
 POLICY = f"""due = {DUE.isoformat()}Z
 groups = [["s004", "s005"]]
 late.grace_minutes = 15
@@ -62,14 +62,14 @@ def make_class(checkout: Path, root: Path, name: str, size: int) -> None:
     ids, rng = [f"s{number:03}" for number in range(1, size + 1)], random.Random(name)
     write_lists(root, ids)
     path = root / f"assignments/{name}.toml"
-    extensions = "".join(f"extensions.{id} = {(DUE + timedelta(hours=26)).isoformat()}Z\n" for id in ids[4::6])
+    extensions = "".join(f"extensions.{id} = {(DUE + timedelta(hours=26)).isoformat()}Z\n" for id in ids[4::5])
     path.write_text(POLICY + extensions + path.read_text("utf-8"), "utf-8")
     gabarito(checkout, root, f"generate {name}")
     items = python(checkout, root, "-c", SIMULATE, name).split()
-    for number, id in enumerate(ids[1::3]):
+    for number, id in enumerate(ids[1::2]):
         moment = DUE + timedelta(hours=HOURS_LATE[number % len(HOURS_LATE)])
         (root / f"submitted/{id}/{name}/timestamp.txt").write_text(f"{moment} UTC")
-    for id in ids[11::8]:
+    for id in ids[10::6]:
         shutil.rmtree(root / "submitted" / id)
     (root / f"submitted/s009/{name}/{name}.ipynb").write_text("%PDF-1.7")
     overrides = [f'student = "{id}"\nitem = "{rng.choice(items)}"\nscore = 0.625' for id in ids[3::7]]

@@ -76,9 +76,8 @@ def _bundle(books: Books, sheets: Sheets, unconfined: bool) -> Bundle:
 def _students_by_email(books: Books) -> dict[str, str]:
     course, ids = books.course, dict[str, str]()
     where = f"{course.root}: Gradescope tells students apart by email, and in the roster"
-    if books.assignment.is_generated and (
-        lacking := [id for id, student in course.roster.items() if not student.email]
-    ):
+    lacking = [id for id, student in course.roster.items() if not student.email]
+    if lacking and books.assignment.is_generated:
         raise InputError(f"{where} there is none for {some(lacking)}.")
     for id, student in (course.roster or books.known_students).items():
         if student.email and (first := ids.setdefault(email_key(student.email), id)) != id:
