@@ -4,60 +4,74 @@ An item is a table in `<name>.toml` and, unless it is an essay, the function of 
 """
 
 import importlib
-import re
 import traceback
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from gabarito.exercises.errors import InputError, convert, nearest, read_toml
-from gabarito.exercises.text import Entry, Essay, Item
+from gabarito.exercises.text import Entry, Essay, Item, Text
+from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
 
 SHIPPED = Path(__file__).parent / "catalogue"
 STATEMENTS_SUFFIX = ".statements.toml"
-_TABLE_HEADER = re.compile(
-    rb"^(?:\xef\xbb\xbf)?[ \t]*\[([A-Za-z_]\w*)(?:\.[\w.\"-]+)?\][ \t]*(?:#.*)?\r?$", re.MULTILINE
+_LANGUAGE_FIELDS = {f"text_{number}": language for number, language in enumerate(LANGUAGES)}
+# An item's table has `topic`, `code` and a table for each language.
+_ItemTable: type[Any] = msgspec.defstruct(
+    "_ItemTable",
+    [("topic", str, ""), ("code", str, ""), *((name, Text | None, None) for name in _LANGUAGE_FIELDS)],
+    rename=_LANGUAGE_FIELDS,
+    forbid_unknown_fields=True,
 )
 
 
 class Catalogue:
     def __init__(self, own_folder: Path | None = None) -> None:
         self._own_folder = own_folder
+        self._parsed: dict[Path, dict[str, Any]] = {}
         self._loaded: dict[Path, dict[str, Item]] = {}
 
     def __contains__(self, id: str) -> bool:
-        return id in self._candidates
+        return any(self._files_with(id))
 
     def get(self, id: str) -> Item:
         """The item of that id. A course's own takes the place of a shipped one."""
-        for path in self._candidates.get(id, []):
-            if item := self._load(path).get(id):
-                return item
+        if path := next(self._files_with(id), None):
+            return self._load(path)[id]
+        ids = [name for path in self._files for name in self._tables_of(path)]
         for path in self._own_folder.glob("*.py") if self._own_folder else []:
             if f"def {id}(".encode() in path.read_bytes():
-                raise InputError(f"{path}: '{id}' has no text. Add a table [{id}.en] to {path.stem}.toml.")
-        raise InputError(f"there is no item '{id}'. {nearest(id, [*self._candidates, 'true_false'])}")
+                raise InputError(
+                    f"{path}: '{id}' has no text. Add a table [{id}.{DEFAULT_LANGUAGE}] to {path.stem}.toml."
+                )
+        raise InputError(f"there is no item '{id}'. {nearest(id, [*ids, 'true_false'])}")
 
     def items(self) -> list[Item]:
         return list({id: item for path in self._files for id, item in self._load(path).items()}.values())
 
     @cached_property
-    def _files(self) -> list[Path]:
+    def _files(self) -> dict[Path, bytes]:
         own = sorted(self._own_folder.glob("*.toml")) if self._own_folder else []
-        return [*sorted(SHIPPED.rglob("*.toml")), *(path for path in own if not path.name.endswith(STATEMENTS_SUFFIX))]
+        paths = [*sorted(SHIPPED.rglob("*.toml")), *(path for path in own if not path.name.endswith(STATEMENTS_SUFFIX))]
+        return {path: path.read_bytes() for path in paths}
 
-    @cached_property
-    def _candidates(self) -> dict[str, list[Path]]:
-        # Parsing every file to grade one assignment would be most of the start-up time.
-        found: dict[str, list[Path]] = {}
-        for path in reversed(self._files):
-            for id in set(_TABLE_HEADER.findall(path.read_bytes())):
-                found.setdefault(id.decode(), []).append(path)
-        return found
+    def _files_with(self, id: str) -> Iterator[Path]:
+        """The files that define the item, the course's own first."""
+        # A file that never spells the id is not parsed. That saves time, and a broken draft stops no other item.
+        spelled = (path for path, content in reversed(self._files.items()) if id.encode() in content)
+        return (path for path in spelled if id in self._tables_of(path))
+
+    def _tables_of(self, path: Path) -> dict[str, Any]:
+        if path not in self._parsed:
+            self._parsed[path] = read_toml(path, dict[str, Any])
+        return self._parsed[path]
 
     def _load(self, path: Path) -> dict[str, Item]:
         if path not in self._loaded:
-            tables = read_toml(path, dict[str, Any])
+            tables = self._tables_of(path)
             defined = _definitions(path.with_suffix(".py"))
             self._loaded[path] = {id: _attach(id, table, defined.get(id), path) for id, table in tables.items()}
             for item in self._loaded[path].values():
@@ -68,11 +82,18 @@ class Catalogue:
         return self._loaded[path]
 
 
+def _entry(id: str, table: Any, path: Path) -> Entry:
+    given = convert(table, _ItemTable, Path(f"{path} [{id}]"))
+    texts = {language: text for name, language in _LANGUAGE_FIELDS.items() if (text := getattr(given, name))}
+    if not texts:
+        raise InputError(f"{path} [{id}]: an item needs its text under `{'` or `'.join(LANGUAGES)}`")
+    return Entry(texts, given.topic or path.stem, given.code)
+
+
 def _attach(id: str, table: Any, item: Any, path: Path) -> Item:
-    entry = convert(table, Entry, Path(f"{path} [{id}]"))
-    entry.topic = entry.topic or path.stem
+    entry = _entry(id, table, path)
     if not isinstance(item, Item):
-        if not any(text and text.rubric for text in (entry.en, entry.pt_br)):
+        if not any(text.rubric for text in entry.texts.values()):
             raise InputError(f"{path}: '{id}' needs an @exercise or @task of that name in {path.stem}.py, or a rubric.")
         item = Essay(id)
     item.entry = entry

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import ClassVar
 
 import msgspec
 
-from gabarito.templates import LANGUAGES
+from gabarito.templates import LANGUAGES, translated
 
 # Between double quotes, TOML reads the start of \beta, \frac, \rho, \times or \nu as a control character.
 _SWALLOWED_LATEX = re.compile(r"[\b\f\r]|(?<=[^\n\t])\t[a-z]|\n(?:abla|eq|u)\b")
@@ -33,17 +34,13 @@ class Text(msgspec.Struct, forbid_unknown_fields=True):
         check_backslashes([self.statement, self.solution, *self.parts.values(), *self.mistakes.values(), *self.rubric])
 
 
-class Entry(msgspec.Struct, forbid_unknown_fields=True):
+@dataclass
+class Entry:
     """An item's table in its TOML file."""
 
-    topic: str = ""  # the file's name by default
+    texts: dict[str, Text]  # by language, in those that the author wrote
+    topic: str = ""
     code: str = ""  # a task's model solution
-    en: Text | None = None
-    pt_br: Text | None = msgspec.field(default=None, name="pt-BR")
-
-    def __post_init__(self) -> None:
-        if not (self.en or self.pt_br):
-            raise ValueError("an item needs its text under `en` or `pt-BR`")
 
 
 class Item:
@@ -59,11 +56,8 @@ class Item:
         return self.entry.topic
 
     def text(self, language: str) -> Text:
-        """The text in `language`, or in the only language that the author wrote."""
-        wanted = self.entry.en if language == "en" else self.entry.pt_br
-        text = wanted or self.entry.en or self.entry.pt_br
-        assert text is not None
-        return text
+        """The text in `language`, or in another one if the author did not translate it."""
+        return translated(self.entry.texts, language)
 
     def names_of(self, word: str) -> list[str]:
         """What an option or a feature is called, in each language."""

@@ -1,7 +1,6 @@
 """Finds statements by topic and id, among the shipped ones and a course's own."""
 
 import importlib
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -10,11 +9,11 @@ from pathlib import Path
 from gabarito.exercises.errors import InputError, nearest
 from gabarito.exercises.randomness import stream
 from gabarito.question_bank.claims import Generator, draw_claim
-from gabarito.question_bank.files import StatementsFile, by_language, read_statements
+from gabarito.question_bank.files import StatementsFile, by_language, read_statements, statement_names
+from gabarito.templates import LANGUAGES
 from gabarito.templates.markup import render
 
 SHIPPED = Path(__file__).parent / "statements"
-_TABLE_HEADER = re.compile(r"^\[(?:pair|computed)\.(\w+)\]", re.MULTILINE)
 
 
 def statement_id(pair: str, truth: bool) -> str:
@@ -30,13 +29,18 @@ class Statement:
     truth: bool
     computed: bool
     private: bool
-    wording: Mapping[str, str]  # by language, before the numbers are filled in
+    claim: Mapping[str, str]  # by language, before the numbers are filled in
     why: Mapping[str, str]
     numbers: Mapping[str, object] = field(default_factory=dict)  # the values shown, as plain data
     work: Mapping[str, object] = field(default_factory=dict)  # further values, for the explanation alone
 
+    @property
+    def wording(self) -> dict[str, str]:
+        """What a record's digest covers. Only the first two languages count, so that adding one changes no digest."""
+        return {language: self.claim[language] for language in LANGUAGES[:2]}
+
     def text(self, language: str) -> str:
-        return self._fill(self.wording[language], language, self.numbers)
+        return self._fill(self.claim[language], language, self.numbers)
 
     def explanation(self, language: str) -> str:
         return self._fill(self.why[language], language, {**self.numbers, **self.work})
@@ -84,7 +88,7 @@ class Bank:
                     truth,
                     computed=False,
                     private=file.path in self._private_paths,
-                    wording=by_language(pair.true if truth else pair.false),
+                    claim=by_language(pair.true if truth else pair.false),
                     why=by_language(pair.why),
                 )
             if templates := file.computed.get(name):
@@ -95,7 +99,7 @@ class Bank:
                     truth,
                     computed=True,
                     private=False,
-                    wording=by_language(templates.claim),
+                    claim=by_language(templates.claim),
                     why=by_language(templates.why),
                     numbers=claim.numbers,
                     work={"value": claim.value, "rival": claim.rival, **claim.work},
@@ -140,9 +144,8 @@ def _shipped_file(topic: str) -> StatementsFile:
 
 
 def _shipped_owners() -> dict[str, str]:
-    # Headers alone, since parsing every topic would slow down the start of grading.
     return {
         name: f"the shipped topic '{topic}'"
         for topic, path in _shipped_paths().items()
-        for name in _TABLE_HEADER.findall(path.read_text("utf-8"))
+        for name in statement_names(path)
     }

@@ -7,42 +7,43 @@ from typing import Any
 
 import msgspec
 
-from gabarito.exercises.errors import InputError, convert, read_toml
+from gabarito.exercises.errors import InputError, convert, nearest, read_toml
 from gabarito.exercises.text import check_backslashes
-from gabarito.templates import LANGUAGES
+from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES, translated
 
 _NAME = re.compile(r"[\w-]+")
 
-
-class Translations(msgspec.Struct, forbid_unknown_fields=True):
-    en: str = ""
-    pt_br: str = msgspec.field(default="", name="pt-BR")
+# Text by language. A bare string serves every language.
+Translations = str | dict[str, str]
 
 
-# A bare string serves every language.
-Text = str | Translations
+def by_language(text: Translations) -> dict[str, str]:
+    """The text in every language. Another language stands in for a missing translation."""
+    written = _written(text) or {DEFAULT_LANGUAGE: ""}
+    return {language: translated(written, language) for language in LANGUAGES}
 
 
-def by_language(text: Text) -> dict[str, str]:
-    """The text in each language. One that is missing falls back to the one given."""
-    en, pt_br = (text.strip(),) * 2 if isinstance(text, str) else (text.en.strip(), text.pt_br.strip())
-    return {"en": en or pt_br, "pt-BR": pt_br or en}
+def _written(text: Translations) -> dict[str, str]:
+    given = dict.fromkeys(LANGUAGES, text) if isinstance(text, str) else text
+    if unknown := [language for language in given if language not in LANGUAGES]:
+        raise ValueError(f"unknown language '{unknown[0]}'. {nearest(unknown[0], LANGUAGES)}")
+    return {language: each.strip() for language, each in given.items() if each.strip()}
 
 
 class Pair(msgspec.Struct, forbid_unknown_fields=True):
     """Twin statements, of which a student sees one. `why` explains both."""
 
-    true: Text
-    false: Text
-    why: Text = ""
+    true: Translations
+    false: Translations
+    why: Translations = ""
 
     def __post_init__(self) -> None:
         true, false, why = map(by_language, (self.true, self.false, self.why))
-        if not (true["en"] and false["en"]):
+        if not (_written(self.true) and _written(self.false)):
             raise ValueError("both `true` and `false` need some text")
         if any(true[language] == false[language] for language in LANGUAGES):
             raise ValueError("`true` and `false` have the same text")
-        if _written_in(self.true) != _written_in(self.false):
+        if type(self.true) is not type(self.false) or _written(self.true).keys() != _written(self.false).keys():
             raise ValueError("write `true` and `false` in the same languages, or the language gives the key away")
         check_backslashes(text for side in (true, false, why) for text in side.values())
 
@@ -50,16 +51,19 @@ class Pair(msgspec.Struct, forbid_unknown_fields=True):
 class Computed(msgspec.Struct, forbid_unknown_fields=True):
     """The templates of a computed statement, whose generator has the same name."""
 
-    claim: Text
-    why: Text
+    claim: Translations
+    why: Translations
 
 
 class _Document(msgspec.Struct, forbid_unknown_fields=True):
     topic: str
-    title: Text = ""
+    title: Translations = ""
     # Converted one at a time, so that an error can name its table.
     pair: dict[str, Any] = {}
     computed: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        _written(self.title)  # An unknown language is reported here, where the error gets the file's name.
 
 
 @dataclass(frozen=True)
@@ -90,5 +94,7 @@ def read_statements(path: Path) -> StatementsFile:
     )
 
 
-def _written_in(text: Text) -> tuple[bool, bool] | None:
-    return None if isinstance(text, str) else (bool(text.en.strip()), bool(text.pt_br.strip()))
+def statement_names(path: Path) -> list[str]:
+    """The names in a file, without the work of checking its statements."""
+    document = read_toml(path, _Document)
+    return [*document.pair, *document.computed]

@@ -14,6 +14,8 @@ from typing import Any
 import jinja2
 from jinja2.runtime import Context
 
+from gabarito.templates.locales import decimal_separator, decimals_list_separator
+
 # Stands for the decimal separator until we know whether the number fell in prose, maths or code.
 _POINT = "\ue000"
 _CODE_OR_MATHS = re.compile(
@@ -28,19 +30,23 @@ def render(source: str, language: str, values: Mapping[str, Any]) -> str:
     if "<<" not in source and "<%" not in source:
         return source.strip()
     text = _template(source).render({**values, "language": language}).strip()
-    if _POINT not in text or language == "en":
-        return text.replace(_POINT, ".")
-    return _CODE_OR_MATHS.sub(_separator_in_place, text).replace(_POINT, ",")
+    if _POINT in text and decimal_separator(language) != ".":
+        text = _CODE_OR_MATHS.sub(_separator_in_place, text)
+    return _with_separator(text, language)
 
 
 def number(value: float, language: str, places: int | None = None) -> str:
     """A number as plain text, with no thousands separator."""
-    return _digits(value, places).replace(_POINT, "." if language == "en" else ",")
+    return _with_separator(_digits(value, places), language)
 
 
 def literal(text: str) -> str:
     """Escapes somebody's text so that Markdown shows it as typed, on one line."""
     return _MARKDOWN_PUNCTUATION.sub(lambda match: f"&#{ord(match[0])};", " ".join(text.split()))
+
+
+def _with_separator(text: str, language: str) -> str:
+    return text.replace(_POINT, decimal_separator(language)) if _POINT in text else text
 
 
 def _separator_in_place(match: re.Match[str]) -> str:
@@ -70,8 +76,8 @@ def _write(value: Any, language: str, places: int | None = None) -> str:
         return str(value.to_markdown(language))
     if isinstance(value, Iterable):
         entries = [_write(entry, language, places) for entry in value]
-        decimal_commas = language != "en" and any(_POINT in entry for entry in entries)
-        return ("; " if decimal_commas else ", ").join(entries)
+        has_decimals = any(_POINT in entry for entry in entries)
+        return (decimals_list_separator(language) if has_decimals else ", ").join(entries)
     return str(value)
 
 

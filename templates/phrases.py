@@ -1,12 +1,15 @@
-"""The product's own wording. `text/<area>.toml` holds `name.en` and `name.pt-BR` side by side."""
+"""The product's own wording. `text/<area>.toml` holds each phrase once for each language, as `name.<language>`."""
 
 import tomllib
-from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gabarito.templates import LANGUAGES, translated
+from gabarito.templates.locales import date_and_time
 from gabarito.templates.markup import render
+
+__all__ = ["TEXT_FOLDER", "date_and_time", "phrases_of", "say"]
 
 TEXT_FOLDER = Path(__file__).parent / "text"
 
@@ -19,12 +22,6 @@ def say(key: str, language: str, /, **values: Any) -> str:
 
 @cache
 def phrases_of(area: str) -> dict[str, dict[str, str]]:
-    return tomllib.loads((TEXT_FOLDER / f"{area}.toml").read_text("utf-8"))
-
-
-def date_and_time(moment: datetime, language: str) -> str:
-    """A moment in its own time zone, with the offset, as the language writes it."""
-    from babel.dates import format_datetime  # its locale data is slow to load, and most commands print no date
-
-    pattern = "d MMM y, HH:mm ('UTC'xxx)"
-    return format_datetime(moment, pattern, tzinfo=moment.tzinfo, locale=language.replace("-", "_"))
+    """Each phrase in every language. Another language stands in for a missing translation."""
+    written = tomllib.loads((TEXT_FOLDER / f"{area}.toml").read_text("utf-8"))
+    return {name: {each: translated(texts, each) for each in LANGUAGES} for name, texts in written.items()}

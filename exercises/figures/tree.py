@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gabarito.exercises.figures.svg import COLOURS, INK, LETTER_WIDTH, Figure, document, text, written
+from gabarito.templates.locales import decimals_list_separator
 from gabarito.templates.phrases import say
 
 MOST_LEAVES = 12
@@ -109,7 +110,8 @@ def _numbers(value: Any, language: str) -> str:
     if not isinstance(value, list | tuple):
         return written(value, language)
     entries = [written(entry, language) for entry in value[:_LONGEST_LINE]]
-    return f"({('; ' if any(',' in entry for entry in entries) else ', ').join(entries)})"
+    separator = decimals_list_separator(language) if any("," in entry for entry in entries) else ", "
+    return f"({separator.join(entries)})"
 
 
 def _place(box: _Box, start: float) -> None:

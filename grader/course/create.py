@@ -8,19 +8,23 @@ from gabarito.exercises.errors import InputError
 from gabarito.grader.course.course import SECRET_FILE, SETTINGS_FILE, Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.layout import CONFIG_FILE
+from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
 from gabarito.templates.markup import render
+from gabarito.templates.phrases import phrases_of
 
 _STARTER = Path(__file__).parent / "starter"
 _SKELETON = Path(__file__).parent / "skeleton"
 
 
-def create_course(path: Path, language: str = "en") -> Course:
+def create_course(path: Path, language: str = DEFAULT_LANGUAGE) -> Course:
     """Adds a course to `path`, which may be an nbgrader course already. No file is overwritten."""
     if (path / SETTINGS_FILE).exists():
         raise InputError(f"{path / SETTINGS_FILE}: there is a course here already.")
     values = {
         "title": path.resolve().name.replace("\\", "").replace('"', ""),
         "timezone": get_localzone_name() or "UTC",
+        "languages": " or ".join(f'"{each}"' for each in LANGUAGES),
+        "phrases": {name: texts[language].strip() for name, texts in phrases_of("skeleton").items()},
     }
     files = {f"assignments/{source.name}": source.read_text("utf-8") for source in _STARTER.glob("*.toml")}
     for source in _SKELETON.rglob("*.in"):

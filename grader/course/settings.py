@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from msgspec import Meta, Struct, field
 
 from gabarito.exercises.errors import InputError, nearest, read_toml
-from gabarito.templates import Language
+from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e6)]
@@ -44,7 +44,7 @@ class Late(Table):
 class Settings(Table):
     format: Literal[1] = 1
     title: str = ""
-    language: Language = "en"
+    language: str = DEFAULT_LANGUAGE
     timezone: str = "UTC"
     unit: Literal["nats", "bits"] = "nats"
     true_false_policy: Literal["block_penalty", "per_blank"] = "block_penalty"
@@ -61,6 +61,8 @@ class Settings(Table):
 
 def read_settings(path: Path) -> Settings:
     settings = read_toml(path, Settings)
+    if settings.language not in LANGUAGES:
+        raise InputError(f"{path}: unknown language '{settings.language}'. {nearest(settings.language, LANGUAGES)}")
     try:
         ZoneInfo(settings.timezone)
     except (KeyError, ValueError, OSError):

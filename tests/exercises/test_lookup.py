@@ -70,8 +70,25 @@ def test_an_own_essay_takes_the_place_of_a_shipped_one(tmp_path):
     assert not Catalogue().get("essay_error_rate").private
 
 
-def test_a_broken_file_does_not_stop_other_items(tmp_path):
-    assert course(tmp_path, code="1 / 0").get("entropy").kind == "task"
+@pytest.mark.parametrize(
+    "heading",
+    ["[ mine.en ]", "[mine . en]", '["mine".en]', "['mine'.'en'] # A comment.", "[mine]\n[mine.en]"],
+)
+def test_an_item_is_found_however_toml_lets_its_heading_be_written(tmp_path, heading):
+    catalogue = course(tmp_path, None, f"{heading}\ntitle = 'Mine'\nstatement = 'Why?'\nrubric = ['Clear']")
+    assert "mine" in catalogue
+    assert catalogue.get("mine").text("en").title == "Mine"
+
+
+def test_an_item_needs_no_heading_and_a_line_of_text_is_not_one(tmp_path):
+    catalogue = course(tmp_path, None, "mine.en = {title = 'Mine', rubric = ['Clear'], statement = '''\n[other]\n'''}")
+    assert catalogue.get("mine").text("en").statement == "[other]\n"
+    assert "other" not in catalogue
+
+
+@pytest.mark.parametrize("fault", [{"code": "1 / 0"}, {"text": "[unfinished"}])
+def test_a_broken_file_does_not_stop_other_items(tmp_path, fault):
+    assert course(tmp_path, **fault).get("entropy").kind == "task"
 
 
 def test_statement_files_are_left_to_the_bank(tmp_path):

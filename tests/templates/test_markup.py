@@ -2,6 +2,7 @@
 
 import html
 import re
+import tomllib
 
 import jinja2
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from gabarito.templates import LANGUAGES
 from gabarito.templates.html import to_html, to_inline_html
 from gabarito.templates.markup import _template, literal, number, render
-from gabarito.templates.phrases import TEXT_FOLDER, phrases_of, say
+from gabarito.templates.phrases import TEXT_FOLDER, say
 
 
 @pytest.mark.parametrize(
@@ -96,8 +97,8 @@ def test_a_phrase_is_filled_in_its_language():
 
 
 @pytest.mark.parametrize("area", sorted(path.stem for path in TEXT_FOLDER.glob("*.toml")))
-def test_every_phrase_is_a_template_in_both_languages(area):
-    for name, phrase in phrases_of(area).items():
+def test_every_phrase_is_a_template_in_every_language(area):
+    for name, phrase in tomllib.loads((TEXT_FOLDER / f"{area}.toml").read_text("utf-8")).items():
         assert phrase.keys() == set(LANGUAGES), name
         for source in phrase.values():
             assert source.strip(), name
