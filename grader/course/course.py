@@ -1,10 +1,12 @@
 """Finds a course and everything in it."""
 
 import os
-import re
 import secrets
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+
+import msgspec
 
 from gabarito.exercises.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment, read_assignment
@@ -16,6 +18,12 @@ from gabarito.grader.course.settings import Settings, read_settings
 SETTINGS_FILE = "course.toml"
 SECRET_FILE = ".gabarito-secret"
 SECRET_VARIABLE = "GABARITO_SECRET"
+
+
+class _RecordedStudents(msgspec.Struct):
+    """The ids in a record of handouts. What each student got is left unparsed, which is much quicker."""
+
+    students: dict[str, msgspec.Raw] = {}
 
 
 class Course:
@@ -57,9 +65,12 @@ class Course:
         return roster
 
     def _ids_handed_out(self) -> set[str]:
-        # A record has a line for each student, which is much quicker to scan than to parse.
-        records = (path.read_bytes() for path in (self.root / "records").glob("*.json"))
-        return {id.decode(errors="replace") for record in records for id in re.findall(rb'\n"([^"]+)":', record)}
+        ids: set[str] = set()
+        for path in (self.root / "records").glob("*.json"):
+            # A damaged record is reported when its assignment is used, and must not stop the other assignments.
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                ids.update(msgspec.json.decode(path.read_bytes(), type=_RecordedStudents).students)
+        return ids
 
     @cached_property
     def secret(self) -> bytes:

@@ -2,16 +2,18 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL_SUFFIX = ".partial"
+LOCK_FILE = ".gabarito.lock"
 
 
 def write_file(path: Path, content: bytes | str) -> None:
     """Replaces `path` whole or not at all, creating its folder."""
-    partial = path.with_name(f".{os.getpid()}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f".{threading.get_native_id()}{PARTIAL_SUFFIX}")
     data = content.encode() if isinstance(content, str) else content
     try:
         try:
@@ -28,21 +30,17 @@ def write_file(path: Path, content: bytes | str) -> None:
 
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
-    """Waits until no other run is writing to the course. The lock is on the folder, so a crash leaves nothing."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
+    """Waits until no other process or thread is writing to the course.
 
-    descriptor = os.open(folder, os.O_RDONLY)
+    The operating system frees the lock when its holder dies, so the file that stays behind blocks nobody.
+    """
+    from filelock import FileLock, Timeout  # Imported late, because commands that only read take no lock.
+
+    lock = FileLock(folder / LOCK_FILE)
     try:
-        # Some network file systems cannot lock a folder; writes are still atomic there.
-        with suppress(OSError):
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                print(f"Waiting for another run in {folder} to finish.", file=sys.stderr)
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        print(f"Waiting for another run in {folder} to finish.", file=sys.stderr)
+        held = lock.acquire()
+    with held:
         yield
-    finally:
-        os.close(descriptor)

@@ -4,18 +4,21 @@ import glob
 import os
 import re
 import sys
+import threading
 from pathlib import Path
 from typing import Any, Literal
 
 from jupyter_core.paths import jupyter_config_path
 from traitlets import import_item
 from traitlets.config import Config
-from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
+from traitlets.config.loader import LazyConfigValue
 
 from gabarito.exercises.errors import InputError
+from gabarito.grader.course.config_file import load_config
 
 CONFIG_FILE = "nbgrader_config.py"
 Step = Literal["source", "release", "submitted", "autograded", "feedback"]
+_CHANGING_SYS_PATH = threading.RLock()
 
 
 class Layout:
@@ -23,7 +26,7 @@ class Layout:
         self.config = Config()
         for directory in [*reversed(jupyter_config_path()), str(folder)]:
             if (path := Path(directory, CONFIG_FILE)).exists():
-                self.config.merge(_load(path, folder))
+                self.config.merge(load_config(path, folder))
         self.root: Path = (folder / self.setting("CourseDirectory", "root", "")).resolve()
         self.course_id: str = self.setting("CourseDirectory", "course_id", "").strip()
         self.ignore: list[str] = self.setting(
@@ -43,13 +46,15 @@ class Layout:
         """A setting that names a class or function by its dotted path, which may lie in the course's folder."""
         if not isinstance(value, str):
             return value
-        sys.path.append(str(self.root))
-        try:
-            return import_item(value)
-        except ImportError as error:
-            raise InputError(f"{self.root / CONFIG_FILE}: cannot import '{value}': {error}") from None
-        finally:
-            sys.path.pop()
+        with _CHANGING_SYS_PATH:
+            before = len(sys.path)
+            sys.path.append(str(self.root))
+            try:
+                return import_item(value)
+            except ImportError as error:
+                raise InputError(f"{self.root / CONFIG_FILE}: cannot import '{value}': {error}") from None
+            finally:
+                del sys.path[sys.path.index(str(self.root), before)]
 
     def folder(self, step: Step, assignment: str, student: str = ".") -> Path:
         directory = self.setting("CourseDirectory", f"{step}_directory", step)
@@ -67,15 +72,3 @@ class Layout:
         pattern = re.compile(re.escape(str(template)).replace("\0", "(.+)"))
         paths = glob.glob(glob.escape(str(template)).replace("\0", "*"))
         return sorted(match[1] for path in paths if os.path.isdir(path) and (match := pattern.fullmatch(path)))
-
-
-def _load(path: Path, course_folder: Path) -> Config:
-    # nbgrader is run from the course's folder, and config files rely on that.
-    before = os.getcwd()
-    os.chdir(course_folder)
-    try:
-        return PyFileConfigLoader(path.name, str(path.parent)).load_config()
-    except Exception as error:
-        raise InputError(f"{path}: {type(error).__name__}: {error}") from None
-    finally:
-        os.chdir(before)
