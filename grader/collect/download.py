@@ -25,7 +25,7 @@ _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Value
 
 
 @dataclass(frozen=True)
-class Entry:
+class DownloadedFile:
     path: str  # relative, with forward slashes
     size: int
     modified: float  # it can order attempts, but is often the time of the download, and so never makes one late
@@ -33,7 +33,7 @@ class Entry:
 
 
 @contextmanager
-def open_download(source: Path, warn: Callable[[str], None]) -> Iterator[list[Entry]]:
+def open_download(source: Path, warn: Callable[[str], None]) -> Iterator[list[DownloadedFile]]:
     if source.is_dir():
         yield _within_limits(list(_folder_entries(source, warn)), str(source), MOST_ENTRIES, MOST_UNPACKED)
     elif source.suffix.lower() == ".ipynb":
@@ -43,7 +43,7 @@ def open_download(source: Path, warn: Callable[[str], None]) -> Iterator[list[En
             yield _zip_entries(file, str(source), MOST_ENTRIES, MOST_UNPACKED)
 
 
-def unzipped(entry: Entry) -> list[Entry]:
+def unzipped(entry: DownloadedFile) -> list[DownloadedFile]:
     """The files of a zip that a student handed in."""
     return _zip_entries(io.BytesIO(entry.read()), entry.path, MOST_FILES, MOST_BYTES)
 
@@ -54,7 +54,7 @@ def is_called(path: str, name: str) -> bool:
     return f"/{name}/" in f"/{path}/" or name.endswith(f"/{path}")
 
 
-def _folder_entries(root: Path, warn: Callable[[str], None]) -> Iterator[Entry]:
+def _folder_entries(root: Path, warn: Callable[[str], None]) -> Iterator[DownloadedFile]:
     pending, count = [root], 0
     while pending:
         for path in sorted(pending.pop().iterdir()):
@@ -71,12 +71,12 @@ def _folder_entries(root: Path, warn: Callable[[str], None]) -> Iterator[Entry]:
                 warn(f"{_printable(name)} was left out: it is a link, a device or too deep a folder.")
 
 
-def _file_entry(path: Path, name: str) -> Entry:
+def _file_entry(path: Path, name: str) -> DownloadedFile:
     status = path.stat()
-    return Entry(_printable(name), status.st_size, status.st_mtime, path.read_bytes)
+    return DownloadedFile(_printable(name), status.st_size, status.st_mtime, path.read_bytes)
 
 
-def _zip_entries(file: io.BufferedIOBase, where: str, most_files: int, most_bytes: int) -> list[Entry]:
+def _zip_entries(file: io.BufferedIOBase, where: str, most_files: int, most_bytes: int) -> list[DownloadedFile]:
     try:
         archive = zipfile.ZipFile(file)
     except _DAMAGED:
@@ -97,7 +97,7 @@ def _zip_entries(file: io.BufferedIOBase, where: str, most_files: int, most_byte
         path = "/".join(part for part in name.split("/") if part not in ("", "."))
         if path and not name.endswith("/") and not _LITTER.search(path):
             modified = time.mktime((*member.date_time, 0, 0, -1))
-            entries.append(Entry(_printable(path), member.file_size, modified, partial(read, member)))
+            entries.append(DownloadedFile(_printable(path), member.file_size, modified, partial(read, member)))
     return _within_limits(entries, where, most_files, most_bytes)
 
 
@@ -116,7 +116,7 @@ def _refusal(member: zipfile.ZipInfo, name: str) -> str | None:
     return None
 
 
-def _within_limits(entries: list[Entry], where: str, most_files: int, most_bytes: int) -> list[Entry]:
+def _within_limits(entries: list[DownloadedFile], where: str, most_files: int, most_bytes: int) -> list[DownloadedFile]:
     if len(entries) > most_files or sum(entry.size for entry in entries) > most_bytes:
         raise InputError(f"{where}: refused, because it holds over {most_files} files or {most_bytes >> 20} MB.")
     return entries

@@ -11,7 +11,7 @@ import msgspec
 from gabarito.exercises.errors import InputError, nearest
 from gabarito.grader.collect.contents import Inspector, too_large
 from gabarito.grader.collect.download import is_called, open_download
-from gabarito.grader.collect.ledger import NOBODY, Attempt, attempt_folder, read_ledger, write_ledger
+from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, attempt_folder, read_ledger, write_ledger
 from gabarito.grader.collect.matching import Evidence, Matcher, listed
 from gabarito.grader.collect.people import Directory, Person, enrolled
 from gabarito.grader.collect.placing import Placer, digest_of, write_folder
@@ -24,6 +24,7 @@ from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.course.result import Notice
 from gabarito.grader.course.roster import Student, id_problem
 from gabarito.grader.decode.submission import MOST_BYTES, MOST_FILES, find_submissions, read_files
+from gabarito.templates import DEFAULT_LANGUAGE
 from gabarito.templates.phrases import say
 
 _OUR_NOTICES = ("earlier_attempt", "late_without_time")
@@ -118,7 +119,7 @@ class _Intake:
         if read_files(kept, (), trusted=True).contents != contents.files:
             write_folder(kept, contents.files, lambda: shutil.rmtree(kept, ignore_errors=True))
         main = contents.main or upload.files[-1]
-        attempt = Attempt(
+        attempt = CollectedAttempt(
             upload.label,
             digest,
             self.ledger.runs,
@@ -177,7 +178,7 @@ class _Intake:
         collected.groups, self.ledger.groups = sorted([*others, *found]), found
         write_file(self.folder / COLLECTED_FILE, msgspec.json.encode(collected))
         groups = self.course.groups(self.assignment)
-        teams: dict[tuple[str, ...], list[Attempt]] = defaultdict(list)
+        teams: dict[tuple[str, ...], list[CollectedAttempt]] = defaultdict(list)
         newest = self.ledger.newest()
         for attempt, match in matcher.matches.items():
             if match.student:
@@ -202,7 +203,7 @@ class _Intake:
         return self.report
 
     def _place(
-        self, teams: Mapping[tuple[str, ...], list[Attempt]], matcher: Matcher, on_paper: set[str]
+        self, teams: Mapping[tuple[str, ...], list[CollectedAttempt]], matcher: Matcher, on_paper: set[str]
     ) -> dict[str, list[Notice]]:
         placer = Placer(self.course, self.assignment, self.ledger, self.warn)
         notices: dict[str, list[Notice]] = {}
@@ -228,14 +229,19 @@ class _Intake:
         return notices
 
     def _review(
-        self, student: str, team: tuple[str, ...], chosen: Attempt, ordered: list[Attempt], matcher: Matcher
+        self,
+        student: str,
+        team: tuple[str, ...],
+        chosen: CollectedAttempt,
+        ordered: list[CollectedAttempt],
+        matcher: Matcher,
     ) -> list[Notice]:
         """Warns the instructor of what deserves a look, and returns what the student should also be told."""
         notices = []
 
         def tell(id: str, **values: str) -> None:
             notices.append(Notice(id, say(f"collect.{id}", self.assignment.language, **values)))
-            self.warn(f"{student}: {say(f'collect.{id}', 'en', **values)}")
+            self.warn(f"{student}: {say(f'collect.{id}', DEFAULT_LANGUAGE, **values)}")
 
         match = matcher.matches[chosen]
         if match.remark:
@@ -258,12 +264,12 @@ class _Intake:
         return notices
 
 
-def _take_time(attempt: Attempt, people: list[Person]) -> None:
+def _take_time(attempt: CollectedAttempt, people: list[Person]) -> None:
     rows = listed(attempt.sender, people) if attempt.sender else []
     attempt.submitted_at = max((row.submitted_at for row in rows if row.submitted_at), default=None)
 
 
-def _oldest_first(attempts: list[Attempt]) -> list[Attempt]:
+def _oldest_first(attempts: list[CollectedAttempt]) -> list[CollectedAttempt]:
     """By the platform's times or numbers where all have them, and else in the order that they reached us."""
     timed = all(each.submitted_at for each in attempts)
     numbered = all(each.attachment for each in attempts)
@@ -271,7 +277,7 @@ def _oldest_first(attempts: list[Attempt]) -> list[Attempt]:
     # The instructor's choice holds until something newer is collected.
     picked = picked if picked >= max(each.run for each in attempts) else -1
 
-    def age(each: Attempt) -> tuple[object, ...]:
+    def age(each: CollectedAttempt) -> tuple[object, ...]:
         stated = (timed and each.submitted_at, numbered and each.attachment)
         return (each.assigned_in == picked, *stated, each.run, each.modified, len(each.label))
 

@@ -13,7 +13,7 @@ LEDGER_FILE = "attempts.json"
 NOBODY = "-"  # what a file is assigned to, to have it left out
 
 
-class Attempt(msgspec.Struct, omit_defaults=True, eq=False):
+class CollectedAttempt(msgspec.Struct, omit_defaults=True, eq=False):
     label: str
     digest: str  # names the folder that holds its files
     run: int  # which `collect` first saw it
@@ -34,18 +34,18 @@ class Attempt(msgspec.Struct, omit_defaults=True, eq=False):
 
 class Ledger(msgspec.Struct):
     runs: int = 0
-    attempts: list[Attempt] = []
+    attempts: list[CollectedAttempt] = []
     people: dict[str, Person] = {}  # from every worksheet given
     assigned: dict[str, str] = {}  # by a sender's label, which holds for their later uploads too
     preferred: dict[str, str] = {}  # by label: the notebook that the instructor chose among an upload's several
     placed: dict[str, str] = {}  # by student: the digest of what was put in `submitted/`
     groups: list[list[str]] = []  # those that were passed on to the grader
 
-    def newest(self) -> dict[str, Attempt]:
+    def newest(self) -> dict[str, CollectedAttempt]:
         """The last attempt seen under each label."""
         return {attempt.label: attempt for attempt in self.attempts}
 
-    def add(self, attempt: Attempt) -> None:
+    def add(self, attempt: CollectedAttempt) -> None:
         """Adds `attempt` unless it is one that was seen before."""
         earlier = [each for each in self.attempts if each.label == attempt.label]
         same = [each for each in earlier if (each.digest, each.attachment) == (attempt.digest, attempt.attachment)]

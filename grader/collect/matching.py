@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import PurePosixPath
 
-from gabarito.grader.collect.ledger import NOBODY, Attempt, Ledger
+from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, Ledger
 from gabarito.grader.collect.people import Directory, Person, alike
 from gabarito.grader.course.tables import fold
 
@@ -75,15 +75,15 @@ class Matcher:
                 members[person.group].add(student)
         return sorted(sorted(group) for group in members.values() if len(group) > 1)
 
-    def claimed(self, attempt: Attempt) -> str | None:
+    def claimed(self, attempt: CollectedAttempt) -> str | None:
         return _only(self.directory.by_handle(attempt.claim))
 
-    def _is_own(self, attempt: Attempt, person: Person) -> bool:
+    def _is_own(self, attempt: CollectedAttempt, person: Person) -> bool:
         rows = self._rows[attempt.label]
         sender = attempt.sender
         return [row.key for row in rows] == [person.key] if rows else bool(sender and listed(sender, [person]))
 
-    def _match(self, attempt: Attempt) -> Match:
+    def _match(self, attempt: CollectedAttempt) -> Match:
         if chosen := attempt.assigned or self.ledger.assigned.get(attempt.label):
             return Match(None if chosen == NOBODY else chosen, Evidence.INSTRUCTOR)
         claim = self.claimed(attempt)
@@ -101,7 +101,7 @@ class Matcher:
             return Match(None, remark=f"the sender could be {_either(fitting)}, or a namesake")
         return Match(None, remark=f"the sender is not on the roster, and {self._says(attempt)}")
 
-    def _listed_as_another(self, student: str, attempt: Attempt) -> bool:
+    def _listed_as_another(self, student: str, attempt: CollectedAttempt) -> bool:
         """Whether the worksheet has `student` in a row other than the sender's."""
         rows = self._rows[attempt.label]
         return bool(rows) and (rows[0].platform, student) in self._taken
@@ -117,7 +117,7 @@ class Matcher:
             return Match(None)
         return Match(student, Evidence.NAME)
 
-    def _match_file(self, attempt: Attempt, claim: str | None) -> Match:
+    def _match_file(self, attempt: CollectedAttempt, claim: str | None) -> Match:
         path = PurePosixPath(attempt.label)
         name = path.name if attempt.folder else path.stem
         exact = self.directory.by_handle(name) or self.directory.by_name(name)
@@ -130,14 +130,14 @@ class Matcher:
             return Match(_only(named), Evidence.NAME)
         return Match(None, remark=f"its name fits {_either(named) or 'nobody'}, and {self._says(attempt)}")
 
-    def _says(self, attempt: Attempt) -> str:
+    def _says(self, attempt: CollectedAttempt) -> str:
         if not attempt.claim:
             return "no notebook names a student"
         return f"the notebook names {attempt.claim!r}{'' if self.claimed(attempt) else ', who is not on the roster'}"
 
     def _refuse_rivals(self) -> None:
         """Two accounts are not one student. Unless one is known by id or has better evidence, neither is believed."""
-        senders: dict[tuple[str, str], list[Attempt]] = defaultdict(list)
+        senders: dict[tuple[str, str], list[CollectedAttempt]] = defaultdict(list)
         for attempt, match in self.matches.items():
             if attempt.sender and match.student:
                 senders[attempt.sender.platform, match.student].append(attempt)
@@ -153,7 +153,7 @@ class Matcher:
                     refused[attempt] = Match(None, remark=f"it seems to be from {student}, but so does {rivals[0]}")
         self.matches |= refused
 
-    def _weight(self, attempt: Attempt) -> tuple[Evidence, bool]:
+    def _weight(self, attempt: CollectedAttempt) -> tuple[Evidence, bool]:
         match = self.matches[attempt]
         return match.evidence, self.claimed(attempt) == match.student
 

@@ -17,7 +17,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
-from gabarito.grader.course.tables import Row, Table, fold, read_table
+from gabarito.grader.course.tables import Row, Spreadsheet, fold, read_table
 from gabarito.grader.decode.submission import Files, read_files
 from gabarito.templates import LANGUAGES
 from gabarito.templates.phrases import say
@@ -121,7 +121,7 @@ def _loose(id: str) -> str:
     return fold(id).lstrip("0")
 
 
-def _check_code(table: Table, row: Row, exam: Exam, exams: dict[str, Exam]) -> None:
+def _check_code(table: Spreadsheet, row: Row, exam: Exam, exams: dict[str, Exam]) -> None:
     code, id = fold(row["variant"]).upper(), exam.student.id
     if code == exam.code:
         return
@@ -136,7 +136,7 @@ def _check_code(table: Table, row: Row, exam: Exam, exams: dict[str, Exam]) -> N
     )
 
 
-def _transcribe(table: Table, row: Row, exam: Exam, labels: list[str], language: str) -> Transcript:
+def _transcribe(table: Spreadsheet, row: Row, exam: Exam, labels: list[str], language: str) -> Transcript:
     own = {box.label(language): box for box in exam.boxes}
     if lacking := [label for label in own if label not in labels]:
         raise InputError(f"{table.path}: the column '{lacking[0]}' is missing.")

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from gabarito.exercises.errors import InputError
-from gabarito.grader.collect.ledger import Attempt, Ledger, attempt_folder
+from gabarito.grader.collect.ledger import CollectedAttempt, Ledger, attempt_folder
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import PARTIAL_SUFFIX
@@ -47,7 +47,7 @@ class Placer:
         self.folder = course.collected_folder(assignment.name)
         self.before = find_submissions(course, assignment, {})
 
-    def place(self, student: str, attempt: Attempt) -> bool:
+    def place(self, student: str, attempt: CollectedAttempt) -> bool:
         """Returns whether the student's folder changed."""
         kept = attempt_folder(self.folder, attempt.digest)
         files = read_files(kept, (), trusted=True).contents
@@ -90,7 +90,9 @@ class Placer:
         files = self.before[student].read(())
         return files.contents | dict.fromkeys(files.skipped, b"")
 
-    def _is_better(self, student: str, present: Mapping[str, bytes], attempt: Attempt, moment: datetime | None) -> bool:
+    def _is_better(
+        self, student: str, present: Mapping[str, bytes], attempt: CollectedAttempt, moment: datetime | None
+    ) -> bool:
         readable = 0
         for name, content in present.items():
             if name.endswith(".ipynb"):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from gabarito.grader.collect.download import Entry
+from gabarito.grader.collect.download import DownloadedFile
 from gabarito.grader.collect.people import Directory, Person
 
 _MOODLE = re.compile(
@@ -17,7 +17,7 @@ _CANVAS = re.compile(r"(?P<name>[^\W_]+)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?P<a
 @dataclass(frozen=True)
 class UploadedFile:
     name: str  # as the student named it
-    entry: Entry
+    entry: DownloadedFile
     attachment: int = 0  # Canvas numbers files in the order of their upload
     late: bool = False
 
@@ -30,7 +30,7 @@ class Upload:
     folder: bool = False  # `label` is a folder that somebody sorted the files into
 
 
-def sort_uploads(entries: list[Entry], directory: Directory, canvas_ids: set[str]) -> list[Upload]:
+def sort_uploads(entries: list[DownloadedFile], directory: Directory, canvas_ids: set[str]) -> list[Upload]:
     sent: dict[tuple[str, str, str], Upload] = {}
     loose = []
     for entry in entries:

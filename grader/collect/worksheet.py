@@ -2,57 +2,24 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from gabarito.exercises.errors import InputError
 from gabarito.grader.collect.people import Person, Platform
+from gabarito.grader.collect.times import read_time
 from gabarito.grader.course.files import write_file
-from gabarito.grader.course.roster import EMAIL_HEADERS, LOGIN_HEADERS, SIS_ID_HEADERS
-from gabarito.grader.course.tables import Row, Table, fold, read_table
+from gabarito.grader.course.tables import Row, Spreadsheet, fold, read_table
+from gabarito.templates.recognised import RECOGNISED
 
-_COLUMNS = {
-    "participant": ("Identifier", "Identificador"),
-    "name": ("Full name", "Nome completo", "Student", "Aluno", "Estudante"),
-    "email": EMAIL_HEADERS,
-    "number": ("ID number", "Número de identificação", *SIS_ID_HEADERS),
-    "login": LOGIN_HEADERS,
-    "group": ("Group", "Grupo"),
-    "grade": ("Grade", "Nota"),
-    "maximum": ("Maximum Grade", "Nota máxima"),
-    "submitted": ("Last modified (submission)", "Última modificação (envio)"),
-    "comments": ("Feedback comments", "Comentários de feedback", "Comentários de retorno"),
-    "canvas id": ("ID",),
-}
-_UNGROUPED = {"defaultgroup", "grupopadrao"}
-_MONTHS = (
-    "jan",
-    "feb fev",
-    "mar",
-    "apr abr",
-    "may mai",
-    "jun",
-    "jul",
-    "aug ago",
-    "sep set",
-    "oct out",
-    "nov",
-    "dec dez",
-)
-_MONTH = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
-_CLOCK = re.compile(r"(\d{1,2})[:h](\d\d)(?::(\d\d))?\s*(?:([ap])\.?m\.?)?$")
-_DATES = (
-    re.compile(r"(?P<day>\d{1,2})[ -](?:de )?(?P<month>[a-zç]{3,})\.?,?[ -](?:de )?(?P<year>\d{4})\b"),
-    re.compile(r"(?P<month>[a-z]{3,})\.? (?P<day>\d{1,2}),? (?P<year>\d{4})\b"),
-    re.compile(r"(?P<year>\d{4})[-/](?P<month>\d\d)[-/](?P<day>\d\d)"),
-)
-_DIGITS_ONLY = re.compile(r"\b(\d{1,2})[/.-](\d{1,2})[/.-](\d{4})\b")
+_PERSON, _OWN = RECOGNISED["person_columns"], RECOGNISED["worksheet_columns"]
+_COLUMNS = _OWN | {"number": _OWN["number"] + _PERSON["SIS id"], "email": _PERSON["email"], "login": _PERSON["login"]}
+_UNGROUPED = set(map(fold, RECOGNISED["cells"]["no_group"]))
 
 
 @dataclass(frozen=True)
 class Worksheet:
     platform: Platform
-    table: Table
+    table: Spreadsheet
     people: dict[int, Person]  # by row number; Canvas also has rows that are nobody
 
     def read_times(self) -> None:
@@ -106,28 +73,3 @@ def kept_worksheet(folder: Path, platform: Platform) -> Path:
 
 def keep_worksheet(folder: Path, worksheet: Worksheet) -> None:
     write_file(kept_worksheet(folder, worksheet.platform), worksheet.table.path.read_bytes())
-
-
-def read_time(text: str) -> datetime:
-    """Moodle's wording of a time, in English or Portuguese. The ValueError's text continues a sentence."""
-    text = " ".join(text.casefold().split())
-    if not (clock := _CLOCK.search(text)):
-        raise ValueError("does not end in an hour")
-    hour = int(clock[1]) % 12 + 12 * (clock[4] == "p") if clock[4] else int(clock[1])
-    year, month, day = _date(text[: clock.start()])
-    try:
-        return datetime(year, month, day, hour, int(clock[2]), int(clock[3] or 0))
-    except ValueError:
-        raise ValueError("does not exist") from None
-
-
-def _date(text: str) -> tuple[int, int, int]:
-    if digits := _DIGITS_ONLY.search(text):
-        month, day = sorted(map(int, digits.groups()[:2]))
-        if month != day <= 12:
-            raise ValueError("could have the day or the month first")
-        return int(digits[3]), month, day
-    for pattern in _DATES:
-        if (date := pattern.search(text)) and (date["month"].isdigit() or date["month"][:3] in _MONTH):
-            return int(date["year"]), _MONTH.get(date["month"][:3]) or int(date["month"]), int(date["day"])
-    raise ValueError("has no date that can be read")

@@ -5,31 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gabarito.exercises.errors import InputError
-from gabarito.grader.course.tables import Row, Table, fold, read_table
+from gabarito.grader.course.tables import Row, Spreadsheet, fold, read_table
+from gabarito.templates.recognised import RECOGNISED
 
-ID_HEADERS = (
-    *("id", "matrícula", "student id", "ID number", "número de identificação", "student number", "RA", "NUSP"),
-    *("número de matrícula", "nº de matrícula", "nº matrícula", "número USP", "nº USP", "DRE", "registro acadêmico"),
-    *("id do aluno", "código do aluno", "código", "registration number"),
-)
-NAME_HEADERS = ("name", "nome completo", "full name", "student name", "nome do aluno", "student", "aluno", "aluno(a)")
-EMAIL_HEADERS = ("email", "email address", "endereço de email", "email institucional", "email do aluno", "mail")
-SIS_ID_HEADERS = ("SIS User ID", "ID do usuário do SIS", "ID de usuário SIS")
-LOGIN_HEADERS = ("SIS Login ID", "ID de login do SIS", "username", "login", "identificação de usuário", "usuário")
-_COLUMNS = {
-    "id": ID_HEADERS,
-    "name": (*NAME_HEADERS, "estudante", "discente"),
-    "first name": ("first name", "given name", "primeiro nome", "nome"),
-    "last name": ("last name", "surname", "family name", "sobrenome"),
-    "email": EMAIL_HEADERS,
-    "SIS id": SIS_ID_HEADERS,
-    "login": LOGIN_HEADERS,
-}
+_COLUMNS = RECOGNISED["roster_columns"] | RECOGNISED["person_columns"]
 _SAFE_ID = re.compile(r"[^\W_]([\w.@-]{0,62}\w)?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _REWRITTEN_NUMBER = re.compile(r"\d[.,]\d+E\+?\d+|\dE\+\d+|\d+[.,]0{1,2}", re.IGNORECASE)
-_NOT_STUDENTS = {"pointspossible", "pontospossiveis", "studenttest", "teststudent", "testealuno", "alunodeteste"}
-_TOTALS = {"total", "totals", "totais", "totaldealunos"}
+_NOT_STUDENTS = set(map(fold, RECOGNISED["cells"]["not_a_student"]))
+_TOTALS = set(map(fold, RECOGNISED["cells"]["total"]))
 
 
 @dataclass(frozen=True)
@@ -92,7 +76,7 @@ def _is_student(row: Row) -> bool:
     return bool(filled) and fold(row["name"]) not in _NOT_STUDENTS and fold(filled[0]) not in _TOTALS
 
 
-def _id_column(table: Table, rows: list[Row]) -> str:
+def _id_column(table: Spreadsheet, rows: list[Row]) -> str:
     filled = [column for column in ("SIS id", "id", "login", "email") if any(row[column] for row in rows)]
     if not filled:
         seen = ", ".join(f"'{name[:40]}'" for name in table.header[:12] if name)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from gabarito.exercises.errors import InputError
+from gabarito.grader.course.encoding import decoded
 
 TABLE_SUFFIXES = (".csv", ".xlsx")
 MOST_MEGABYTES = 20
@@ -41,7 +42,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Spreadsheet:
     path: Path
     header: list[str]
     columns: dict[str, int]  # the position of each column asked for that is there
@@ -58,7 +59,7 @@ def fold(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 
 
-def read_table(path: Path, columns: Columns, required: Collection[str] = ()) -> Table:
+def read_table(path: Path, columns: Columns, required: Collection[str] = ()) -> Spreadsheet:
     """Every cell comes as text. The header is the row near the top that has most of `columns`, compared by `fold`."""
     if path.stat().st_size > MOST_MEGABYTES * 2**20:
         raise InputError(f"{path}: over {MOST_MEGABYTES} MB, which is too large for a table.")
@@ -69,7 +70,7 @@ def read_table(path: Path, columns: Columns, required: Collection[str] = ()) -> 
     if content.startswith(b"PK\x03\x04"):
         grid = _only_sheet(path, _sheets(path, content), columns)
     else:
-        text = _decoded(path, content)
+        text = decoded(path, content)
         delimiter = max(_DELIMITERS, key=lambda each: _merit(_csv_top(text, each), columns))
         grid = _csv_grid(path, text, delimiter)
     if not any(map(any, grid)):
@@ -83,7 +84,7 @@ def read_table(path: Path, columns: Columns, required: Collection[str] = ()) -> 
     folded = [fold(name) for name in header]
     if repeated := [header[index] for index in found.values() if header.count(header[index]) > 1]:
         raise InputError(f"{path}: row {top + 1}: two columns are named '{repeated[0]}'.")
-    table = Table(path, header, found, [], delimiter)
+    table = Spreadsheet(path, header, found, [], delimiter)
     for number, cells in enumerate(grid[top + 1 :], top + 2):
         row = Row(number, (cells + [""] * len(header))[: len(header)], found)
         if any(cells[len(header) :]):
@@ -132,19 +133,6 @@ def _clean(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).strip()
 
 
-def _decoded(path: Path, content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # Left to choose among all code pages, it takes a short Portuguese list for Baltic or Central European.
-    # Its ranking is no better on names in mixed scripts, so the first encoding that fits wins.
-    encodings = ["utf_8", "utf_32", "utf_16", "cp1252"]
-    fitting = from_bytes(content, cp_isolation=encodings, threshold=10)
-    match = min(fitting, key=lambda each: encodings.index(each.encoding), default=None)
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{path}: not a table that can be read. Save it as CSV UTF-8 or as .xlsx.")
-    return text
-
-
 def _csv_top(text: str, delimiter: str) -> Grid:
     lines = islice(io.StringIO(text, newline=""), HEADER_WITHIN)
     return list(csv.reader((line[:4000] for line in lines), delimiter=delimiter, skipinitialspace=True))
@@ -178,14 +166,14 @@ def _sheets(path: Path, content: bytes) -> dict[str, Grid]:
     try:
         if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MOST_MEGABYTES * 2**20:
             raise InputError(f"{path}: over {MOST_MEGABYTES} MB once unpacked, which is too large for a table.")
-        with warnings.catch_warnings(action="ignore"):
-            for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()  # some programs state a wrong size
-                    grid = sheets[sheet.title] = []
-                    for cells in sheet.iter_rows():
-                        grid.append([_shown(cell) for cell in cells])
-                        _check_length(path, grid)
+        warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles and features that we do not read.
+        for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # some programs state a wrong size
+                grid = sheets[sheet.title] = []
+                for cells in sheet.iter_rows():
+                    grid.append([_shown(cell) for cell in cells])
+                    _check_length(path, grid)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise

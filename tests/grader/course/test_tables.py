@@ -39,6 +39,29 @@ def test_faults_name_the_file_and_the_cause(tmp_path, content, message):
         read(tmp_path, content)
 
 
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        (["Jiří Dvořák", "Anežka Černá"], "cp1250"),
+        (["Łukasz Wałęsa", "Małgorzata Dąbrowska"], "cp1250"),
+        (["Gergő Szűcs", "Ernő Kővári"], "cp1250"),
+        (["ŁUKASZ WAŁĘSA", "MAŁGORZATA DĄBROWSKA"], "cp1250"),
+        (["Иван Петров"], "cp1251"),
+        (["José Conceição", "João Araújo"], "mac_roman"),
+        (["José Conceição", "João Araújo"], "cp850"),
+    ],
+)
+def test_another_code_page_is_refused_and_not_garbled(tmp_path, names, encoding):
+    text = "id,name\n" + "".join(f"{id},{name}\n" for id, name in enumerate(names))
+    with pytest.raises(InputError, match=r"table\.csv: .*encoding.*CSV UTF-8"):
+        read(tmp_path, text.encode(encoding))
+
+
+@pytest.mark.parametrize("name", ["José", "João Gonçalves", "Iñaki Muñoz", "Jürgen Weiß", "Hélène Lefèvre"])
+def test_one_western_name_is_enough_to_read_windows_1252(tmp_path, name):
+    assert read(tmp_path, f"id,name\r\n1,{name}\r\n\x1a".encode("cp1252")) == [(2, "1", name)]
+
+
 def test_too_many_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "MOST_ROWS", 3)
     with pytest.raises(InputError, match="over 3 rows"):

@@ -1,0 +1,44 @@
+"""Turns a CSV file's bytes into text. It reads Unicode and Windows-1252, and refuses what looks like anything else."""
+
+import re
+from pathlib import Path
+
+from gabarito.exercises.errors import InputError
+from gabarito.templates.recognised import RECOGNISED
+
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_TAKEN_FOR_WESTERN = ("cp1250", "cp1251", "mac-roman", "cp850")
+_USUAL_ACCENTS = re.compile("|".join(map(re.escape, RECOGNISED["windows_1252"]["usual"])))
+_ADVICE = "Save it as CSV UTF-8 or as .xlsx."
+
+
+def decoded(path: Path, content: bytes) -> str:
+    encoding = _likeliest(content, _UNICODE)
+    text = content.decode(encoding, "replace")
+    if "\0" in text:
+        raise InputError(f"{path}: not a table that can be read. {_ADVICE}")
+    damaged = text != content.decode(encoding, "ignore")
+    if damaged or not (encoding.lower().startswith("utf") or _looks_western(text)):
+        raise InputError(
+            f"{path}: its encoding seems to be neither Unicode nor Windows-1252, so names could be garbled. {_ADVICE}"
+        )
+    return text
+
+
+def _looks_western(text: str) -> bool:
+    """Whether text that was read as Windows-1252 was probably written in it. Its bytes alone cannot prove that."""
+    text = text.lower()  # The detector's statistics are for prose, and misjudge lists in capitals.
+    # A few accents give the detector too little to go on, so those of our own languages need no second opinion.
+    if _USUAL_ACCENTS.sub("", text).isascii():
+        return True
+    content = text.encode("cp1252")
+    return content.decode(_likeliest(content, _TAKEN_FOR_WESTERN), "replace") == text
+
+
+def _likeliest(content: bytes, others: tuple[str, ...]) -> str:
+    """Windows-1252, or one of the `others`."""
+    import chardet  # Imported late, because a workbook needs no decoding.
+
+    sample = content.rstrip(b"\x1a")  # Some Windows programs end a file with Ctrl-Z.
+    found = chardet.detect(sample, include_encodings=("cp1252", *others), max_bytes=len(content) + 1)
+    return found["encoding"] or "utf-8"
