@@ -9,8 +9,8 @@ from gabarito.exercises.errors import InputError
 from gabarito.question_bank import Bank, draw_block
 from gabarito.question_bank.bank import SHIPPED
 from gabarito.question_bank.files import read_statements
-from gabarito.templates import LANGUAGES
 from gabarito.templates.html import to_html
+from support.witnesses import DEFINITIONS, assert_keyed_as_found
 
 BANK = Bank()
 PAIR = "[pair.mine]\ntrue.en = 'Yes.'\nfalse.en = 'No.'\nwhy.en = 'Because.'\n"
@@ -35,17 +35,22 @@ def test_the_shipped_bank_has_the_promised_size_and_unique_names():
 @pytest.mark.parametrize("topic", BANK.topics())
 def test_every_shipped_statement_is_translated_explained_and_typesets(topic):
     assert read_statements(SHIPPED / f"{topic}.toml").topic == topic
-    assert len({topic, *(BANK.title(topic, language) for language in LANGUAGES)}) == 3
+    assert len({topic, *(BANK.title(topic, language) for language in ("en", "pt-BR"))}) == 3
     for id in BANK.statement_ids(topic):
         statement = BANK.statement(topic, id, b"")
         assert (statement.id, statement.truth, statement.private) == (id, id.endswith("/true"), False)
         assert bool(statement.numbers) == statement.computed
         assert json.loads(json.dumps(statement.numbers)) == statement.numbers
         for write_in in (statement.text, statement.explanation):
-            english, portuguese = map(write_in, LANGUAGES)
+            english, portuguese = map(write_in, ("en", "pt-BR"))
             assert english != portuguese
             assert not re.search(r"\d\.\d", portuguese), id
             assert not re.search(r"\$|&lt;&lt;|merror|<em>", to_html(english) + to_html(portuguese)), id
+
+
+@pytest.mark.parametrize("name", sorted(DEFINITIONS))
+def test_the_true_twin_of_a_definition_is_the_one_that_states_it(name):
+    assert_keyed_as_found(name)
 
 
 def test_one_topic_is_loaded_without_the_others():
@@ -103,6 +108,7 @@ def test_private_text_stays_as_typed_in_a_file_saved_on_windows(tmp_path):
         (OWN.replace("[pair.", "[pairs."), "Did you mean 'pair'"),
         (OWN.replace("false.en", "fals.en"), r"\[pair.mine\].*Did you mean 'false'"),
         (OWN.replace("why.en", "why.pt-br"), "Did you mean 'pt-BR'"),
+        (f"title.pt = 'Meu'\n{OWN}", "unknown language 'pt'. Did you mean 'pt-BR'"),
         (OWN.replace("'No.'", "' '"), "need some text"),
         (OWN.replace("No.", "Yes."), "the same text"),
         (OWN.replace("false.en", "false.pt-BR"), "the same languages"),

@@ -23,6 +23,7 @@ from support.witnesses import (
     SIGNS,
     X,
     Y,
+    assert_keyed_as_found,
     classifier,
     grid_argmax,
     groups,
@@ -181,3 +182,4 @@ WITNESSES = {
 def test_the_true_twin_is_the_one_that_holds(name):
     assert name in pairs_to_witness("ensembles")
     assert WITNESSES[name]()
+    assert_keyed_as_found(name)

@@ -13,6 +13,7 @@ from support.witnesses import (
     DIE_AND_PARITY,
     EPS,
     TABLES,
+    assert_keyed_as_found,
     best,
     classifier,
     never_rises,
@@ -119,3 +120,4 @@ WITNESSES = {
 def test_the_true_twin_is_the_one_that_holds(name):
     assert name in pairs_to_witness("information")
     assert WITNESSES[name]()
+    assert_keyed_as_found(name)

@@ -22,6 +22,7 @@ from support.witnesses import (
     XOR,
     X,
     Y,
+    assert_keyed_as_found,
     best,
     classifier,
     grid_argmax,
@@ -267,3 +268,4 @@ WITNESSES = {
 def test_the_true_twin_is_the_one_that_holds(name):
     assert name in pairs_to_witness("trees")
     assert WITNESSES[name]()
+    assert_keyed_as_found(name)

@@ -12,18 +12,19 @@ from sklearn.model_selection import train_test_split
 from gabarito import reference as ref
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
-if not (SHARED / "worked_examples.json").exists():
-    pytest.skip("the course's worked examples are not in ../shared", allow_module_level=True)
-EXAMPLES = json.loads((SHARED / "worked_examples.json").read_text(encoding="utf-8"))
+EXAMPLES = json.loads(Path(__file__).with_name("worked_examples.json").read_text(encoding="utf-8"))
 BASES = {"nats": math.e, "bits": 2}
 CHURN_FEATURES = ["tenure", "bill"]
+TENURE = [2, 3, 5, 6, 8, 11, 14, 19, 24, 30, 38, 50]
+BILL = [95, 120, 60, 110, 45, 130, 70, 115, 55, 125, 100, 65]
+CHURN = [1, 1, 0, 1, 0, 1, 0, 0, 0, 1, 0, 0]
 
 
 def bernoulli_entropy(p, unit):
     return {"entropy": [ref.entropy([q, 1 - q], BASES[unit]) for q in p]}
 
 
-def spam_words(prior_spam, p_g_given_spam, p_w_given_spam, p_g_given_ham, p_w_given_ham, **_):
+def spam_words(prior_spam, p_g_given_spam, p_w_given_spam, p_g_given_ham, p_w_given_ham):
     def given(prior, g, w):
         return prior * np.outer([1 - g, g], [1 - w, w])
 
@@ -66,7 +67,7 @@ def split_scores(left_counts, right_counts, unit):
     }
 
 
-def gini_entropy_disagree(splits, unit, **_):
+def gini_entropy_disagree(splits, unit):
     scores = [split_scores(*split, unit) for split in splits]
     return {
         "scores": scores,
@@ -75,12 +76,12 @@ def gini_entropy_disagree(splits, unit, **_):
     }
 
 
-def churn_tree(tenure, bill, churn, criterion, max_depth=None, **_):
-    return ref.ClassificationTree(criterion, max_depth=max_depth).fit(np.column_stack([tenure, bill]), churn)
+def churn_tree(criterion, max_depth=None):
+    return ref.ClassificationTree(criterion, max_depth=max_depth).fit(np.column_stack([TENURE, BILL]), CHURN)
 
 
-def churn_all_root_splits(tenure, bill, churn, criterion, **_):
-    X, y = np.column_stack([tenure, bill]), np.array(churn)
+def churn_all_root_splits(criterion):
+    X, y = np.column_stack([TENURE, BILL]), np.array(CHURN)
     splits = sorted(ref.candidate_splits(X, y, criterion), key=lambda split: round(split.impurity, 12))
     return {
         "ranked": [
@@ -98,7 +99,7 @@ def churn_all_root_splits(tenure, bill, churn, criterion, **_):
 
 def churn_best_split(**inputs):
     root = churn_tree(**inputs).root
-    [by_tenure] = ref.optimal_splits(np.array(inputs["tenure"])[:, None], inputs["churn"])
+    [by_tenure] = ref.optimal_splits(np.array(TENURE)[:, None], CHURN)
     return {
         "feature": CHURN_FEATURES[root.feature],
         "threshold": root.threshold,
@@ -139,7 +140,7 @@ def churn_pruning_path(**inputs):
     }
 
 
-def adaboost_alpha(weighted_error, **_):
+def adaboost_alpha(weighted_error):
     return {"alpha": [ref.adaboost_alpha(error) for error in weighted_error]}
 
 
@@ -148,7 +149,7 @@ def adaboost_weight_ratio(weighted_error):
     return {"wrong_to_right_ratio": [wrong / right for wrong, right in updated]}
 
 
-def adaboost_first_update(points, wrong, **_):
+def adaboost_first_update(points, wrong):
     y, predictions = [1] * points, [-1] * wrong + [1] * (points - wrong)
     arguments = [1 / points] * points, y, predictions, ref.adaboost_alpha(ref.weighted_error(y, predictions))
     raw, normalised = ref.update_weights(*arguments, normalise=False), ref.update_weights(*arguments)
@@ -172,7 +173,7 @@ def gaussian_leaf(targets, variance, candidates):
     }
 
 
-def pruning_demo(data, criterion, cost, **_):
+def pruning_demo(data, criterion, cost):
     table = pd.read_csv(SHARED / data)
     train, validation = (
         (rows[["x1", "x2"]], rows["label"]) for rows in (table[table.part == "train"], table[table.part != "train"])
@@ -263,8 +264,10 @@ def assert_matches(got, expected, tolerance, where):
         assert got == pytest.approx(expected, rel=tolerance, abs=1e-12), where
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example["id"])
-def test_worked_example(example):
-    solver = SHARED_SOLVERS.get(example["id"]) or globals()[example["id"]]
-    tolerance = 0.03 if "library" in example["inputs"] else 1e-9
-    assert_matches(solver(**example["inputs"]), example["expected"], tolerance, example["id"])
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_worked_example(name):
+    inputs, expected = EXAMPLES[name]["inputs"], EXAMPLES[name]["expected"]
+    if "data" in inputs and not (SHARED / inputs["data"]).exists():
+        pytest.skip(f"the lectures' data set ../shared/{inputs['data']} is not here")
+    solver = SHARED_SOLVERS.get(name) or globals()[name]
+    assert_matches(solver(**inputs), expected, 0.03 if "library" in inputs else 1e-9, name)

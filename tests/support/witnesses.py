@@ -2,9 +2,12 @@
 
 A pair's witness is a computation that agrees with its true twin and contradicts its false one. A claim that something
 can happen has an example. A claim that it always does is tried on several cases.
+`question_bank/findings.toml` words what each witness shows, which ties it to one twin's text and so to the key.
 """
 
+import tomllib
 from itertools import pairwise, product
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +15,9 @@ import gabarito.reference as ref
 from gabarito.question_bank import Bank
 from gabarito.question_bank.small_data import column
 from gabarito.reference import ClassificationTree, RegressionTree
+from gabarito.templates import LANGUAGES, translated
+
+FINDINGS = tomllib.loads((Path(__file__).parents[1] / "question_bank/findings.toml").read_text("utf-8"))
 
 # These rest on what a term means, and leave nothing to compute.
 DEFINITIONS = {"instability_is_variance", "reading_the_gap", "which_is_parallel"}
@@ -52,6 +58,16 @@ def pairs_to_witness(area):
     area_of = {topic: name for name, topics in AREAS.items() for topic in topics}
     topics = [topic for topic in bank.topics() if area_of.get(topic, "trees") == area]
     return [name for topic in topics for name in bank.pairs(topic) if name not in DEFINITIONS]
+
+
+def assert_keyed_as_found(name):
+    """In each language, the twin that says what was found is keyed true, and the other is keyed false."""
+    [topic] = [topic for topic, pairs in FINDINGS.items() if name in pairs]
+    for side in ("true", "false"):
+        statement = Bank().statement(topic, f"{name}/{side}", b"")
+        for language in LANGUAGES:
+            text = statement.text(language)
+            assert (translated(FINDINGS[topic][name], language) in text) == statement.truth, text
 
 
 def classifier(inputs=X, labels=LABELS, **limits):
