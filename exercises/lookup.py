@@ -6,7 +6,7 @@ An item is a table in `<name>.toml` and, unless it is an essay, the function of 
 import importlib
 import traceback
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,6 @@ _ItemTable: type[Any] = msgspec.defstruct(
 class Catalogue:
     def __init__(self, own_folder: Path | None = None) -> None:
         self._own_folder = own_folder
-        self._parsed: dict[Path, dict[str, Any]] = {}
         self._loaded: dict[Path, dict[str, Item]] = {}
 
     def __contains__(self, id: str) -> bool:
@@ -65,9 +64,7 @@ class Catalogue:
         return (path for path in spelled if id in self._tables_of(path))
 
     def _tables_of(self, path: Path) -> dict[str, Any]:
-        if path not in self._parsed:
-            self._parsed[path] = read_toml(path, dict[str, Any])
-        return self._parsed[path]
+        return _parsed(path, self._files[path])
 
     def _load(self, path: Path) -> dict[str, Item]:
         if path not in self._loaded:
@@ -80,6 +77,12 @@ class Catalogue:
                     if not hasattr(need, "entry"):
                         need.entry = self.get(need.id).entry
         return self._loaded[path]
+
+
+@lru_cache(maxsize=256)
+def _parsed(path: Path, _content: bytes) -> dict[str, Any]:
+    """Every catalogue shares these. The content is part of the cache's key, so that an edited file is read again."""
+    return read_toml(path, dict[str, Any])
 
 
 def _entry(id: str, table: Any, path: Path) -> Entry:

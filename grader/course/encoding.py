@@ -1,43 +1,51 @@
 """Turns a CSV file's bytes into text. It reads Unicode and Windows-1252, and refuses what looks like anything else."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from gabarito.exercises.errors import InputError
 from gabarito.templates.recognised import RECOGNISED
 
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_UNICODE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _TAKEN_FOR_WESTERN = ("cp1250", "cp1251", "mac-roman", "cp850")
 _USUAL_ACCENTS = re.compile("|".join(map(re.escape, RECOGNISED["windows_1252"]["usual"])))
+_ACCENT_IN_UTF8 = re.compile(rb"\xc3[\x80-\xbf]")
 _ADVICE = "Save it as CSV UTF-8 or as .xlsx."
 
 
 def decoded(path: Path, content: bytes) -> str:
+    # Nearly every file is UTF-8, and loading the detector would add a tenth of a second to every command.
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content:
+            return content.decode("utf-8-sig")
     encoding = _likeliest(content, _UNICODE)
     text = content.decode(encoding, "replace")
     if "\0" in text:
         raise InputError(f"{path}: not a table that can be read. {_ADVICE}")
     damaged = text != content.decode(encoding, "ignore")
-    if damaged or not (encoding.lower().startswith("utf") or _looks_western(text)):
+    if damaged or not (encoding.lower().startswith("utf") or _looks_western(content)):
         raise InputError(
             f"{path}: its encoding seems to be neither Unicode nor Windows-1252, so names could be garbled. {_ADVICE}"
         )
     return text
 
 
-def _looks_western(text: str) -> bool:
-    """Whether text that was read as Windows-1252 was probably written in it. Its bytes alone cannot prove that."""
-    text = text.lower()  # The detector's statistics are for prose, and misjudge lists in capitals.
+def _looks_western(content: bytes) -> bool:
+    """Whether the file was probably written in Windows-1252. Its bytes alone cannot prove that."""
+    if _ACCENT_IN_UTF8.search(content):  # It was pasted together from files in two encodings.
+        return False
+    text = content.decode("cp1252").lower()  # The detector's statistics are for prose, and misjudge lists in capitals.
     # A few accents give the detector too little to go on, so those of our own languages need no second opinion.
     if _USUAL_ACCENTS.sub("", text).isascii():
         return True
-    content = text.encode("cp1252")
-    return content.decode(_likeliest(content, _TAKEN_FOR_WESTERN), "replace") == text
+    lowered = text.encode("cp1252")
+    return lowered.decode(_likeliest(lowered, _TAKEN_FOR_WESTERN), "replace") == text
 
 
 def _likeliest(content: bytes, others: tuple[str, ...]) -> str:
     """Windows-1252, or one of the `others`."""
-    import chardet  # Imported late, because a workbook needs no decoding.
+    import chardet
 
     sample = content.rstrip(b"\x1a")  # Some Windows programs end a file with Ctrl-Z.
     found = chardet.detect(sample, include_encodings=("cp1252", *others), max_bytes=len(content) + 1)

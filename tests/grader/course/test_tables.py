@@ -62,6 +62,11 @@ def test_one_western_name_is_enough_to_read_windows_1252(tmp_path, name):
     assert read(tmp_path, f"id,name\r\n1,{name}\r\n\x1a".encode("cp1252")) == [(2, "1", name)]
 
 
+def test_utf8_with_a_line_added_in_another_encoding_is_refused(tmp_path):
+    with pytest.raises(InputError, match="encoding"):
+        read(tmp_path, "id,name\n1,José\n".encode() + "2,João\n".encode("cp1252"))
+
+
 def test_too_many_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "MOST_ROWS", 3)
     with pytest.raises(InputError, match="over 3 rows"):
