@@ -60,8 +60,8 @@ def outcomes(path):
             items[:] = items[:: len(items) // 60 + 1]
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         pytest.main([path, "-q", "--tb=no", "-p", "no:cacheprovider", "-p", "no:xdist", "-c", "/dev/null",
-                     "--rootdir", path.rpartition("/")[0], "--confcutdir", path.partition("-packages")[0] + "-packages"],
-                    plugins=[Recorder()])
+                     "--rootdir", path.rpartition("/")[0],
+                     "--confcutdir", path.partition("-packages")[0] + "-packages"], plugins=[Recorder()])
     return found
 """
 

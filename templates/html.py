@@ -13,6 +13,7 @@ from markupsafe import Markup
 from math_core import LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from gabarito.templates.locales import decimal_separator
 from gabarito.templates.markup import number
 from gabarito.templates.phrases import say
 
@@ -43,7 +44,9 @@ def _pages(language: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(language=language, say=lambda key, **values: say(key, language, **values))
+    environment.globals.update(
+        language=language, decimal_separator=decimal_separator, say=lambda key, **values: say(key, language, **values)
+    )
     environment.filters.update(
         markdown=to_html, inline=to_inline_html, number=lambda value, places=2: number(round(value, places), language)
     )

@@ -13,6 +13,7 @@ from typing import Any
 
 LONGEST_ANSWER = 1000
 QUOTES = re.compile("[\"'`“”‘’„«»]")
+# Handouts from version 0.1.0 do not list these words in their forms.
 TRUTHS = dict.fromkeys(("v", "t", "true", "verdadeiro", "verdadeira", "verdade"), True)
 TRUTHS |= dict.fromkeys(("f", "false", "falso", "falsa"), False)
 
@@ -69,7 +70,7 @@ def parse(text: str, form: dict[str, Any]) -> Any:
     if form["kind"] == "vector":
         return _vector(_plain_notation(text), form["length"])
     if form["kind"] == "truth":
-        return _option(text, TRUTHS)
+        return _option(text, form.get("words", TRUTHS))
     names = {_simplify(name).rstrip("."): key for key, labels in form["options"].items() for name in (key, *labels)}
     return _option(text, names) if form["kind"] == "choice" else _split(_plain_notation(text), names)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from gabarito.exercises.standalone.checks import Lines, check_example, check_fields, report, run_example
 from gabarito.exercises.standalone.fields import Forms, read_answer, read_fields
+from gabarito.exercises.standalone.imports import refused_imports
 from gabarito.exercises.standalone.marks import ANSWER_MARK, MARK_WORDS, mend_marks, split_at_marks
 
 
@@ -28,7 +29,11 @@ class NotebookChecks:
         elif self._is_defined_on_mark(id, check["function"], history):
             print(report([(False, self.phrases["on_mark"].format(name=check["function"]))]))
         else:
-            lines = self._try(shell.user_ns.get(check["function"]), check)
+            function = shell.user_ns.get(check["function"])
+            own = next(filter(None, (self._answer_in(source, id) for source in history)), "")
+            others = (source for source in history if "gabarito: begin" not in source)
+            refused = refused_imports(function, own, others, shell.user_ns, self.data["importable"])
+            lines = self._try(function, check) + [(False, self.phrases["refused"].format(name=m)) for m in refused]
             print(report(lines), self.phrases["only_examples"], sep="\n")
 
     def _answer_in(self, source: str, id: str) -> str:

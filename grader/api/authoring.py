@@ -1,6 +1,7 @@
 """Lists, shows and stresses items. These functions also work without a course."""
 
 from collections.abc import Iterator, Sequence
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +14,9 @@ from gabarito.grader.assign.preview import preview
 from gabarito.grader.assign.stress import names_to_validate, validate
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.settings import Settings
+from gabarito.grader.judge.model import describe_doubts
+from gabarito.grader.run.models import check_models, check_task_models
+from gabarito.grader.run.plan import source_notebooks
 
 
 class ListedItem(NamedTuple):
@@ -60,12 +64,12 @@ def preview_item(
 
 
 def validate_items(course: Course | None, items: Sequence[str] = (), *, seeds: int = 100) -> Iterator[Findings]:
-    """Tries many variants of each item, and yields the findings as each item finishes.
+    """Tries many variants of each item, runs the model solutions in the sandbox, and yields the findings.
 
     Args:
         course: The course whose own items to use, or None.
         items: Ids of items or true/false topics. By default, the course's own items and all that its assignments
-            use; without a course, the whole catalogue.
+            use, hand-written notebooks included; without a course, the whole catalogue.
         seeds: How many variants to try for each.
 
     Example:
@@ -75,7 +79,29 @@ def validate_items(course: Course | None, items: Sequence[str] = (), *, seeds: i
     if seeds < 1:
         raise InputError(f"seeds must be 1 or more, not {seeds}.")
     library = _library(course)
-    return validate(library, names_to_validate(course, library, items), seeds)
+    return _findings(course, library, names_to_validate(course, library, items), seeds, whole_course=not items)
+
+
+def _findings(
+    course: Course | None, library: Library, names: list[str], seeds: int, whole_course: bool
+) -> Iterator[Findings]:
+    tasks = [name for name in names if name in library.catalogue and library.is_task(name)]
+    with TemporaryDirectory() as nowhere:
+        faults = check_task_models(course or Course(nowhere), tasks).faults
+    for found in validate(library, names, seeds):
+        if found.id in faults:
+            found.problems.append(f"in the sandbox, {faults[found.id]}")
+        yield found
+    if course and whole_course:
+        yield from _findings_of_written(course, seeds)
+
+
+def _findings_of_written(course: Course, seeds: int) -> Iterator[Findings]:
+    for assignment in map(course.assignment, course.assignment_names()):
+        if source_notebooks(course, assignment):
+            check = check_models(course, assignment, tasks=False)
+            problems = [f"{name}: {cause}" for name, cause in check.faults.items()]
+            yield Findings(f"source/{assignment.name}", seeds, problems + describe_doubts(check.doubts))
 
 
 def _library(course: Course | None) -> Library:

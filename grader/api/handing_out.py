@@ -9,6 +9,8 @@ from gabarito.grader.assign.one_link import shared_notebook_path, write_shared_n
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive
+from gabarito.grader.judge.model import describe_doubts
+from gabarito.grader.run.models import check_models
 
 
 @dataclass
@@ -17,6 +19,8 @@ class HandedOut:
     shared_notebook: Path | None = None
     post_again: bool = False  # the shared notebook existed, and has changed
     exams: list[Path] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # items that the model solution fails here because of the grader
+    warnings: list[str] = field(default_factory=list)  # items that it fails by its own doing
 
 
 def hand_out(
@@ -28,7 +32,7 @@ def hand_out(
     pdf: bool = False,
     redraw: Collection[str] = (),
 ) -> HandedOut:
-    """Does all that `gabarito generate` does: `generate`, and then the shared notebook and the paper exams.
+    """Does all that `gabarito generate` does: `generate`, the shared notebook, the paper exams and the model check.
 
     Args:
         course: The course.
@@ -54,4 +58,7 @@ def hand_out(
             from gabarito.grader.assign.paper import write_exams
 
             handed_out.exams = write_exams(course, assignment, generated.sheets)
+    models = check_models(course, assignment)
+    handed_out.faults = [f"{name}: {cause}" for name, cause in models.faults.items()]
+    handed_out.warnings = describe_doubts(models.doubts)
     return handed_out

@@ -36,7 +36,17 @@ class Generated:
 def generate(
     course: Course, assignment: Assignment, *, solutions: bool = False, redraw: Collection[str] = ()
 ) -> Generated:
-    """Nobody's recorded questions change, except the items named in `redraw`."""
+    """Records each student's questions and writes their notebooks. What was recorded before does not change.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        solutions: Also write each handout rightly answered.
+        redraw: Ids of items to replace although they were handed out.
+
+    Example:
+        print(generate(course, assignment).newcomers)
+    """
     if not assignment.slots:
         raise InputError(f"{assignment.path}: a plain nbgrader assignment. Use `nbgrader generate_assignment` for it.")
     library = Library(course.items_folder)

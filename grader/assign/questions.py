@@ -15,6 +15,7 @@ from gabarito.grader.course.cells import Asked
 from gabarito.question_bank import Policy, Statement, rule_text
 from gabarito.templates.markup import render
 from gabarito.templates.phrases import say
+from gabarito.templates.recognised import TRUTH_FORM
 
 LETTERS = "abcd"
 
@@ -199,7 +200,7 @@ class BlockQuestion(Question):
         return "\n".join(lines)
 
     def forms(self) -> dict[str, dict[str, Any]]:
-        return {letter: {"kind": "truth"} for letter in LETTERS}
+        return dict.fromkeys(LETTERS, TRUTH_FORM)
 
     def fields(self) -> list[Field]:
         options = [self._letter(True), self._letter(False)]

@@ -13,6 +13,9 @@ from gabarito.exercises.visible import visible_check
 from gabarito.grader.assign.questions import Question, TaskQuestion
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import OURS_BEGIN, OURS_END, Cell, cell, edition_name, editions_mark, handout_mark
+from gabarito.grader.course.libraries import importable_modules
+from gabarito.templates import LANGUAGES
+from gabarito.templates.locales import decimal_separator
 from gabarito.templates.phrases import phrases_of, say
 
 DATA_PREFIX = "_gabarito_data = "
@@ -30,20 +33,23 @@ def embedded_json(data: Any) -> str:
 
 
 def check_phrases(language: str) -> dict[str, str]:
-    return {name: texts[language] for name, texts in phrases_of("check").items()}
+    phrases = {name: texts[language] for name, texts in phrases_of("check").items()}
+    # `column` is this language's place in the list of an option's names.
+    return phrases | {"column": str(LANGUAGES.index(language)), "point": decimal_separator(language)}
 
 
 def setup_cell(assignment: Assignment, student: str | None, questions: list[Question], **data: Any) -> Cell:
     """`data` is a student's `items`, or else the `vault` that holds everybody's."""
     course = assignment.course
     settings = {"language": course.language, "libraries": course.libraries, "limits": course.limits}
+    data = {"settings": settings, "importable": importable_modules(*course.libraries), **data}
     lines = [
         f"# @title {say('handout.setup', course.language)}",
         handout_mark(assignment.name, student),
         "import numpy as np",
         OURS_BEGIN,
         editions_mark([edition_name(question.id, question.edition) for question in questions]),
-        f"{DATA_PREFIX}{embedded_json({'settings': settings, **data})!r}",
+        f"{DATA_PREFIX}{embedded_json(data)!r}",
         _embedded_code(course.language, shared=student is None),
         OURS_END,
     ]
@@ -52,7 +58,7 @@ def setup_cell(assignment: Assignment, student: str | None, questions: list[Ques
 
 @cache
 def _embedded_code(language: str, shared: bool) -> str:
-    modules = ["answers", "marks", "fields", "values", "checks", "notebook", *(["vault"] if shared else [])]
+    modules = ["answers", "marks", "fields", "values", "checks", "imports", "notebook", *(["vault"] if shared else [])]
     sources = (Path(standalone.__file__).with_name(f"{module}.py").read_text("utf-8") for module in modules)
     code = "\n".join(line for text in sources for line in text.splitlines() if not line.startswith("from gabarito."))
     checks = "SharedChecks" if shared else "NotebookChecks"

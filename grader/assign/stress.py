@@ -56,7 +56,7 @@ def names_to_validate(course: Course | None, library: Library, asked: Sequence[s
     if asked:
         return [name for each in asked for name in library.resolve(each)]
     topics, items = library.bank.topics(), library.catalogue.items()
-    if not course or course.plain:
+    if not course:
         return [*(item.id for item in items), *(TOPIC_PREFIX + topic for topic in topics)]
     names = [item.id for item in items if item.private]
     names += [TOPIC_PREFIX + topic for topic in topics if library.bank.statement_ids(topic, private_only=True)]

@@ -38,7 +38,7 @@ def grade(
 
     Exits with 0 when done, 1 on a grader_fault, 2 on bad input, and 3 where students' code cannot be confined.
     """
-    from gabarito.grader.cli.results import print_faults, print_run, progress_bar, run_as_data
+    from gabarito.grader.cli.results import print_problems, print_run, progress_bar, run_as_data
 
     course, opened = open_assignment(assignment)
     try:
@@ -67,7 +67,7 @@ def grade(
         print_run(run, opened, table=bool(students) or (sys.stdout.isatty() and len(run.standings) <= _LONGEST_TABLE))
     if junit:
         save(junit, grader.grades_junit(opened.name, run.standings))
-    print_faults(run)
+    print_problems(run)
     sys.exit(FAULT if any(each.status == "fault" for each in run.standings) else 0)
 
 

@@ -1,5 +1,6 @@
 """Commands that make a course and hand assignments out."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -35,7 +36,10 @@ def init(directory: Path, language: str) -> None:
 @click.option("--pdf", is_flag=True, help="Also write paper exams, their keys and an answer spreadsheet.")
 @click.option("--redraw", metavar="ITEM", multiple=True, help="Replace an item that was already handed out.")
 def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, redraw: tuple[str, ...]) -> None:
-    """Write each student's notebook. Running it again changes nobody's numbers."""
+    """Write each student's notebook. Running it again changes nobody's numbers.
+
+    Exits with 1 if a model solution cannot pass in this machine's sandbox.
+    """
     course, opened = open_assignment(assignment)
     made = grader.hand_out(course, opened, solutions=solutions, one_link=one_link, pdf=pdf, redraw=redraw)
     new = f" ({len(made.newcomers)} new)" if len(made.newcomers) < len(course.roster) else ""
@@ -47,6 +51,11 @@ def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, redraw
         click.echo(f"The notebook to post{again}: {shown(made.shared_notebook)}")
     for path in made.exams:
         click.echo(f"Wrote {shown(path)}")
+    for warning in made.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    for fault in made.faults:
+        click.echo(f"Not ready to be graded: {fault}", err=True)
+    sys.exit(1 if made.faults else 0)
 
 
 @click.command()

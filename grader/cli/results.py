@@ -8,9 +8,12 @@ from dataclasses import asdict
 from typing import Any
 
 import click
+import msgspec
 
 from gabarito.grader import Assignment, Run, Standing
 from gabarito.grader.cli.shared import counted
+from gabarito.grader.course.result import Notice
+from gabarito.grader.execute.refusals import NOTICE_PREFIX
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Status
 
@@ -24,6 +27,7 @@ _STATUS: dict[Status, str] = {
 }
 _SIGNS = {"correct": ("✓", "green"), "partial": ("◐", "yellow"), "blank": ("·", None), "manual": ("?", "cyan")}
 _LONGEST_LIST = 40
+_UNLIKE = "unlike_nbgrader_"
 
 
 @contextmanager
@@ -53,8 +57,12 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
     if table:
         _print_table(run.standings)
-    flagged = [each for each in run.standings if each.result and each.result.notices]
-    _print_list("Notices", [f"{s.student.id}: {n.text}" for s in flagged if s.result for n in s.result.notices])
+    results = [each.result for each in run.standings if each.result]
+    notices = [(result.student, notice) for result in results for notice in result.notices]
+    _print_list("Notices", [f"{id}: {notice.text}" for id, notice in notices if not notice.id.startswith(_UNLIKE)])
+    notices += [(result.student, notice) for result in results for item in result.items for notice in item.notices]
+    _print_list("Refused, where points were then lost", _by_cause(notices, NOTICE_PREFIX))
+    _print_list("Scored unlike nbgrader", _by_cause(notices, _UNLIKE))
     changes = [
         f"{c.student}: {half_up(c.before):g} → {half_up(c.after):g}: {'; '.join(c.reasons)}" for c in run.changes
     ]
@@ -70,7 +78,21 @@ def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
     click.echo(f"{assignment.name}: {work}. {summary}.".replace(". .", "."))
 
 
-def print_faults(run: Run) -> None:
+def _by_cause(notices: list[tuple[str, Notice]], prefix: str) -> list[str]:
+    """A line for each notice whose id starts so, with its students, the commonest first."""
+    students: dict[str, dict[str, None]] = {}
+    for student, notice in notices:
+        if notice.id.startswith(prefix):
+            students.setdefault(notice.text, {})[student] = None
+    return [
+        f"{counted(len(ids), 'student')} ({', '.join([*ids][:3])}{', …' * (len(ids) > 3)}): {text}"
+        for text, ids in sorted(students.items(), key=lambda cause: -len(cause[1]))
+    ]
+
+
+def print_problems(run: Run) -> None:
+    for warning in run.warnings:
+        click.echo(f"Warning: {_printable(warning)}", err=True)
     results = [each.result for each in run.standings if each.result]
     causes = Counter(item.notices[0].text for r in results for item in r.items if item.verdict == "grader_fault")
     for cause, count in causes.most_common(_LONGEST_LIST):
@@ -84,7 +106,7 @@ def run_as_data(run: Run, assignment: Assignment) -> dict[str, Any]:
             "status": each.status,
             "score": each.total,
             "max_score": each.max_score,
-            "notices": [{"id": n.id, "text": n.text} for n in each.result.notices] if each.result else [],
+            "notices": msgspec.to_builtins(each.result.notices) if each.result else [],
             "items": [
                 {
                     "id": i.result.id,
@@ -93,6 +115,7 @@ def run_as_data(run: Run, assignment: Assignment) -> dict[str, Any]:
                     "verdict": i.result.verdict,
                     "mistake": i.result.mistake,
                     "other_mistakes": i.result.other_mistakes,
+                    "notices": msgspec.to_builtins(i.result.notices),
                 }
                 for i in each.items
             ],
@@ -104,6 +127,7 @@ def run_as_data(run: Run, assignment: Assignment) -> dict[str, Any]:
         "judged": run.judged,
         "students": students,
         "changes": [*map(asdict, run.changes)],
+        "warnings": run.warnings,
     }
 
 

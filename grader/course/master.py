@@ -45,3 +45,8 @@ class MasterNotebook:
     cells: list[MasterCell] = field(default_factory=list)
     ordered: bool = False  # whether `cells` are known to be in the notebook's order, which the gradebook does not keep
     prose: set[str] = field(default_factory=set)  # the text of the cells that nbgrader does not track
+
+    @property
+    def is_python(self) -> bool:
+        spec = self.kernelspec
+        return str(spec.get("language") or spec.get("name") or "python").lower().startswith("python")

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -90,12 +90,24 @@ class Submission:
         return Files(skipped=[self.folder.name]) if self.linked else read_files(self.folder, ignore)
 
 
-def find_submissions(course: Course, assignment: Assignment, groups: dict[str, list[str]]) -> dict[str, Submission]:
-    """By student. Every member of a group gets the group's latest submission that has a notebook."""
+def find_submissions(
+    course: Course, assignment: Assignment, groups: dict[str, list[str]], only: Collection[str] | None = None
+) -> dict[str, Submission]:
+    """By student. Every member of a group gets the group's latest submission that has a notebook.
+
+    With `only`, which must include the members of their groups, no other student's folder is looked at.
+    """
     layout = course.layout
+    if only is None:
+        students = layout.students_in("submitted", assignment.name)
+    else:
+        # An id may come from a web address, so it must not lead out of the students' folders.
+        names = (id for id in only if id and id == Path(id).name and not id.startswith("."))
+        students = [id for id in names if os.path.isdir(layout.folder("submitted", assignment.name, id))]
+        groups = {id: groups[id] for id in only if id in groups}
     own = {
         student: _submission(student, layout.folder("submitted", assignment.name, student), course)
-        for student in layout.students_in("submitted", assignment.name)
+        for student in students
         if student not in layout.excluded_students
     }
     shared: dict[str, Submission] = {}

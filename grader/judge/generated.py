@@ -19,6 +19,7 @@ from gabarito.grader.course.cells import edition_name, grade_cell_name
 from gabarito.grader.course.result import ItemResult, Result, Verdict, notice
 from gabarito.grader.decode.answers import Answers, code_cells, find_answers
 from gabarito.grader.decode.notebook import Notebook
+from gabarito.grader.decode.pictures import missing_pictures
 from gabarito.grader.execute.process import Workspace
 from gabarito.grader.execute.program import Program
 from gabarito.grader.execute.sandbox import CannotConfine, Sandbox
@@ -82,6 +83,13 @@ def judge_generated(
         item = judged.get(question.id) or guarded(
             assignment.name, question, partial(_judge, question, assignment.name, answers, job, own_cells)
         )
+        if question.id in answers.unread and item.verdict not in _SETTLED:
+            item.score, item.verdict = 0, "manual"
+            item.notices.append(notice("needs_reading", language, item=item.id))
+            result.notices.append(item.notices[-1])
+        if lost := missing_pictures(answers.own(question.id), workspace.files):
+            item.notices.append(notice("missing_picture", language, item=item.id, files=lost))
+            result.notices.append(item.notices[-1])
         if question.use in faults and job.paper_marks is None:
             item = _fault(question, assignment.name, faults[question.use])
         editions = reading.notebook.editions

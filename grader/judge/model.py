@@ -37,8 +37,18 @@ class ModelCheck(msgspec.Struct):
     def note(self, name: str, item: ItemResult, because_of_us: bool, *details: str) -> None:
         told = [*details, *(each.text for each in item.notices)]
         told += [advice for id, advice in _ADVICE.items() if any(each.id == id for each in item.notices)]
-        cause = f"the model solution scores {item.score:g} of {item.max_score:g}. {' '.join(filter(None, told))}"
-        (self.faults if because_of_us else self.doubts)[name] = cause.strip()
+        headline = f"the model solution scores {item.score:g} of {item.max_score:g}"
+        (self.faults if because_of_us else self.doubts)[name] = " ".join(
+            map(_sentence, filter(None, [headline, *told]))
+        )
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith(".") else f"{text}."
+
+
+def describe_doubts(doubts: dict[str, str]) -> list[str]:
+    return [f"{name}: {cause} Check the solution and its test." for name, cause in doubts.items()]
 
 
 def shows_our_doing(item: ItemResult) -> bool:
@@ -91,7 +101,7 @@ def _failures(
 ) -> Iterator[tuple[ItemResult, bool, str]]:
     """Each test that loses points, whether that is our doing, and the error that explains it best."""
     result = Result(assignment=plan.assignment.name, student="", variant_of="")
-    judge_written(plan, master, lineup, ran, result)
+    judge_written(plan, master, lineup, ran, (), result)
     items, ours = {item.cell: item for item in result.items}, ""
     for index, lined in enumerate(lineup.cells):
         outcome = ran.get(index)

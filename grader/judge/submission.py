@@ -107,7 +107,7 @@ class Judge:
         for master in plan.written:
             name = f"{master.name}.ipynb"
             if lineup := lineups.get(master.name):
-                autograded[name] = judge_written(plan, master, lineup, run_written(lineup, runner), result)
+                autograded[name] = judge_written(plan, master, lineup, run_written(lineup, runner), files, result)
                 items = [item for item in result.items if item.notebook == master.name]
                 if lineup.untouched and not own_files:
                     result.notices += _take_back_points(items, language)

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from gabarito.grader.course.libraries import install_command
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.course.result import ItemResult, Result, Verdict, notice
+from gabarito.grader.decode.pictures import missing_pictures
 from gabarito.grader.decode.written import Lined, Lineup
 from gabarito.grader.execute.inside.wire import Output
 from gabarito.grader.execute.notebook_runner import Code, NotebookRunner, Ran
@@ -33,7 +34,9 @@ def run_written(lineup: Lineup, runner: NotebookRunner) -> dict[int, Ran]:
     return dict(zip(code, runner.run(list(code.values())), strict=True))
 
 
-def judge_written(plan: Plan, master: MasterNotebook, lineup: Lineup, ran: dict[int, Ran], result: Result) -> bytes:
+def judge_written(
+    plan: Plan, master: MasterNotebook, lineup: Lineup, ran: dict[int, Ran], files: Collection[str], result: Result
+) -> bytes:
     """Adds the items and notices to `result`, and returns the autograded notebook."""
     language, file = plan.assignment.language, f"{master.name}.ipynb"
     if lineup.restored:
@@ -54,6 +57,8 @@ def judge_written(plan: Plan, master: MasterNotebook, lineup: Lineup, ran: dict[
             )
         if not lined.master:
             continue
+        if lined.master.solution and (lost := missing_pictures([lined.cell], files)):
+            result.notices.append(notice("missing_picture", language, item=lined.master.name, files=lost))
         if lined.defined_elsewhere:
             result.notices.append(notice("answer_elsewhere", language, item=lined.master.name))
         if lined.untouched:

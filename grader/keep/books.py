@@ -16,7 +16,6 @@ from gabarito.grader.course.roster import Student
 from gabarito.grader.decode.submission import Files, find_submissions, shipped_files
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.deadlines import deadlines_of
-from gabarito.grader.keep.few_students import submissions_of
 from gabarito.grader.keep.item_standing import Mark
 from gabarito.grader.keep.rounding import DIGITS
 from gabarito.grader.keep.rows import CellKey, StudentRows, comment_key, grade_key, read_rows
@@ -39,10 +38,7 @@ class Books:
             notebooks = read_structure(database, assignment.name)
             due = read_due(database, assignment.name)
         self.written = [each for each in notebooks if not (assignment.is_generated and each.name == assignment.name)]
-        if wanted is None:
-            self.submissions = find_submissions(course, assignment, self.groups)
-        else:
-            self.submissions = submissions_of(wanted, course, assignment, self.groups)
+        self.submissions = find_submissions(course, assignment, self.groups, wanted)
         self.students = self._students(only)
         self.points = {slot.id: slot.points for slot in assignment.slots} | {
             f"{notebook.name}/{cell.name}": cell.points
@@ -75,9 +71,7 @@ class Books:
 
     @cached_property
     def own_items(self) -> dict[str, bytes]:
-        """The files in the course's `items/`."""
-        paths = sorted(self.course.items_folder.glob("*")) if self.assignment.is_generated else []
-        return {path.name: path.read_bytes() for path in paths if path.is_file()}
+        return own_item_files(self.course) if self.assignment.is_generated else {}
 
     def inputs_digest(self, student: str, files: Files) -> str:
         """Changes when the student must be judged again. Deadlines and overrides need no judging, and are left out."""
@@ -137,6 +131,10 @@ class Books:
         # When only a few students were read, the rest of the class may still have handed in.
         layout = self.course.layout
         return any(id not in layout.excluded_students for id in layout.students_in("submitted", self.assignment.name))
+
+
+def own_item_files(course: Course) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in sorted(course.items_folder.glob("*")) if path.is_file()}
 
 
 def _given(settings: msgspec.Struct) -> dict[str, object]:

@@ -101,7 +101,8 @@ def _check_tasks(
         program.load()
         for id, check in tasks.items():
             checked.items[id] = _try_examples(program, check, settings, phrases)
-        checked.notices += [each.text for each in program.notices(settings.language)]
+        told = [*program.notices(settings.language), *refusal_notices(program.refusals, settings.language)]
+        checked.notices += [each.text for each in told]
 
 
 def _try_examples(program: Program, check: dict[str, Any], settings: Settings, phrases: dict[str, str]) -> Lines:
@@ -123,6 +124,4 @@ def _try_examples(program: Program, check: dict[str, Any], settings: Settings, p
             lines.append((False, notice(calls.stopped, settings.language, limits=settings.limits).text))
         if all(well for well, _ in lines):
             return lines
-    return lines + [
-        (False, each.text) for each in refusal_notices([*program.refusals, *calls.refusals], settings.language)
-    ]
+    return lines + [(False, each.text) for each in refusal_notices(calls.refusals, settings.language)]

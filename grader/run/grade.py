@@ -10,7 +10,6 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from typing import cast
 
 from msgspec.structs import asdict, replace
 
@@ -22,6 +21,7 @@ from gabarito.grader.course.data_folders import hidden_paths
 from gabarito.grader.course.files import exclusive
 from gabarito.grader.course.result import StoredResult, notice, read_result
 from gabarito.grader.judge.job import Job, Judged, Plan
+from gabarito.grader.judge.model import describe_doubts
 from gabarito.grader.judge.submission import Judge, working_files
 from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.database import transaction
@@ -32,9 +32,10 @@ from gabarito.grader.keep.structure import save_students
 from gabarito.grader.keep.total import Breakdown, add_up
 from gabarito.grader.run.changes import Change, compare, same_answer
 from gabarito.grader.run.local import judge_locally
-from gabarito.grader.run.plan import Jobs, make_plan
+from gabarito.grader.run.plan import Jobs, make_plan, stale_tests
 
 _SECONDS_BETWEEN_WRITES = 2
+_Written = tuple[StoredResult, dict[str, str]]  # with the doubts about the model solution
 
 
 @dataclass
@@ -43,6 +44,7 @@ class Run:
     judged: int = 0  # submissions, not counting those that had not changed
     changes: list[Change] = field(default_factory=list)
     left_to_nbgrader: list[str] = field(default_factory=list)  # students whom `nbgrader autograde` has graded
+    warnings: list[str] = field(default_factory=list)  # about the assignment itself
 
 
 def grade_class(
@@ -107,7 +109,7 @@ class _Grading:
     def run(self, jobs: int, scheduler: str | None, force: bool, progress: Callable[[int, int], None]) -> Run:
         books, run = self._books, Run()
         earlier = {id: stored for id in books.students if (stored := read_result(self._folder(id)))}
-        pending = []
+        pending, doubts = [], dict[str, str]()
         for student in books.students:
             stored = earlier.get(student)
             if student not in books.submissions:
@@ -126,7 +128,8 @@ class _Grading:
                 progress(0, len(pending))
                 with closing(self._judge(pending, jobs, scheduler)) as results:  # type: ignore[type-var]
                     saved_at = time.monotonic()
-                    for run.judged, result in enumerate(results, 1):
+                    for run.judged, (result, doubted) in enumerate(results, 1):
+                        doubts |= doubted
                         self._note_stale_marks(result, earlier.get(result.student))
                         self._keep(result, on_disk=False)
                         progress(run.judged, len(pending))
@@ -137,6 +140,7 @@ class _Grading:
             self._save()
         run.standings = [self._standings[id] for id in books.students if id in self._standings]
         run.changes = [change for id, stored in earlier.items() if (change := self._change_since(id, stored))]
+        run.warnings = [*stale_tests(books.course, books.assignment, books.written), *describe_doubts(doubts)]
         return run
 
     def _change_since(self, student: str, stored: StoredResult) -> Change | None:
@@ -186,7 +190,7 @@ class _Grading:
         scored = any(grade.auto is not None for grade in rows.grades.values())
         return scored and not (submitted_at and rows.submitted_at and submitted_at > rows.submitted_at)
 
-    def _judge(self, students: list[str], jobs: int, scheduler: str | None) -> Iterator[StoredResult]:
+    def _judge(self, students: list[str], jobs: int, scheduler: str | None) -> Iterator[_Written]:
         if scheduler:
             from gabarito.grader.run.cluster import judge_on_cluster
 
@@ -194,21 +198,21 @@ class _Grading:
                 yield self._write(job, judged)
             return
 
-        def work(judge: Judge, student: str) -> StoredResult:
+        def work(judge: Judge, student: str) -> _Written:
             job = self._job(student)
             return self._write(job, judge.judge(job))
 
         course = self._books.course
         new_judge = partial(Judge, self._plan, course.items_folder, hidden_paths(course))
-        yield from cast(Iterator[StoredResult], judge_locally(students, new_judge, work, jobs))
+        yield from judge_locally(students, new_judge, work, jobs)
 
     def _job(self, student: str) -> Job:
         return self._jobs.make(student, self._books.submissions[student].read(self._books.course.layout.ignore))
 
-    def _write(self, job: Job, judged: Judged) -> StoredResult:
+    def _write(self, job: Job, judged: Judged) -> _Written:
         write_notebooks(self._folder(job.student), working_files(self._plan, job) | judged.notebooks)
         inputs, engine = self._books.inputs_digest(job.student, job.files), self._jobs.engine_digest(job.student)
-        return StoredResult(**asdict(judged.result), inputs=inputs, engine=engine)
+        return StoredResult(**asdict(judged.result), inputs=inputs, engine=engine), judged.doubts
 
     def _keep(self, result: StoredResult, *, on_disk: bool) -> None:
         """Stores the result with today's rulings beside it, and queues it for the gradebook."""

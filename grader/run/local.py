@@ -4,18 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 
-from gabarito.grader.course.cores import WorkerKilled, in_workers
-from gabarito.grader.course.result import Result
+from gabarito.grader.course.cores import Outcome, WorkerKilled, in_workers
 from gabarito.grader.judge.submission import Judge
 
-Work = Callable[[Judge, str], Result]
 
-
-def judge_locally(students: Sequence[str], new_judge: Callable[[], Judge], work: Work, jobs: int) -> Iterator[Result]:
-    """Results in the order in which they finish."""
+def judge_locally(
+    students: Sequence[str], new_judge: Callable[[], Judge], work: Callable[[Judge, str], Outcome], jobs: int
+) -> Iterator[Outcome]:
+    """The outcomes of `work`, in the order in which they finish."""
 
     @contextmanager
-    def with_a_judge() -> Iterator[Callable[[str], Result]]:
+    def with_a_judge() -> Iterator[Callable[[str], Outcome]]:
         with closing(new_judge()) as judge:
             yield partial(work, judge)
 

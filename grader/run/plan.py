@@ -30,7 +30,7 @@ _PLAIN_MEMORY_MB = 4096
 
 def make_plan(books: Books, confined: bool) -> Plan:
     assignment = books.assignment
-    if not assignment.slots and not books.written:
+    if not assignment.is_generated and not books.written:
         raise InputError(
             f"{assignment.path}: the gradebook has no assignment '{assignment.name}'. "
             f"Run `nbgrader generate_assignment {assignment.name}` first."
@@ -49,11 +49,10 @@ def plan_for(
     layout, sources = course.layout, source_notebooks(course, assignment)
     code = [content.decode(errors="replace") for name, content in shipped.contents.items() if name.endswith(".py")]
     for master in written:
-        spec = master.kernelspec
-        if not str(spec.get("language") or spec.get("name") or "python").lower().startswith("python"):
+        if not master.is_python:
             raise InputError(
                 f"{layout.folder('source', assignment.name) / master.name}.ipynb: its kernel is "
-                f"'{spec.get('name')}', and Gabarito runs only Python. Use `nbgrader autograde`."
+                f"'{master.kernelspec.get('name')}', and Gabarito runs only Python. Use `nbgrader autograde`."
             )
         source = sources[master.name].cells if master.name in sources else []
         _describe(master, _released_cells(course, assignment, master), source)
@@ -91,7 +90,7 @@ def source_notebooks(course: Course, assignment: Assignment) -> dict[str, Source
     for path in sorted(course.layout.folder("source", assignment.name).glob("*.ipynb")):
         with suppress(OSError, NotANotebook):
             source = SourceNotebook(path.stem, path.read_bytes())
-            if source.cells and not (assignment.slots and path.stem == assignment.name):
+            if source.cells and not (assignment.is_generated and path.stem == assignment.name):
                 sources[path.stem] = source
     return sources
 

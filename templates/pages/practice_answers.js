@@ -4,7 +4,6 @@
 const [NUMBER, LABEL, LEAD_IN] = ["number", "label", "lead_in"].map((name) => new RegExp(GRAMMAR.patterns[name]));
 const REWRITES = GRAMMAR.notation.map(([pattern, replacement]) => [new RegExp(pattern, "g"), replacement]);
 const QUOTES = new RegExp(GRAMMAR.quotes, "g");
-const TRUTHS = new Map(Object.entries(GRAMMAR.truths));
 const OPENING = " ()[]{};≈~", CLOSING = " ()[]{}.,;?…";
 
 class Unreadable extends Error {}
@@ -113,7 +112,7 @@ function parse(typed, form) {
   if (form.any_text) return form.options[0][0];  // every option is right
   if (form.kind === "number") return parseResult(plainNotation(text));
   if (form.kind === "vector") return parseVector(plainNotation(text), form.length);
-  if (form.kind === "truth") return parseOption(text, TRUTHS);
+  if (form.kind === "truth") return parseOption(text, new Map(Object.entries(form.words)));
   const names = new Map(form.options.flatMap(
     ([key, labels]) => [key, ...labels].map((name) => [simplify(name).replace(/\.+$/, ""), key]),
   ));

@@ -26,7 +26,7 @@ from gabarito.exercises.validation import outcomes_of
 
 def item_of(generate):
     item = exercise(generate)
-    item.entry = Entry(en=Text("Title", "Statement"))
+    item.entry = Entry({"en": Text("Title", "Statement")})
     return item
 
 

@@ -37,7 +37,7 @@ def test_validation_finds_nothing(id):
     task = CATALOGUE.get(id)
     findings = stress(task, 2)
     assert (findings.problems, findings.distinct) == ([], 2)
-    assert task.entry.en and task.entry.pt_br
+    assert task.entry.texts.keys() >= {"en", "pt-BR"}
     assert len(task.cases(seed_number(0))) >= 30
 
 

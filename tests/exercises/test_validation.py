@@ -28,7 +28,7 @@ def findings(build, seeds=6, **text):
         return Parts({"n": n}, **build(n))
 
     item = exercise(generate)
-    item.entry = Entry(en=Text(**TEXT), pt_br=Text(**TEXT | text))
+    item.entry = Entry({"en": Text(**TEXT), "pt-BR": Text(**TEXT | text)})
     return stress(item, seeds)
 
 
@@ -113,7 +113,7 @@ def task_problems(code="def twice(n): return n + n", reference=lambda n: 2 * n, 
 
     item = task(cases=cases, examples=[(0,)])(twice)
     item.mistakes["slip"] = slip
-    item.entry = Entry(code=code, en=Text(**TEXT | {"statement": "Double it."} | text))
+    item.entry = Entry({"en": Text(**TEXT | {"statement": "Double it."} | text)}, code=code)
     return "\n".join(stress(item, 3).problems)
 
 
@@ -157,5 +157,5 @@ def test_every_kind_of_mistake_is_checked():
 
 def test_an_essay_needs_its_rubric_in_each_language():
     item = Essay("why")
-    item.entry = Entry(en=Text("Why", "Why?", rubric=["Clear (100%)"]), pt_br=Text("Por quê", "Por quê?"))
+    item.entry = Entry({"en": Text("Why", "Why?", rubric=["Clear (100%)"]), "pt-BR": Text("Por quê", "Por quê?")})
     assert stress(item, 1).problems == ["no rubric in pt-BR"]

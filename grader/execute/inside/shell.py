@@ -50,7 +50,7 @@ class _ResultHook(DisplayHook):
         shell: Any = self.shell
         if type(result) in _SIMPLE and not shell.display_formatter.formatters["text/plain"].float_precision:
             return {"text/plain": repr(result)}, {}  # Asking every formatter takes longer than most cells.
-        return super().compute_format_data(result)
+        return DisplayHook.compute_format_data(self, result)
 
     def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
         outputs.show("result", format_dict, self._number)
@@ -80,14 +80,14 @@ class Shell(InteractiveShell):
         # IPython's translation is slow, and plain Python does not need it. A lone line may be a magic without its `%`.
         lone_magic = "\n" not in raw_cell.strip() and self.find_line_magic(next(iter(raw_cell.split()), ""))
         if lone_magic or _NOT_PLAIN_PYTHON.search(raw_cell) or self.input_transformers_post:
-            return str(super().transform_cell(raw_cell))
+            return str(InteractiveShell.transform_cell(self, raw_cell))
         return raw_cell if raw_cell.endswith("\n") else f"{raw_cell}\n"
 
     def transform_ast(self, node: Any) -> Any:
         if isinstance(node, ast.Module):
             statements = _without_colab(node.body, self.user_ns)
             node.body = [each for each in statements if getattr(each, "name", None) not in self.kept_names]
-        return super().transform_ast(node)
+        return InteractiveShell.transform_ast(self, node)
 
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no screen, and `%matplotlib inline` must not mind."""

@@ -9,13 +9,13 @@ from gabarito.exercises.expected import Accepts, AnyOf, Between
 from gabarito.exercises.parts import Numeric, Part, Split, Vector
 from gabarito.exercises.standalone import answers
 from gabarito.exercises.variants import Variant
+from gabarito.templates.recognised import TRUTH_FORM
 
 _KNOWN_COMPARISONS = (Numeric.same, Vector.same, Split.same)
 # The parser's tables, for the page's copy of it. JavaScript names a group in a replacement with a dollar sign.
 GRAMMAR = {
     "longest": answers.LONGEST_ANSWER,
     "quotes": answers.QUOTES.pattern,
-    "truths": answers.TRUTHS,
     "patterns": answers.PATTERNS,
     "notation": [[pattern, replacement.replace("\\", "$")] for pattern, replacement in answers.NOTATION],
 }
@@ -37,7 +37,7 @@ def rule_of(variant: Variant, name: str) -> dict[str, Any]:
 
 
 def truth_rule(truth: bool) -> dict[str, Any]:
-    return {"form": {"kind": "truth"}, "right": [truth], "mistakes": []}
+    return {"form": TRUTH_FORM, "right": [truth], "mistakes": []}
 
 
 def _targets(part: Part, expected: Any) -> list[Any] | None:

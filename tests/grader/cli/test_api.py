@@ -17,7 +17,7 @@ from gabarito import grader
 from support.courses import answered, hand_in, make_course
 
 # `generate` is shown in docs/reference.md, whose examples run too.
-FUNCTIONS = [name for name in grader.__all__ if inspect.isfunction(getattr(grader, name)) and name != "generate"]
+FUNCTIONS = [name for name in grader.__all__ if inspect.isfunction(getattr(grader, name))]
 # These are slow or need a filled-in sheet, and the tests of their commands call them.
 NOT_RUN_HERE = ("run_demo", "collect_answer_sheet")
 

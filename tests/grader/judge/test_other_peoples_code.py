@@ -15,7 +15,8 @@ def gini(labels):
 
 def best_split(X, y):
     cuts = [(j, t) for j in range(X.shape[1]) for t in np.unique(X[:, j])[:-1]]
-    return min(cuts, key=lambda cut: sum(side.sum() * gini(y[side]) for side in (X[:, cut[0]] <= cut[1], X[:, cut[0]] > cut[1])))
+    sides = lambda j, t: (X[:, j] <= t, X[:, j] > t)
+    return min(cuts, key=lambda cut: sum(side.sum() * gini(y[side]) for side in sides(*cut)))
 """
 LOG = "".join(f"[{n:05}] INFO epoch {n}: loss=0.{n} (lr 1e-3, it's 50% done\n" for n in range(3000))
 
@@ -106,3 +107,15 @@ def test_grade_groups_refusals_by_cause(tmp_path):
     assert notice_ids(result_of(course, "s003")) == set()
     students = json.loads(run_cli(course, "grade", "hw", "--json").stdout)["students"]
     assert students[0]["items"][0]["notices"][0]["id"] == "refused_import"
+
+
+def test_work_that_only_a_person_can_read_is_not_a_zero(tmp_path):
+    course = make_course(tmp_path, '[[item]]\nuse = "gini"\n[[item]]\nuse = "essay_pruning"', 1)
+    essay = "See ![a](tree.png), ![b](plots/my%20plot.png) and ![c](attachment:gone.png)."
+    answers = {"gini": f"def gini_index(counts):\n    return {GINI}", "essay_pruning": essay}
+    (hand_in(course, "s001", answered(course, "s001", answers)).parent / "tree.png").write_bytes(b"picture")
+    run_cli(course, "grade", "hw")
+    result = result_of(course, "s001")
+    assert verdicts(result) == {"gini": "manual", "essay_pruning": "manual"}
+    assert [notice.id for notice in result.notices] == ["needs_reading", "missing_picture"]
+    assert ": plots/my plot.png, attachment:gone.png." in result.notices[1].text

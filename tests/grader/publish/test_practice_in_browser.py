@@ -16,6 +16,7 @@ from gabarito.grader.publish.practice.drills import ungraded_variants
 from gabarito.grader.publish.practice.graded import Graded
 from gabarito.grader.publish.practice.rules import rule_of
 from gabarito.grader.publish.practice.site import write_site
+from gabarito.templates.recognised import TRUTH_FORM
 from support import spellings
 from support.browser import PHONE, chromium, opened, overflows
 
@@ -29,7 +30,7 @@ TYPED = [
     *("idade ⩽ 1/2", "x1 > 2", "x1 <= <= 2"),
 ]
 NAMES = {"A": ["A"], "B": ["b."], "no": ["no", "não"], "street": ["Straße"], "x1": ["x1", "idade"]}
-FORMS = [{"kind": "number"}, {"kind": "vector", "length": 2}, {"kind": "truth"}]
+FORMS = [{"kind": "number"}, {"kind": "vector", "length": 2}, TRUTH_FORM]
 FORMS += [{"kind": kind, "options": NAMES} for kind in ("choice", "split")]
 FORMS += [spellings.FORMS["choice"], spellings.FORMS["split"]]
 TYPED += [text for *_, texts in [*spellings.SPELLINGS, *spellings.AMBIGUOUS.items()] for text in texts]

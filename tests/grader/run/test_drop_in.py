@@ -118,7 +118,12 @@ def test_scores_equal_nbgraders_except_where_it_is_wrong(root, tmp_path):
     assert run.returncode == 0, run.stderr
     assert {path: path.read_bytes() for path in before} == before
     ours, expected = gradebook(root / "notas.db"), gradebook(theirs / "notas.db")
-    for student in STUDENTS:
+    # nbgrader pays an untouched handout for the tests that need no answer.
+    tests = [("blank", "a", id) for id in (*SAME, *DIFFERENT)]
+    assert sum(expected.pop(key)[0] for key in tests) > 0 == sum(ours.pop(key)[0] for key in tests)
+    for cause in ("earns no points", "numpy_half scores the value", "warning showed a Python warning"):
+        assert cause in run.stdout.partition("Scored unlike nbgrader")[2]
+    for student in STUDENTS.keys() - {"blank"}:
         for id, (_, nbgraders, right) in DIFFERENT.items():
             assert (expected.pop((student, "a", id))[0], ours.pop((student, "a", id))[0]) == (nbgraders, right)
     # The whole score is lost, whatever it is; and nbgrader leaves no comment on a notebook that is missing.
