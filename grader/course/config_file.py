@@ -45,7 +45,9 @@ def _run(path: Path) -> Config:
 
 
 def _run_in(folder: Path, path: Path) -> Config:
-    command = [sys.executable, "-P", "-c", _SCRIPT, str(path), *map(os.path.abspath, sys.path)]
+    # An editable install puts a name on the path that is not a folder, and that must stay as it is.
+    import_path = [os.path.abspath(entry) if os.path.exists(entry or os.curdir) else entry for entry in sys.path]
+    command = [sys.executable, "-P", "-c", _SCRIPT, str(path), *import_path]
     child = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
     if child.returncode or not child.stdout:
         raise InputError(f"{path}: it ended the process that was running it.")

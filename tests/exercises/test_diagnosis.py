@@ -34,7 +34,7 @@ def samples(rng):
 
 def own_task(reference, **options):
     item = task(cases=samples, **options)(reference)
-    item.entry = Entry(en=Text("Own", "Write it.", groups={"zeros": "values of zero"}))
+    item.entry = Entry({"en": Text("Own", "Write it.", groups={"zeros": "values of zero"})})
     return item
 
 

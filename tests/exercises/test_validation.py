@@ -147,7 +147,7 @@ def test_every_kind_of_mistake_is_checked():
         return n > 0
 
     twice.vary(lambda n, factor: factor * n, rare=["slip"], slip=[{"factor": 2}], harmless=[{"factor": 2.0}])
-    twice.entry = Entry(code="def twice(n): return n + n", en=Text(**TEXT | {"statement": "Double it."}))
+    twice.entry = Entry({"en": Text(**TEXT | {"statement": "Double it."})}, code="def twice(n): return n + n")
     problems = "\n".join(stress(twice, 1).problems)
     assert "assumption assumes_positive does not divide the cases" in problems
     assert "mistake assumes_positive has no text in en" in problems

@@ -221,13 +221,13 @@ def test_heavy_libraries_plots_and_a_later_import_of_the_same_name(tmp_path):
     assert result.score == result.max_score
 
 
-def test_the_last_answer_counts_and_the_choice_is_noticed(tmp_path):
+def test_the_last_typed_answer_and_the_function_in_its_own_cell_count_and_the_choice_is_noticed(tmp_path):
     def answer_again(notebook):
         notebook["cells"].append(code("def gini(counts):\n    return -1"))
         notebook["cells"].append(code('# gabarito: answer split_diagnostic\nerr_a = "0,999"'))
 
     result = grade_scenarios(tmp_path, {"again": answer_again})["again"]
-    assert (item_of(result, "gini").verdict, item_of(result, "split_diagnostic").verdict) == ("wrong", "partial")
+    assert (item_of(result, "gini").verdict, item_of(result, "split_diagnostic").verdict) == ("correct", "partial")
     assert {"several_answers", "several_definitions"} <= notice_ids(result)
 
 

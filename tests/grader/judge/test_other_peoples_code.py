@@ -72,7 +72,7 @@ def test_the_function_in_its_own_cell_is_the_one_that_is_shown(results):
 @pytest.mark.parametrize(("name", "words"), [("refused library", "import tqdm"), ("refused network", "the network")])
 def test_a_refusal_is_named_on_the_item_that_lost_points(results, name, words):
     assert [words in notice.text for notice in item_of(results[name], "gini").notices] == [True]
-    assert not item_of(results[name], "best_split").notices
+    assert [notice.id for notice in item_of(results[name], "best_split").notices] == ["helped"]
 
 
 def test_state_kept_between_calls_is_named(results):
@@ -110,12 +110,12 @@ def test_grade_groups_refusals_by_cause(tmp_path):
 
 
 def test_work_that_only_a_person_can_read_is_not_a_zero(tmp_path):
-    course = make_course(tmp_path, '[[item]]\nuse = "gini"\n[[item]]\nuse = "essay_pruning"', 1)
+    course = make_course(tmp_path, '[[item]]\nuse = "gini"\n[[item]]\nuse = "essay_error_rate"', 1)
     essay = "See ![a](tree.png), ![b](plots/my%20plot.png) and ![c](attachment:gone.png)."
-    answers = {"gini": f"def gini_index(counts):\n    return {GINI}", "essay_pruning": essay}
+    answers = {"gini": f"def gini_index(counts):\n    return {GINI}", "essay_error_rate": essay}
     (hand_in(course, "s001", answered(course, "s001", answers)).parent / "tree.png").write_bytes(b"picture")
     run_cli(course, "grade", "hw")
     result = result_of(course, "s001")
-    assert verdicts(result) == {"gini": "manual", "essay_pruning": "manual"}
+    assert verdicts(result) == {"gini": "manual", "essay_error_rate": "manual"}
     assert [notice.id for notice in result.notices] == ["needs_reading", "missing_picture"]
     assert ": plots/my plot.png, attachment:gone.png." in result.notices[1].text

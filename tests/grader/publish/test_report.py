@@ -103,8 +103,11 @@ def test_the_figures_agree_with_the_stored_results(graded, findings):
     assert findings.distribution.bins == np.histogram(totals, bins=10, range=(0, 5))[0].tolist()
     scores = np.array([[item.score for item in result.items] for result in results if result.student != "s011"])
     assert findings.items[0].mean_share == pytest.approx(scores[:, 0].mean() / 2)
-    assert findings.items[0].discrimination == pytest.approx(pearsonr(scores[:, 0], scores[:, 1:].sum(axis=1))[0])
-    covariance = np.cov(scores.T)
+    # The classmate's notebook answers another drawn item, which waits for a person.
+    scored = np.array([[item.verdict != "manual" for item in each.items] for each in results if each.student != "s011"])
+    others = scores[:, 1:].sum(axis=1) / scored[:, 1:].sum(axis=1)
+    assert findings.items[0].discrimination == pytest.approx(pearsonr(scores[:, 0], others)[0])
+    covariance = np.cov(scores[scored.all(axis=1)].T)
     between_items = (covariance.sum() - covariance.trace()) / 12
     assert findings.reliability.alpha == pytest.approx(16 * between_items / covariance.sum())
 

@@ -6,6 +6,7 @@ import stat
 import sys
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -61,9 +62,15 @@ def _bundle(books: Books, sheets: Sheets, unconfined: bool) -> Bundle:
             "nbgrader_config.py: the late penalty plug-in in AssignLatePenalties.plugin_class cannot go to Gradescope. "
             "Take that setting out while you build the zip, and apply the penalties afterwards."
         )
+    plan = make_plan(books, confined=True)
+    if plan.data_folders:
+        raise InputError(
+            f"{course.root}: `readable_folders` cannot go to Gradescope. Put the data that this assignment needs in "
+            f"{course.layout.folder('source', assignment.name)}, and take that setting out while you build the zip."
+        )
     personal = course.roster if assignment.is_generated else {}
     return Bundle(
-        plan=make_plan(books, confined=True),
+        plan=replace(plan, course_folder="/course"),
         assignment=assignment,
         students=_students_by_email(books),
         variants={id: (student_seed(course, assignment.name, id), sheets.issued[id]) for id in personal},
