@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ["reference", "exercises", "question_bank", "templates", "grader"]
+FOLDERS = ["errors", "reference", "exercises", "question_bank", "templates", "grader"]
 # A student's process must not reach an installed Gabarito any more than a checked-out one.
 CONFINED = """
 from gabarito import reference

@@ -1,26 +1,16 @@
-"""Errors that are the user's to fix, and so reach them as a message and not as a traceback."""
+"""Reads a TOML file into typed settings, and explains its errors in words that its author understands."""
 
-import difflib
 import re
 import tomllib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
+from gabarito.errors import InputError, nearest
+
 T = TypeVar("T")
 _MISPLACED = "A line belongs to the [...] heading above it: put settings of the whole file before the first one."
-
-
-class InputError(Exception):
-    """Bad input. The message names the file and the cause."""
-
-
-def nearest(name: str, valid: Iterable[str]) -> str:
-    """A sentence that suggests the valid name closest to `name`, or nothing when there are no names."""
-    closest = difflib.get_close_matches(name.lower(), list(valid), n=1, cutoff=0)
-    return f"Did you mean '{closest[0]}'?" if closest else ""
 
 
 def read_toml(path: Path, shape: type[T]) -> T:

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 # A name's module is imported when the name is first used, so that `gabarito --help` stays instant. No name may be that
 # of a subpackage, such as `collect`, because importing the subpackage would replace it.
 _NAMES_BY_MODULE = {
-    "gabarito.exercises.errors": ["InputError"],
+    "gabarito.errors": ["InputError"],
     "gabarito.grader.api.authoring": ["list_items", "preview_item", "validate_items"],
     "gabarito.grader.api.checking": ["check_notebook"],
     "gabarito.grader.api.collecting": ["collect_answer_sheet", "collect_submissions", "is_answer_sheet"],
@@ -45,7 +45,7 @@ _NAMES_BY_MODULE = {
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
 if TYPE_CHECKING:
-    from gabarito.exercises.errors import InputError as InputError
+    from gabarito.errors import InputError as InputError
     from gabarito.grader.api.authoring import list_items as list_items
     from gabarito.grader.api.authoring import preview_item as preview_item
     from gabarito.grader.api.authoring import validate_items as validate_items

@@ -2,6 +2,6 @@
 
 from gabarito.question_bank.bank import Bank, Statement
 from gabarito.question_bank.drawing import BLOCK_SIZE, draw_block
-from gabarito.question_bank.scoring import Answer, Policy, rule_text, score_block
+from gabarito.question_bank.scoring import Answer, BlankRule, rule_text, score_block
 
-__all__ = ["BLOCK_SIZE", "Answer", "Bank", "Policy", "Statement", "draw_block", "rule_text", "score_block"]
+__all__ = ["BLOCK_SIZE", "Answer", "Bank", "BlankRule", "Statement", "draw_block", "rule_text", "score_block"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError, nearest
+from gabarito.errors import InputError, nearest
 from gabarito.exercises.randomness import stream
 from gabarito.question_bank.claims import Generator, draw_claim
 from gabarito.question_bank.files import StatementsFile, by_language, read_statements, statement_names

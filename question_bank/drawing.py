@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.randomness import stream
 from gabarito.question_bank.bank import Bank, statement_id
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from gabarito.exercises.errors import InputError, convert, nearest, read_toml
+from gabarito.errors import InputError, nearest
+from gabarito.exercises.errors import convert, read_toml
 from gabarito.exercises.text import check_backslashes
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES, translated
 

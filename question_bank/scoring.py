@@ -5,13 +5,13 @@ from typing import Literal, assert_never
 
 from gabarito.templates.phrases import say
 
-Policy = Literal["block_penalty", "per_blank"]
+BlankRule = Literal["block_penalty", "per_blank"]
 Answer = bool | Literal["unreadable"] | None  # None is a blank
 
 BLANK_PENALTY_PERCENT = 20
 
 
-def score_block(keys: Sequence[bool | None], answers: Sequence[Answer], policy: Policy = "block_penalty") -> float:
+def score_block(keys: Sequence[bool | None], answers: Sequence[Answer], policy: BlankRule = "block_penalty") -> float:
     """The share of the block's points, which `block_penalty` can make negative.
 
     An unreadable answer is wrong. A key of None marks an annulled statement, which counts as judged rightly.
@@ -27,5 +27,5 @@ def score_block(keys: Sequence[bool | None], answers: Sequence[Answer], policy: 
     assert_never(policy)
 
 
-def rule_text(policy: Policy, language: str) -> str:
+def rule_text(policy: BlankRule, language: str) -> str:
     return say(f"true_false.rule_{policy}", language, percent=BLANK_PENALTY_PERCENT)

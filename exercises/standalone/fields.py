@@ -24,7 +24,7 @@ _LOOSE_ASSIGNMENT = re.compile(r"[-*` ]*([^\W\d]\w*)[*`]*(?: ?(?:==?|:=?|＝|\)|
 _NO_ANSWER = re.compile(r"(?:from [\w.]+ )?import \w.*|@title.*|[%!]\w.*|gabarito_\w+\(.*|print\([a-z_][\w, ]*\)|\W*")
 
 
-class Line(NamedTuple):
+class FieldLine(NamedTuple):
     name: str  # of what it assigns, in lower case, or empty
     text: str  # the value assigned, or else the whole line, without a comment
     comment: str
@@ -83,7 +83,7 @@ def read_answer(source: str, forms: Forms) -> Reading:
     return Reading(typed, [text for text, _, _ in stray])
 
 
-def _lines(source: str) -> Iterator[Line]:
+def _lines(source: str) -> Iterator[FieldLine]:
     rows = [row for line in textwrap.dedent(source).splitlines() for row in _separated(line[:_LONGEST_LINE])]
     in_block, continued_to = False, 0
     for index, (code, comment, is_control) in enumerate(rows):
@@ -94,7 +94,7 @@ def _lines(source: str) -> Iterator[Line]:
             # After a whole assignment, indentation can only be a slip.
             in_block = not match or _is_unfinished(code)
         if not match or (match[1] and in_block and not is_control):
-            yield Line("", code.strip(), comment)
+            yield FieldLine("", code.strip(), comment)
             continue
         name, text, continued_to = match[2].lower(), match[3].strip(), index + 1
         for following, _, _ in rows[index + 1 : index + 50]:
@@ -103,7 +103,7 @@ def _lines(source: str) -> Iterator[Line]:
             text, continued_to = text.removesuffix("\\") + " " + following.strip(), continued_to + 1
         # `a = float(a)` gives no new answer.
         converted = _CONVERSION.fullmatch(text) if "(" in text else None
-        yield Line(name, "" if converted and converted[1].lower() == name else _value(text), comment)
+        yield FieldLine(name, "" if converted and converted[1].lower() == name else _value(text), comment)
 
 
 def _separated(line: str) -> Iterator[tuple[str, str, bool]]:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.validation import Findings
 from gabarito.grader.api.languages import known_language
-from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.preview import preview
 from gabarito.grader.assign.stress import names_to_validate, validate
 from gabarito.grader.course.course import Course
@@ -35,11 +35,9 @@ def list_items(course: Course | None = None) -> list[ListedItem]:
     Example:
         print([item.id for item in list_items(course) if item.kind == "task"])
     """
-    library, language = _library(course), _settings(course).language
-    items = [
-        ListedItem(each.id, each.kind, each.topic, each.text(language).title) for each in library.catalogue.items()
-    ]
-    topics = [ListedItem(id, "topic", id, library.bank.title(id, language)) for id in library.bank.topics()]
+    store, language = _store(course), _settings(course).language
+    items = [ListedItem(each.id, each.kind, each.topic, each.text(language).title) for each in store.catalogue.items()]
+    topics = [ListedItem(id, "topic", id, store.bank.title(id, language)) for id in store.bank.topics()]
     return sorted(items, key=lambda item: (item.topic, item.kind)) + topics
 
 
@@ -60,7 +58,7 @@ def preview_item(
     """
     settings = _settings(course)
     settings = msgspec.structs.replace(settings, language=known_language(language or settings.language))
-    return preview(_library(course), settings, item, seed, html=html)
+    return preview(_store(course), settings, item, seed, html=html)
 
 
 def validate_items(course: Course | None, items: Sequence[str] = (), *, seeds: int = 100) -> Iterator[Findings]:
@@ -78,17 +76,17 @@ def validate_items(course: Course | None, items: Sequence[str] = (), *, seeds: i
     """
     if seeds < 1:
         raise InputError(f"seeds must be 1 or more, not {seeds}.")
-    library = _library(course)
-    return _findings(course, library, names_to_validate(course, library, items), seeds, whole_course=not items)
+    store = _store(course)
+    return _findings(course, store, names_to_validate(course, store, items), seeds, whole_course=not items)
 
 
 def _findings(
-    course: Course | None, library: Library, names: list[str], seeds: int, whole_course: bool
+    course: Course | None, store: ItemStore, names: list[str], seeds: int, whole_course: bool
 ) -> Iterator[Findings]:
-    tasks = [name for name in names if name in library.catalogue and library.is_task(name)]
+    tasks = [name for name in names if name in store.catalogue and store.is_task(name)]
     with TemporaryDirectory() as nowhere:
         faults = check_task_models(course or Course(nowhere), tasks).faults
-    for found in validate(library, names, seeds):
+    for found in validate(store, names, seeds):
         if found.id in faults:
             found.problems.append(f"in the sandbox, {faults[found.id]}")
         yield found
@@ -104,8 +102,8 @@ def _findings_of_written(course: Course, seeds: int) -> Iterator[Findings]:
             yield Findings(f"source/{assignment.name}", seeds, problems + describe_doubts(check.doubts))
 
 
-def _library(course: Course | None) -> Library:
-    return Library(course.items_folder if course else None)
+def _store(course: Course | None) -> ItemStore:
+    return ItemStore(course.items_folder if course else None)
 
 
 def _settings(course: Course | None) -> Settings:

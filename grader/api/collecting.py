@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.collect import intake
 from gabarito.grader.collect.worksheet import read_worksheet
 from gabarito.grader.course.assignment import Assignment

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.api.creating import create_course
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.course.assignment import Assignment

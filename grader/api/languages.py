@@ -1,6 +1,6 @@
 """Checks a language that a caller names."""
 
-from gabarito.exercises.errors import InputError, nearest
+from gabarito.errors import InputError, nearest
 from gabarito.templates import LANGUAGES
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.api.languages import known_language
 from gabarito.grader.course.course import Course
 from gabarito.grader.publish.practice.site import Site, write_site

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from gabarito.exercises.errors import InputError, nearest
-from gabarito.grader.assign.library import Library
+from gabarito.errors import InputError, nearest
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
 from gabarito.grader.assign.questions import Question
@@ -49,8 +49,8 @@ def generate(
     """
     if not assignment.slots:
         raise InputError(f"{assignment.path}: a plain nbgrader assignment. Use `nbgrader generate_assignment` for it.")
-    library = Library(course.items_folder)
-    library.check(assignment)
+    store = ItemStore(course.items_folder)
+    store.check(assignment)
     ids = [slot.id for slot in assignment.slots]
     if unknown := [id for id in redraw if id not in ids]:
         raise InputError(f"{assignment.path}: there is no item '{unknown[0]}'. {nearest(unknown[0], ids)}")
@@ -61,9 +61,9 @@ def generate(
             record.editions[slot_id] = record.editions.get(slot_id, 0) + 1
             for issued in record.students.values():
                 issued.pop(slot_id, None)
-        made = list(on_all_cores(partial(_notebooks, course, assignment, library, record, solutions), [*course.roster]))
+        made = list(on_all_cores(partial(_notebooks, course, assignment, store, record, solutions), [*course.roster]))
         record.students |= {id: issued for id, (issued, *_) in zip(course.roster, made, strict=True)}
-        released = register(course, assignment, library)
+        released = register(course, assignment, store)
         with transaction(course.layout, write=True) as database:
             save_students(database, course.roster.values())
         # The record comes before any handout, so that none can exist unrecorded.
@@ -79,10 +79,10 @@ def generate(
 
 
 def _notebooks(
-    course: Course, assignment: Assignment, library: Library, record: Record, solutions: bool, id: str
+    course: Course, assignment: Assignment, store: ItemStore, record: Record, solutions: bool, id: str
 ) -> tuple[IssuedSheet, bytes, bytes | None]:
     issued, student = record.students.get(id, {}), course.roster[id]
-    questions = issue(assignment, library, student_seed(course, assignment.name, id), issued, record.editions)
+    questions = issue(assignment, store, student_seed(course, assignment.name, id), issued, record.editions)
     try:
         solved = handout(assignment, student, questions, right_answers(questions)) if solutions else None
         return issued, handout(assignment, student, questions), solved

@@ -7,8 +7,8 @@ import tempfile
 from copy import copy
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
-from gabarito.grader.assign.library import Library
+from gabarito.errors import InputError
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import KERNEL, cell, grade_cell_name, notebook_bytes
 from gabarito.grader.course.course import Course
@@ -24,7 +24,7 @@ _REFUSAL = (
 )
 
 
-def register(course: Course, assignment: Assignment, library: Library) -> dict[str, bytes]:
+def register(course: Course, assignment: Assignment, store: ItemStore) -> dict[str, bytes]:
     """Brings the gradebook and `source/` up to date. Returns the hand-written notebooks as students get them."""
     layout = course.layout
     source, release = (layout.folder("source", assignment.name), layout.folder("release", assignment.name))
@@ -33,7 +33,7 @@ def register(course: Course, assignment: Assignment, library: Library) -> dict[s
         raise InputError(f"{own}: the generated notebook takes this name. Rename yours, and it is handed out as well.")
     with transaction(layout) as database:
         known = {master.name: master for master in read_structure(database, assignment.name)}
-    masters, fresh = [_generated_master(assignment, library)], {}
+    masters, fresh = [_generated_master(assignment, store)], {}
     written = [path for path in sorted(source.glob("*.ipynb")) if path != own]
     for path in written:
         target = release / path.name
@@ -48,10 +48,10 @@ def register(course: Course, assignment: Assignment, library: Library) -> dict[s
     return {path.name: (release / path.name).read_bytes() for path in written}
 
 
-def _generated_master(assignment: Assignment, library: Library) -> MasterNotebook:
+def _generated_master(assignment: Assignment, store: ItemStore) -> MasterNotebook:
     cells = []
     for slot in assignment.slots:
-        if library.is_essay(slot):
+        if store.is_essay(slot):
             cells.append(MasterCell(slot.id, "markdown", "YOUR ANSWER HERE", False, solution=True, points=slot.points))
         else:
             cells.append(MasterCell(slot.id, "code", "# Each student has their own.", False, solution=True))

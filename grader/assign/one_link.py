@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE, drawer_and_key, enciphered
-from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.notebook import answer_cells, answer_source, field_line, heading_cell, question_markdown
 from gabarito.grader.assign.questions import Question
 from gabarito.grader.assign.setup_cell import check_of, embedded_json, setup_cell
@@ -29,7 +29,7 @@ def shared_notebook_path(course: Course, assignment: Assignment) -> Path:
 
 def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[str, list[Question]]) -> Path:
     language = assignment.language
-    sample = issue(assignment, Library(course.items_folder), b"sample", {})
+    sample = issue(assignment, ItemStore(course.items_folder), b"sample", {})
     sources = [_common_answer([each, *(sheet[n] for sheet in sheets.values())]) for n, each in enumerate(sample)]
 
     # Code that is the same for everybody stays a cell that students can edit, between the pieces of its question.

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE
-from gabarito.grader.assign.library import TOPIC_PREFIX, Library
+from gabarito.grader.assign.item_store import TOPIC_PREFIX, ItemStore
 from gabarito.grader.assign.notebook import question_markdown
 from gabarito.grader.assign.questions import BlockQuestion
 from gabarito.grader.assign.sheet import issue
@@ -15,10 +15,10 @@ from gabarito.templates.html import page
 from gabarito.templates.phrases import say
 
 
-def preview(library: Library, settings: Settings, name: str, seed: int, *, html: bool) -> str:
+def preview(store: ItemStore, settings: Settings, name: str, seed: int, *, html: bool) -> str:
     """A page, or else Markdown in which each figure is replaced by its description."""
     try:
-        text = _markdown(library, settings, library.resolve(name)[0], seed)
+        text = _markdown(store, settings, store.resolve(name)[0], seed)
         if html:
             return page("preview.html", settings.language, title=name, markdown=text)
     except InputError:
@@ -28,11 +28,11 @@ def preview(library: Library, settings: Settings, name: str, seed: int, *, html:
     return re.sub(r"\n{3,}", "\n\n", SPECIAL_FENCE.sub(_described, text))
 
 
-def _markdown(library: Library, settings: Settings, name: str, seed: int) -> str:
+def _markdown(store: ItemStore, settings: Settings, name: str, seed: int) -> str:
     topic = name.removeprefix(TOPIC_PREFIX)
     item = ItemSettings(use=name) if topic == name else ItemSettings(use=TRUE_FALSE, topic=topic)
     assignment = Assignment("preview", Path("preview"), "", settings, [Slot(item.use, item, settings.limits)])
-    (question,) = issue(assignment, library, f"preview {seed}".encode(), {})
+    (question,) = issue(assignment, store, f"preview {seed}".encode(), {})
     key = [f"- `{field}` = {answer}" for field, answer in question.key().items()]
     if isinstance(question, BlockQuestion):  # corrections name statements by these ids
         key = [f"{line} (`{statement.id}`)" for line, statement in zip(key, question.statements, strict=True)]

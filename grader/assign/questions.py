@@ -12,7 +12,7 @@ from gabarito.exercises.variants import Variant
 from gabarito.exercises.visible import visible_check
 from gabarito.grader.course.assignment import TRUE_FALSE, Slot
 from gabarito.grader.course.cells import Asked
-from gabarito.question_bank import Policy, Statement, rule_text
+from gabarito.question_bank import BlankRule, Statement, rule_text
 from gabarito.templates.markup import render
 from gabarito.templates.phrases import say
 from gabarito.templates.recognised import TRUTH_FORM
@@ -168,7 +168,7 @@ class BlockQuestion(Question):
     kind = "true_false"
     topic_title: str
     statements: list[Statement]
-    policy: Policy
+    policy: BlankRule
 
     @property
     def use(self) -> str:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.seeds import derive
 from gabarito.grader.course.course import SECRET_FILE, SECRET_VARIABLE, Course
 from gabarito.grader.course.files import write_file

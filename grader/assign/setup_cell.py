@@ -40,7 +40,7 @@ def check_phrases(language: str) -> dict[str, str]:
 
 def setup_cell(assignment: Assignment, student: str | None, questions: list[Question], **data: Any) -> Cell:
     """`data` is a student's `items`, or else the `vault` that holds everybody's."""
-    course = assignment.course
+    course = assignment.course_settings
     settings = {"language": course.language, "libraries": course.libraries, "limits": course.limits}
     data = {"settings": settings, "importable": importable_modules(*course.libraries), **data}
     lines = [

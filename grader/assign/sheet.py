@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.seeds import derive
 from gabarito.exercises.standalone.values import brief, plain
 from gabarito.exercises.tasks import Task
 from gabarito.exercises.variants import Exercise, Variant
-from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.questions import (
     BlockQuestion,
     EssayQuestion,
@@ -31,7 +31,7 @@ class Changed(Exception):
 
 def issue(
     assignment: Assignment,
-    library: Library,
+    store: ItemStore,
     seed: bytes,
     issued: IssuedSheet,
     editions: Mapping[str, int] | None = None,
@@ -41,11 +41,11 @@ def issue(
     for slot in assignment.slots:
         try:
             if slot.id in issued:
-                questions.append(_rebuild(slot, assignment, library, seed, issued[slot.id]))
+                questions.append(_rebuild(slot, assignment, store, seed, issued[slot.id]))
                 continue
             edition = (editions or {}).get(slot.id, 0)
             own_seed = _own_seed(seed, slot, edition)
-            question = _draw(slot, assignment, library, own_seed, questions)
+            question = _draw(slot, assignment, store, own_seed, questions)
             question.edition = edition
         except Changed as change:
             raise InputError(
@@ -61,14 +61,14 @@ def issue(
     return questions
 
 
-def rebuild(assignment: Assignment, library: Library, seed: bytes, issued: IssuedSheet) -> list[Question]:
+def rebuild(assignment: Assignment, store: ItemStore, seed: bytes, issued: IssuedSheet) -> list[Question]:
     """The questions that the student saw. One that cannot be had exactly comes back as a `LostQuestion`."""
     questions: list[Question] = []
     for slot in assignment.slots:
         try:
             if slot.id not in issued:
                 raise Changed(f"there is no record of handing it out (run `gabarito generate {assignment.name}`)")
-            questions.append(_rebuild(slot, assignment, library, seed, issued[slot.id]))
+            questions.append(_rebuild(slot, assignment, store, seed, issued[slot.id]))
         except Exception as error:
             questions.append(LostQuestion(slot, assignment.language, _describe(error)))
     return questions
@@ -80,14 +80,14 @@ class Sheets:
     def __init__(self, course: Course, assignment: Assignment) -> None:
         self._course = course
         self._assignment = assignment
-        self.library = Library(course.items_folder)
+        self.store = ItemStore(course.items_folder)
         self.issued = read_record(course, assignment.name).students if assignment.slots else {}
 
     def of(self, student: str) -> list[Question]:
         if not self._assignment.slots:
             return []
         seed = student_seed(self._course, self._assignment.name, student)
-        return rebuild(self._assignment, self.library, seed, self.issued.get(student, {}))
+        return rebuild(self._assignment, self.store, seed, self.issued.get(student, {}))
 
 
 def _describe(error: Exception) -> str:
@@ -98,39 +98,39 @@ def _own_seed(seed: bytes, slot: Slot, edition: int) -> bytes:
     return derive(seed, edition_name(slot.id, edition))
 
 
-def _draw(slot: Slot, assignment: Assignment, library: Library, own_seed: bytes, earlier: list[Question]) -> Question:
+def _draw(slot: Slot, assignment: Assignment, store: ItemStore, own_seed: bytes, earlier: list[Question]) -> Question:
     settings = slot.settings
     if settings.use == TRUE_FALSE:
         seen = {
             each.pair for question in earlier if isinstance(question, BlockQuestion) for each in question.statements
         }
-        private = assignment.course.private_statements_only
+        private = assignment.course_settings.private_statements_only
         ids = draw_block(
-            library.bank, settings.topic, own_seed, computed=settings.computed, private_only=private, exclude=seen
+            store.bank, settings.topic, own_seed, computed=settings.computed, private_only=private, exclude=seen
         )
-        return _block(slot, assignment, library, [library.bank.statement(settings.topic, id, own_seed) for id in ids])
+        return _block(slot, assignment, store, [store.bank.statement(settings.topic, id, own_seed) for id in ids])
     taken = {question.use for question in earlier if question.slot.settings is settings}
     remaining = [use for use in slot.uses if use not in taken]
-    item = library.catalogue.get(stream(own_seed, "item").pick(remaining) if settings.draw else settings.use)
+    item = store.catalogue.get(stream(own_seed, "item").pick(remaining) if settings.draw else settings.use)
     if isinstance(item, Exercise):
-        variant = item.variant(own_seed, settings.unit or assignment.course.unit)
+        variant = item.variant(own_seed, settings.unit or assignment.course_settings.unit)
         return ExerciseQuestion(slot, assignment.language, item, variant)
-    return _as_issued(slot, assignment, library, own_seed, Issued(item.id))
+    return _as_issued(slot, assignment, store, own_seed, Issued(item.id))
 
 
-def _rebuild(slot: Slot, assignment: Assignment, library: Library, seed: bytes, issued: Issued) -> Question:
-    question = _as_issued(slot, assignment, library, _own_seed(seed, slot, issued.edition), issued)
+def _rebuild(slot: Slot, assignment: Assignment, store: ItemStore, seed: bytes, issued: Issued) -> Question:
+    question = _as_issued(slot, assignment, store, _own_seed(seed, slot, issued.edition), issued)
     question.edition = issued.edition
     return question
 
 
-def _as_issued(slot: Slot, assignment: Assignment, library: Library, own_seed: bytes, issued: Issued) -> Question:
+def _as_issued(slot: Slot, assignment: Assignment, store: ItemStore, own_seed: bytes, issued: Issued) -> Question:
     if issued.use not in slot.uses:
         raise Changed(f"it no longer uses '{issued.use}'")
     if issued.use == TRUE_FALSE:
-        statements = [_find_statement(each, slot.settings.topic, library, own_seed) for each in issued.statements]
-        return _block(slot, assignment, library, statements)
-    item = library.catalogue.get(issued.use)
+        statements = [_find_statement(each, slot.settings.topic, store, own_seed) for each in issued.statements]
+        return _block(slot, assignment, store, statements)
+    item = store.catalogue.get(issued.use)
     if isinstance(item, Task):
         shortcuts = () if assignment.allow_library_shortcuts else item.shortcuts
         return TaskQuestion(slot, assignment.language, item, own_seed, shortcuts)
@@ -142,22 +142,22 @@ def _as_issued(slot: Slot, assignment: Assignment, library: Library, own_seed: b
     return ExerciseQuestion(slot, assignment.language, item, variant)
 
 
-def _block(slot: Slot, assignment: Assignment, library: Library, statements: list[Statement]) -> BlockQuestion:
-    title = library.bank.title(slot.settings.topic, assignment.language)
-    return BlockQuestion(slot, assignment.language, title, statements, assignment.course.true_false_policy)
+def _block(slot: Slot, assignment: Assignment, store: ItemStore, statements: list[Statement]) -> BlockQuestion:
+    title = store.bank.title(slot.settings.topic, assignment.language)
+    return BlockQuestion(slot, assignment.language, title, statements, assignment.course_settings.true_false_policy)
 
 
-def _find_statement(issued: IssuedStatement, topic: str, library: Library, seed: bytes) -> Statement:
-    id = next((id for id in library.bank.statement_ids(topic) if _digest(seed, id) == issued.id), None)
+def _find_statement(issued: IssuedStatement, topic: str, store: ItemStore, seed: bytes) -> Statement:
+    id = next((id for id in store.bank.statement_ids(topic) if _digest(seed, id) == issued.id), None)
     if id is None:
         raise Changed(f"one of its statements is no longer in the topic '{topic}'")
-    statement = library.bank.statement(topic, id, seed)
+    statement = store.bank.statement(topic, id, seed)
     if _statement_digest(statement, seed) == issued.content:
         return statement
     if statement.computed:
         raise Changed(f"the statement '{statement.pair}' now draws other numbers")
     # The instructor corrected the key by swapping the twins, or else only mended the wording.
-    twin = library.bank.statement(topic, f"{statement.pair}/{'false' if statement.truth else 'true'}", seed)
+    twin = store.bank.statement(topic, f"{statement.pair}/{'false' if statement.truth else 'true'}", seed)
     return twin if _statement_digest(twin, seed) == issued.content else statement
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.standalone.values import brief, plain
 from gabarito.exercises.validation import Findings, seed_number, stress
-from gabarito.grader.assign.library import TOPIC_PREFIX, Library
+from gabarito.grader.assign.item_store import TOPIC_PREFIX, ItemStore
 from gabarito.grader.course.assignment import TRUE_FALSE
 from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
@@ -16,16 +16,16 @@ from gabarito.templates import LANGUAGES
 from gabarito.templates.html import to_html
 
 
-def validate(library: Library, names: list[str], seeds: int) -> Iterator[Findings]:
-    return on_all_cores(partial(_findings, library, seeds), names, batch=1)
+def validate(store: ItemStore, names: list[str], seeds: int) -> Iterator[Findings]:
+    return on_all_cores(partial(_findings, store, seeds), names, batch=1)
 
 
-def _findings(library: Library, seeds: int, name: str) -> Findings:
+def _findings(store: ItemStore, seeds: int, name: str) -> Findings:
     if not name.startswith(TOPIC_PREFIX):
-        return stress(library.catalogue.get(name), seeds)
+        return stress(store.catalogue.get(name), seeds)
     findings = Findings(name, seeds)
     try:
-        _stress_topic(library.bank, name.removeprefix(TOPIC_PREFIX), findings)
+        _stress_topic(store.bank, name.removeprefix(TOPIC_PREFIX), findings)
     except Exception as error:  # an author's slip is a finding
         findings.problems.append(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
     return findings
@@ -51,17 +51,17 @@ def _stress_topic(bank: Bank, topic: str, findings: Findings) -> None:
     findings.copied = sum(map(tuple.__eq__, patterns, patterns[1:])) / max(len(patterns) - 1, 1)
 
 
-def names_to_validate(course: Course | None, library: Library, asked: Sequence[str]) -> list[str]:
+def names_to_validate(course: Course | None, store: ItemStore, asked: Sequence[str]) -> list[str]:
     """Item ids, and topics with their prefix."""
     if asked:
-        return [name for each in asked for name in library.resolve(each)]
-    topics, items = library.bank.topics(), library.catalogue.items()
+        return [name for each in asked for name in store.resolve(each)]
+    topics, items = store.bank.topics(), store.catalogue.items()
     if not course:
         return [*(item.id for item in items), *(TOPIC_PREFIX + topic for topic in topics)]
     names = [item.id for item in items if item.private]
-    names += [TOPIC_PREFIX + topic for topic in topics if library.bank.statement_ids(topic, private_only=True)]
+    names += [TOPIC_PREFIX + topic for topic in topics if store.bank.statement_ids(topic, private_only=True)]
     for assignment in map(course.assignment, course.assignment_names()):
-        library.check(assignment)
+        store.check(assignment)
         for slot in assignment.slots:
             names += [TOPIC_PREFIX + slot.settings.topic] if slot.settings.use == TRUE_FALSE else slot.uses
     return list(dict.fromkeys(names))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.collect.download import is_called, unzipped
 from gabarito.grader.collect.uploads import UploadedFile
 from gabarito.grader.course.assignment import Assignment

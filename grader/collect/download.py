@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.decode.submission import DEEPEST_FOLDER, MOST_BYTES, MOST_FILES
 
 MOST_ENTRIES = 50_000

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from gabarito.exercises.errors import InputError, nearest
+from gabarito.errors import InputError, nearest
 from gabarito.grader.collect.contents import Inspector, too_large
 from gabarito.grader.collect.download import is_called, open_download
 from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, attempt_folder, read_ledger, write_ledger
-from gabarito.grader.collect.matching import Evidence, Matcher, listed
+from gabarito.grader.collect.matching import Matcher, MatchStrength, listed
 from gabarito.grader.collect.people import Directory, Person, enrolled
 from gabarito.grader.collect.placing import Placer, digest_of, write_folder
 from gabarito.grader.collect.uploads import Upload, sort_uploads
@@ -183,7 +183,7 @@ class _Intake:
         for attempt, match in matcher.matches.items():
             if match.student:
                 teams[tuple(groups.get(match.student, [match.student]))].append(attempt)
-            elif match.evidence != Evidence.INSTRUCTOR:
+            elif match.evidence != MatchStrength.INSTRUCTOR:
                 # An older file whose name was used again goes by its folder under `attempts/`.
                 shadowed = not attempt.sender and newest[attempt.label] is not attempt
                 self.report.unmatched[attempt.digest if shadowed else attempt.label] = match.remark

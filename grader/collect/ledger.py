@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.collect.people import Person
 from gabarito.grader.course.files import write_file
 

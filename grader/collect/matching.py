@@ -11,7 +11,7 @@ from gabarito.grader.collect.people import Directory, Person, alike
 from gabarito.grader.course.tables import fold
 
 
-class Evidence(IntEnum):
+class MatchStrength(IntEnum):
     NONE = 0
     NOTEBOOK = 1
     NAME = 2
@@ -22,7 +22,7 @@ class Evidence(IntEnum):
 @dataclass(frozen=True)
 class Match:
     student: str | None
-    evidence: Evidence = Evidence.NONE
+    evidence: MatchStrength = MatchStrength.NONE
     remark: str = ""  # why there is no student, or what is worth a look
 
 
@@ -62,11 +62,11 @@ class Matcher:
         ]
         found = {match.student for match in sent if match.student}
         if found and (
-            max(match.evidence for match in sent) == Evidence.INSTRUCTOR or not self._identify(person).student
+            max(match.evidence for match in sent) == MatchStrength.INSTRUCTOR or not self._identify(person).student
         ):
             return found.pop() if len(found) == 1 else None
         match = self._identify(person)
-        return match.student if not sent or found or match.evidence == Evidence.HANDLE else None
+        return match.student if not sent or found or match.evidence == MatchStrength.HANDLE else None
 
     def groups(self) -> list[list[str]]:
         members: dict[str, set[str]] = defaultdict(set)
@@ -85,7 +85,7 @@ class Matcher:
 
     def _match(self, attempt: CollectedAttempt) -> Match:
         if chosen := attempt.assigned or self.ledger.assigned.get(attempt.label):
-            return Match(None if chosen == NOBODY else chosen, Evidence.INSTRUCTOR)
+            return Match(None if chosen == NOBODY else chosen, MatchStrength.INSTRUCTOR)
         claim = self.claimed(attempt)
         if attempt.sender is None:
             return self._match_file(attempt, claim)
@@ -96,7 +96,7 @@ class Matcher:
         person = rows[0]
         fitting = self.directory.by_handles(person) or self.directory.by_name(person.name)
         if claim and (claim in fitting or not fitting) and not self._listed_as_another(claim, attempt):
-            return Match(claim, Evidence.NOTEBOOK, f"went to {claim} on the word of the notebook alone")
+            return Match(claim, MatchStrength.NOTEBOOK, f"went to {claim} on the word of the notebook alone")
         if fitting:
             return Match(None, remark=f"the sender could be {_either(fitting)}, or a namesake")
         return Match(None, remark=f"the sender is not on the roster, and {self._says(attempt)}")
@@ -108,26 +108,26 @@ class Matcher:
 
     def _identify(self, person: Person) -> Match:
         if found := self.directory.by_handles(person):
-            return Match(_only(found), Evidence.HANDLE)
+            return Match(_only(found), MatchStrength.HANDLE)
         student = _only(self.directory.by_name(person.name))
         from_worksheet = self.ledger.people.get(person.key) is person
         if from_worksheet and (
             self._namesakes[person.platform, fold(person.name)] > 1 or (person.platform, student) in self._taken
         ):
             return Match(None)
-        return Match(student, Evidence.NAME)
+        return Match(student, MatchStrength.NAME)
 
     def _match_file(self, attempt: CollectedAttempt, claim: str | None) -> Match:
         path = PurePosixPath(attempt.label)
         name = path.name if attempt.folder else path.stem
         exact = self.directory.by_handle(name) or self.directory.by_name(name)
         if attempt.folder and len(exact) == 1:
-            return Match(_only(exact), Evidence.NAME)
+            return Match(_only(exact), MatchStrength.NAME)
         named = exact or self.directory.mentioned(name)
         if claim and (claim in named or not named):
-            return Match(claim, Evidence.NOTEBOOK)
+            return Match(claim, MatchStrength.NOTEBOOK)
         if len(named) == 1 and not claim:
-            return Match(_only(named), Evidence.NAME)
+            return Match(_only(named), MatchStrength.NAME)
         return Match(None, remark=f"its name fits {_either(named) or 'nobody'}, and {self._says(attempt)}")
 
     def _says(self, attempt: CollectedAttempt) -> str:
@@ -149,11 +149,11 @@ class Matcher:
                     for each in attempts
                     if each.label != attempt.label and self._weight(each) >= self._weight(attempt)
                 ]
-                if rivals and self.matches[attempt].evidence < Evidence.HANDLE:
+                if rivals and self.matches[attempt].evidence < MatchStrength.HANDLE:
                     refused[attempt] = Match(None, remark=f"it seems to be from {student}, but so does {rivals[0]}")
         self.matches |= refused
 
-    def _weight(self, attempt: CollectedAttempt) -> tuple[Evidence, bool]:
+    def _weight(self, attempt: CollectedAttempt) -> tuple[MatchStrength, bool]:
         match = self.matches[attempt]
         return match.evidence, self.claimed(attempt) == match.student
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.standalone.answers import LONGEST_ANSWER, Unreadable, parse
 from gabarito.grader.assign.notebook import handout
 from gabarito.grader.assign.paper.boxes import IDENTITY, Box, Exam, columns, exam_of

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.collect.ledger import CollectedAttempt, Ledger, attempt_folder
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.collect.people import Person, Platform
 from gabarito.grader.collect.times import read_time
 from gabarito.grader.course.files import write_file

@@ -10,14 +10,15 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from gabarito.exercises.errors import InputError, read_toml
-from gabarito.grader.course.settings import Late, Limits, NonNegative, Positive, Settings, Table
+from gabarito.errors import InputError
+from gabarito.exercises.errors import read_toml
+from gabarito.grader.course.settings import Late, Limits, NonNegative, Positive, Settings, StrictTable
 
 TRUE_FALSE = "true_false"
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,48}")  # nbgrader's alphabet, with room for a suffix in a cell's id
 
 
-class ItemSettings(Table):
+class ItemSettings(StrictTable):
     use: str = ""
     id: str = ""
     points: NonNegative = 1
@@ -34,14 +35,14 @@ class ItemSettings(Table):
     memory_mb: Positive | None = None
 
 
-class Override(Table):
+class Override(StrictTable):
     student: str
     score: NonNegative
     reason: Annotated[str, msgspec.Meta(min_length=1)]
     item: str | None = None  # the total, when absent
 
 
-class _File(Table):
+class _File(StrictTable):
     title: str | dict[str, str] = ""
     due: Any = None
     release_keys: Any = False
@@ -81,7 +82,7 @@ class Assignment:
     name: str
     path: Path
     title: str
-    course: Settings
+    course_settings: Settings
     slots: list[Slot] = field(default_factory=list)
     due: datetime | None = None
     release_keys: bool | datetime = False
@@ -107,7 +108,7 @@ class Assignment:
 
     @property
     def language(self) -> str:
-        return self.course.language
+        return self.course_settings.language
 
     @property
     def keys_released(self) -> bool:
@@ -151,7 +152,7 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
         name=path.stem,
         path=path,
         title=titles.get(course.language) or next(iter(titles.values()), "") or path.stem,
-        course=course,
+        course_settings=course,
         slots=slots,
         due=None if file.due is None else moment(file.due, "due"),
         release_keys=release if isinstance(release, bool) else moment(release, "release_keys"),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.result import Notice
 
 COLLECTED_FILE = "collected.json"

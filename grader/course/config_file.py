@@ -14,7 +14,7 @@ from pathlib import Path
 from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 
 _SCRIPT = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import _reply; _reply(sys.argv[1])"
 

@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from gabarito.exercises.errors import InputError, nearest
+from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment, read_assignment
 from gabarito.grader.course.collected import Collected, read_collected
 from gabarito.grader.course.layout import CONFIG_FILE, Layout

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tzlocal import get_localzone_name
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.course import SECRET_FILE, SETTINGS_FILE, Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.layout import CONFIG_FILE

@@ -3,7 +3,7 @@
 from os.path import normpath
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.course import SETTINGS_FILE, Course
 from gabarito.grader.course.layout import CONFIG_FILE, Step
 

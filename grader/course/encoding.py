@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.templates.recognised import RECOGNISED
 
 _UNICODE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")

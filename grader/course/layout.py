@@ -13,7 +13,7 @@ from traitlets import import_item
 from traitlets.config import Config
 from traitlets.config.loader import LazyConfigValue
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.config_file import load_config
 
 CONFIG_FILE = "nbgrader_config.py"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.tables import Row, Spreadsheet, fold, read_table
 from gabarito.templates.recognised import RECOGNISED
 

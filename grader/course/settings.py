@@ -7,18 +7,19 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec import Meta, Struct, field
 
-from gabarito.exercises.errors import InputError, nearest, read_toml
+from gabarito.errors import InputError, nearest
+from gabarito.exercises.errors import read_toml
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e6)]
 
 
-class Table(Struct, forbid_unknown_fields=True, kw_only=True):
+class StrictTable(Struct, forbid_unknown_fields=True, kw_only=True):
     """A TOML table in which a mistyped name is an error."""
 
 
-class Limits(Table):
+class Limits(StrictTable):
     """What one task, or one top-level statement, may use."""
 
     cpu_seconds: Positive = 5
@@ -31,17 +32,17 @@ class Limits(Table):
         )
 
 
-class LateStep(Table):
+class LateStep(StrictTable):
     after_hours: NonNegative
     percent: Annotated[float, Meta(ge=0, le=100)]  # of the assignment's maximum
 
 
-class Late(Table):
+class Late(StrictTable):
     grace_minutes: NonNegative = 0
     steps: list[LateStep] = []
 
 
-class Settings(Table):
+class Settings(StrictTable):
     format: Literal[1] = 1
     title: str = ""
     language: str = DEFAULT_LANGUAGE

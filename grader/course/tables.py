@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.encoding import decoded
 
 TABLE_SUFFIXES = (".csv", ".xlsx")

@@ -14,7 +14,7 @@ _COMMENT = re.compile(r"#.*")
 
 
 @dataclass
-class Lined:
+class AlignedCell:
     cell: SubmittedCell  # with the instructor's text and type where those are fixed
     master: MasterCell | None = None
     defined_elsewhere: list[str] = field(default_factory=list)  # of an untouched stub: what it must not replace
@@ -25,8 +25,8 @@ class Lined:
 
 
 @dataclass
-class Lineup:
-    cells: list[Lined]
+class Alignment:
+    cells: list[AlignedCell]
     found: int  # how many of the instructor's cells were known for certain, and not just by their place
     restored: list[str] = field(default_factory=list)
     repeated: list[str] = field(default_factory=list)
@@ -34,9 +34,9 @@ class Lineup:
     untouched: bool = False  # whether it has answer cells and is still just as it was handed out
 
 
-def line_up(submitted: list[SubmittedCell], master: MasterNotebook) -> Lineup:
+def align(submitted: list[SubmittedCell], master: MasterNotebook) -> Alignment:
     by_name = {cell.name: cell for cell in master.cells}
-    lineup = Lineup([], 0)
+    alignment = Alignment([], 0)
     places: dict[str, int] = {}
     spare: set[int] = set()  # copies of a stub, which would undo the answer
     for index, cell in enumerate(submitted):
@@ -44,31 +44,31 @@ def line_up(submitted: list[SubmittedCell], master: MasterNotebook) -> Lineup:
             continue
         stub, earlier = by_name[cell.grade_id].source, places.get(cell.grade_id)
         if earlier is not None:
-            lineup.repeated.append(cell.grade_id)
+            alignment.repeated.append(cell.grade_id)
             if by_name[cell.grade_id].solution and cell.source == stub != submitted[earlier].source:
                 spare.add(index)
                 continue
         places[cell.grade_id] = index
-    lineup.restored = [name for name in by_name if name not in places]
-    lineup.found = _recognise(submitted, master, places, spare) if lineup.restored else len(places)
+    alignment.restored = [name for name in by_name if name not in places]
+    alignment.found = _recognise(submitted, master, places, spare) if alignment.restored else len(places)
     order = [places[name] for name in by_name if name in places]
-    lineup.reordered = master.ordered and order != sorted(order)
-    lineup.cells = list(_arranged(submitted, master, places, spare))
-    own = [each for each in lineup.cells if _written_by_student(each, master)]
-    lineup.untouched = not own and any(cell.solution for cell in master.cells)
+    alignment.reordered = master.ordered and order != sorted(order)
+    alignment.cells = list(_arranged(submitted, master, places, spare))
+    own = [each for each in alignment.cells if _written_by_student(each, master)]
+    alignment.untouched = not own and any(cell.solution for cell in master.cells)
     if master.ordered:  # Otherwise we do not know what the handout itself holds.
-        _note_answers_elsewhere(lineup.cells, master)
+        _note_answers_elsewhere(alignment.cells, master)
     ignored_tags = (name for name, index in places.items() if submitted[index].skipped and not by_name[name].skipped)
-    lineup.restored += [name for name in ignored_tags if by_name[name].locked or by_name[name].is_test]
-    return lineup
+    alignment.restored += [name for name in ignored_tags if by_name[name].locked or by_name[name].is_test]
+    return alignment
 
 
-def _written_by_student(lined: Lined, master: MasterNotebook) -> bool:
-    text = lined.cell.source.strip()
-    return text != lined.master.source.strip() if lined.master else bool(text) and text not in master.prose
+def _written_by_student(aligned: AlignedCell, master: MasterNotebook) -> bool:
+    text = aligned.cell.source.strip()
+    return text != aligned.master.source.strip() if aligned.master else bool(text) and text not in master.prose
 
 
-def _note_answers_elsewhere(cells: list[Lined], master: MasterNotebook) -> None:
+def _note_answers_elsewhere(cells: list[AlignedCell], master: MasterNotebook) -> None:
     """A student may write an answer above its stub. What the handout itself defines there is no answer."""
     given: set[str] | None = None
     for position, stub in enumerate(cells):
@@ -135,16 +135,16 @@ def _alike(one: str, other: str) -> bool:
 
 def _arranged(
     submitted: list[SubmittedCell], master: MasterNotebook, places: dict[str, int], spare: set[int]
-) -> Iterator[Lined]:
+) -> Iterator[AlignedCell]:
     """The instructor's cells in the instructor's order, each after the student's own cells that came before it."""
     names = {index: name for name, index in places.items()}
-    preceding: dict[str, list[Lined]] = {}
-    loose: list[Lined] = []
+    preceding: dict[str, list[AlignedCell]] = {}
+    loose: list[AlignedCell] = []
     for index, cell in enumerate(submitted):
         if index in names:
             preceding[names[index]], loose = loose, []
         elif index not in spare:
-            loose.append(Lined(cell))
+            loose.append(AlignedCell(cell))
     cells = master.cells if master.ordered else sorted(master.cells, key=lambda c: places.get(c.name, len(submitted)))
     for position, given in enumerate(cells):
         if given.name in places:
@@ -160,5 +160,5 @@ def _arranged(
         source = given.source if given.locked else cell.source
         # A student who could tag a test as not to be run would get its points.
         skipped = given.skipped if given.locked or given.is_test else cell.skipped
-        yield Lined(SubmittedCell(given.cell_type, source, cell.id, given.name, cell.attachments, skipped), given)
+        yield AlignedCell(SubmittedCell(given.cell_type, source, cell.id, given.name, cell.attachments, skipped), given)
     yield from loose

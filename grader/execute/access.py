@@ -29,7 +29,7 @@ _SYSTEM = """
 """.split()  # noqa: SIM905
 _SYSTEM_SETTINGS = ("python3*", "java-*", "ImageMagick-*")  # under /etc
 _PREFIX_PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "pyvenv.cfg")
-_PACKAGES = ("reference", "exercises", "question_bank", "templates", "grader")
+_PACKAGES = ("errors", "reference", "exercises", "question_bank", "templates", "grader")
 # A submission gets one core, so a larger pool would only use up its time and memory in starting workers.
 _CORES_SHOWN = 2
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.questions import (
     BlockQuestion,
     EssayQuestion,
@@ -41,7 +41,7 @@ class _Reading(NamedTuple):
 
 def judge_generated(
     plan: Plan,
-    library: Library,
+    store: ItemStore,
     sandbox: Sandbox,
     job: Job,
     notebooks: dict[str, Notebook],
@@ -52,7 +52,7 @@ def judge_generated(
     """Adds the items and notices to `result`, and returns the autograded notebook."""
     assignment, language = plan.assignment, plan.assignment.language
     expected = f"{assignment.name}.ipynb"
-    readings = [_read(plan, library, job, file, notebook) for file, notebook in notebooks.items()]
+    readings = [_read(plan, store, job, file, notebook) for file, notebook in notebooks.items()]
     # Assignments share items, so a notebook that names another is refused however well it fits.
     ours = [
         r
@@ -64,7 +64,7 @@ def judge_generated(
         result.notices += [
             notice("other_assignment", language, file=r.file, other=r.notebook.assignment) for r in readings
         ]
-        return unjudged_generated(plan, library, job, result, "error")
+        return unjudged_generated(plan, store, job, result, "error")
     reading = max(ours, key=lambda r: (_effort(r), r.file == expected)) if len(ours) > 1 else ours[0]
     questions, answers = reading.questions, reading.answers
     result.variant_of = reading.owner
@@ -104,28 +104,28 @@ def judge_generated(
         result.unanswered += (
             [(assignment.name, item.id)] if item.verdict == "blank" and item.kind != "true_false" else []
         )
-    _name_cells(result.items, plan, library)
+    _name_cells(result.items, plan, store)
     return autograded.notebook(result)
 
 
-def unjudged_generated(plan: Plan, library: Library, job: Job, result: Result, verdict: Verdict) -> bytes:
+def unjudged_generated(plan: Plan, store: ItemStore, job: Job, result: Result, verdict: Verdict) -> bytes:
     """Gives every item this verdict, and returns a notebook in which a person can mark them."""
-    questions = rebuild(plan.assignment, library, *job.variants[job.student])
+    questions = rebuild(plan.assignment, store, *job.variants[job.student])
     result.items += [item_result(question, plan.assignment.name, 0, verdict) for question in questions]
-    _name_cells(result.items, plan, library)
+    _name_cells(result.items, plan, store)
     return Autograded(plan.assignment, questions, Answers([], False)).notebook(result)
 
 
-def _name_cells(items: list[ItemResult], plan: Plan, library: Library) -> None:
+def _name_cells(items: list[ItemResult], plan: Plan, store: ItemStore) -> None:
     # A question that could not be rebuilt does not know whether it was an essay.
     for item, slot in zip(items, plan.assignment.slots, strict=True):
-        item.cell = grade_cell_name(slot.id, library.is_essay(slot))
+        item.cell = grade_cell_name(slot.id, store.is_essay(slot))
 
 
-def _read(plan: Plan, library: Library, job: Job, file: str, notebook: Notebook) -> _Reading:
+def _read(plan: Plan, store: ItemStore, job: Job, file: str, notebook: Notebook) -> _Reading:
     named = (notebook.student or "").casefold()
     owner = next((id for id in job.variants if id.casefold() == named), job.sender or job.student)
-    questions = rebuild(plan.assignment, library, *job.variants[owner])
+    questions = rebuild(plan.assignment, store, *job.variants[owner])
     return _Reading(
         file, notebook, owner, questions, find_answers(notebook, [question.asked() for question in questions])
     )
@@ -139,7 +139,7 @@ def _effort(reading: _Reading) -> tuple[int, bool]:
 def _run_tasks(
     plan: Plan, sandbox: Sandbox, tasks: list[TaskQuestion], answers: Answers, workspace: Workspace, result: Result
 ) -> dict[str, ItemResult]:
-    name, course = plan.assignment.name, plan.assignment.course
+    name, course = plan.assignment.name, plan.assignment.course_settings
     most_memory = max(task.slot.limits.memory_mb for task in tasks)
     cells = code_cells(answers, [task.asked() for task in tasks])
     own_cells = {

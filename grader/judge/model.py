@@ -14,7 +14,7 @@ from gabarito.grader.course.cache import cache_folder
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.master import MasterNotebook
 from gabarito.grader.course.result import ItemResult, Result
-from gabarito.grader.decode.written import Lineup, line_up
+from gabarito.grader.decode.written import Alignment, align
 from gabarito.grader.execute.notebook_runner import Ran
 from gabarito.grader.execute.refusals import NOTICE_PREFIX
 from gabarito.grader.execute.sandbox import Sandbox
@@ -85,25 +85,25 @@ def _memo(plan: Plan) -> Path | None:
 def check_written(plan: Plan, sandbox: Sandbox, check: ModelCheck) -> None:
     """Runs the source notebooks as if a student had handed them in."""
     sources = {master.name: plan.sources[master.name] for master in plan.written if master.name in plan.sources}
-    lineups = {each.name: line_up(sources[each.name].cells, each) for each in plan.written if each.name in sources}
+    alignments = {each.name: align(sources[each.name].cells, each) for each in plan.written if each.name in sources}
     files = plan.shipped | {f"{name}.ipynb": source.content for name, source in sources.items()}
-    runner = runner_for(plan, sandbox, plan.workspace("model", files), lineups.values())
+    runner = runner_for(plan, sandbox, plan.workspace("model", files), alignments.values())
     absent = [folder for folder in plan.data_folders if not os.path.exists(folder)]
     for master in plan.written:
-        if lineup := lineups.get(master.name):
-            for item, ours, detail in _failures(plan, master, lineup, run_written(lineup, runner)):
+        if alignment := alignments.get(master.name):
+            for item, ours, detail in _failures(plan, master, alignment, run_written(alignment, runner)):
                 lacking = f"This machine has no {absent[0]}." if absent else ""
                 check.note(item.id, item, ours or bool(absent), detail, lacking)
 
 
 def _failures(
-    plan: Plan, master: MasterNotebook, lineup: Lineup, ran: dict[int, Ran]
+    plan: Plan, master: MasterNotebook, alignment: Alignment, ran: dict[int, Ran]
 ) -> Iterator[tuple[ItemResult, bool, str]]:
     """Each test that loses points, whether that is our doing, and the error that explains it best."""
     result = Result(assignment=plan.assignment.name, student="", variant_of="")
-    judge_written(plan, master, lineup, ran, (), result)
+    judge_written(plan, master, alignment, ran, (), result)
     items, ours = {item.cell: item for item in result.items}, ""
-    for index, lined in enumerate(lineup.cells):
+    for index, aligned in enumerate(alignment.cells):
         outcome = ran.get(index)
         if outcome and outcome.reply.error == "NotImplementedError":
             return  # The source has a stub here, so there is no model solution for what follows.
@@ -112,7 +112,7 @@ def _failures(
         )
         if outcome and outcome.reply.missing:
             ours = ours or f"The Python that Gabarito is installed in has no module '{outcome.reply.missing}'."
-        elif outcome and outcome.stopped and not (lined.master and lined.master.is_test):
-            ours = ours or f"The cell «{lined.cell.source.strip()[:60]}» went past the {outcome.stopped} limit."
-        if lined.master and lined.master.is_test and (item := items[lined.master.name]).score < item.max_score:
+        elif outcome and outcome.stopped and not (aligned.master and aligned.master.is_test):
+            ours = ours or f"The cell «{aligned.cell.source.strip()[:60]}» went past the {outcome.stopped} limit."
+        if aligned.master and aligned.master.is_test and (item := items[aligned.master.name]).score < item.max_score:
             yield item, bool(ours) or shows_our_doing(item), ours or " ".join(errors[:1])

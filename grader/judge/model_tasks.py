@@ -4,7 +4,7 @@ from contextlib import closing
 
 from gabarito.exercises.tasks import Task
 from gabarito.exercises.validation import model_function, outcomes_of
-from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.execute.program import Program
 from gabarito.grader.execute.sandbox import Sandbox
@@ -16,11 +16,11 @@ from gabarito.grader.judge.tasks import judge_tasks
 _SEED = b"model"
 
 
-def check_tasks(plan: Plan, library: Library, sandbox: Sandbox, check: ModelCheck) -> None:
-    assignment, course = plan.assignment, plan.assignment.course
-    slots = {use: slot for slot in assignment.slots for use in slot.uses if library.is_task(use)}
+def check_tasks(plan: Plan, store: ItemStore, sandbox: Sandbox, check: ModelCheck) -> None:
+    assignment, course = plan.assignment, plan.assignment.course_settings
+    slots = {use: slot for slot in assignment.slots for use in slot.uses if store.is_task(use)}
     for use, slot in slots.items():
-        task = library.catalogue.get(use)
+        task = store.catalogue.get(use)
         assert isinstance(task, Task)
         if not task.entry.code:
             continue

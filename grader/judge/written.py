@@ -8,7 +8,7 @@ from gabarito.grader.course.libraries import install_command
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.course.result import ItemResult, Result, Verdict, notice
 from gabarito.grader.decode.pictures import missing_pictures
-from gabarito.grader.decode.written import Lined, Lineup
+from gabarito.grader.decode.written import AlignedCell, Alignment
 from gabarito.grader.execute.inside.wire import Output
 from gabarito.grader.execute.notebook_runner import Code, NotebookRunner, Ran
 from gabarito.grader.execute.process import Workspace
@@ -18,54 +18,59 @@ from gabarito.grader.judge.job import Plan
 from gabarito.grader.judge.written_notebook import written_notebook
 
 
-def runner_for(plan: Plan, sandbox: Sandbox, workspace: Workspace, lineups: Collection[Lineup]) -> NotebookRunner:
-    code = [lined.cell.source for lineup in lineups for lined in lineup.cells]
+def runner_for(plan: Plan, sandbox: Sandbox, workspace: Workspace, alignments: Collection[Alignment]) -> NotebookRunner:
+    code = [aligned.cell.source for alignment in alignments for aligned in alignment.cells]
     code += [content.decode(errors="replace") for file, content in workspace.files.items() if file.endswith(".py")]
-    return NotebookRunner(sandbox, plan.cell_limits, workspace, "\n".join(code), len(lineups))
+    return NotebookRunner(sandbox, plan.cell_limits, workspace, "\n".join(code), len(alignments))
 
 
-def run_written(lineup: Lineup, runner: NotebookRunner) -> dict[int, Ran]:
+def run_written(alignment: Alignment, runner: NotebookRunner) -> dict[int, Ran]:
     """How each cell that is to be run fared, by its position."""
     code = {
         index: Code(each.cell.source, each.defined_elsewhere, not each.master)
-        for index, each in enumerate(lineup.cells)
+        for index, each in enumerate(alignment.cells)
         if each.cell.type == "code" and each.cell.source.strip() and not each.cell.skipped
     }
     return dict(zip(code, runner.run(list(code.values())), strict=True))
 
 
 def judge_written(
-    plan: Plan, master: MasterNotebook, lineup: Lineup, ran: dict[int, Ran], files: Collection[str], result: Result
+    plan: Plan,
+    master: MasterNotebook,
+    alignment: Alignment,
+    ran: dict[int, Ran],
+    files: Collection[str],
+    result: Result,
 ) -> bytes:
     """Adds the items and notices to `result`, and returns the autograded notebook."""
     language, file = plan.assignment.language, f"{master.name}.ipynb"
-    if lineup.restored:
-        result.notices.append(notice("cells_restored", language, file=file, cells=lineup.restored))
-    if lineup.reordered:
+    if alignment.restored:
+        result.notices.append(notice("cells_restored", language, file=file, cells=alignment.restored))
+    if alignment.reordered:
         result.notices.append(notice("cells_reordered", language, file=file))
-    result.notices += [notice("several_answers", language, item=name) for name in dict.fromkeys(lineup.repeated)]
+    result.notices += [notice("several_answers", language, item=name) for name in dict.fromkeys(alignment.repeated)]
     lacking, refusals = None, list[Refusal]()
-    for index, lined in enumerate(lineup.cells):
+    for index, aligned in enumerate(alignment.cells):
         outcome = ran.get(index)
         refusals += outcome.refusals if outcome else []
         if outcome and outcome.reply.missing:
-            lacking = lacking or install_command(outcome.reply.missing, plan.assignment.course.libraries)
-        if outcome and outcome.stopped and not (lined.master and lined.master.is_test):
+            lacking = lacking or install_command(outcome.reply.missing, plan.assignment.course_settings.libraries)
+        if outcome and outcome.stopped and not (aligned.master and aligned.master.is_test):
             why = notice(outcome.stopped, language, limits=plan.cell_limits).text
             result.notices.append(
-                notice("dropped_statement", language, code=lined.cell.source.strip()[:60], reason=why)
+                notice("dropped_statement", language, code=aligned.cell.source.strip()[:60], reason=why)
             )
-        if not lined.master:
+        if not aligned.master:
             continue
-        if lined.master.solution and (lost := missing_pictures([lined.cell], files)):
-            result.notices.append(notice("missing_picture", language, item=lined.master.name, files=lost))
-        if lined.defined_elsewhere:
-            result.notices.append(notice("answer_elsewhere", language, item=lined.master.name))
-        if lined.untouched:
-            result.unanswered.append((master.name, lined.master.name))
-        if lined.master.points is not None:
-            item = _judge_cell(plan, master, lined.master, lined, outcome)
-            if lined.master.is_test and item.score < item.max_score:
+        if aligned.master.solution and (lost := missing_pictures([aligned.cell], files)):
+            result.notices.append(notice("missing_picture", language, item=aligned.master.name, files=lost))
+        if aligned.defined_elsewhere:
+            result.notices.append(notice("answer_elsewhere", language, item=aligned.master.name))
+        if aligned.untouched:
+            result.unanswered.append((master.name, aligned.master.name))
+        if aligned.master.points is not None:
+            item = _judge_cell(plan, master, aligned.master, aligned, outcome)
+            if aligned.master.is_test and item.score < item.max_score:
                 item.notices += refusal_notices(refusals, language)
             if lacking and item.verdict == "error":
                 item.verdict = "grader_fault"
@@ -73,7 +78,7 @@ def judge_written(
                     notice("grader_fault", language, item=item.id, cause=f"run `{lacking}` and grade again")
                 ]
             result.items.append(item)
-    return written_notebook(master, lineup.cells, ran)
+    return written_notebook(master, alignment.cells, ran)
 
 
 def unjudged_items(master: MasterNotebook, verdict: Verdict) -> list[ItemResult]:
@@ -92,10 +97,12 @@ def _item(master: MasterNotebook, cell: MasterCell, score: float, verdict: Verdi
     )
 
 
-def _judge_cell(plan: Plan, master: MasterNotebook, cell: MasterCell, lined: Lined, ran: Ran | None) -> ItemResult:
+def _judge_cell(
+    plan: Plan, master: MasterNotebook, cell: MasterCell, aligned: AlignedCell, ran: Ran | None
+) -> ItemResult:
     points, language = cell.points or 0, plan.assignment.language
     if not cell.is_test or cell.cell_type != "code":
-        return _item(master, cell, 0, "blank" if lined.untouched else "manual")
+        return _item(master, cell, 0, "blank" if aligned.untouched else "manual")
     if ran and ran.stopped:
         verdict: Verdict = (
             "timeout" if ran.stopped in ("cpu", "wall") else "memory" if ran.stopped == "memory" else "error"

@@ -5,7 +5,7 @@ from typing import Any
 
 from gabarito.grader.course.cells import KERNEL, cell, notebook_bytes, stream_output
 from gabarito.grader.course.master import MasterNotebook
-from gabarito.grader.decode.written import Lined
+from gabarito.grader.decode.written import AlignedCell
 from gabarito.grader.execute.inside.wire import Output
 from gabarito.grader.execute.notebook_runner import Ran
 
@@ -13,11 +13,13 @@ _SHOWN_TYPES = ("text/plain", "text/html", "text/markdown", "text/latex", "image
 _STOPS = {"cpu": "CellTimeoutError", "wall": "CellTimeoutError", "memory": "MemoryError"}
 
 
-def written_notebook(master: MasterNotebook, lined_cells: list[Lined], ran: Mapping[int, Ran]) -> bytes:
+def written_notebook(master: MasterNotebook, aligned_cells: list[AlignedCell], ran: Mapping[int, Ran]) -> bytes:
     cells, count = [], 0
-    for index, lined in enumerate(lined_cells):
-        metadata: dict[str, Any] = {"nbgrader": lined.master.metadata()} if lined.master else {}
-        made = cell(lined.cell.type, f"cell-{index}", lined.cell.source, attachments=lined.cell.attachments, **metadata)
+    for index, aligned in enumerate(aligned_cells):
+        metadata: dict[str, Any] = {"nbgrader": aligned.master.metadata()} if aligned.master else {}
+        made = cell(
+            aligned.cell.type, f"cell-{index}", aligned.cell.source, attachments=aligned.cell.attachments, **metadata
+        )
         if outcome := ran.get(index):
             made["execution_count"] = count = count + 1
             made["outputs"] = [_output(output, count) for output in outcome.reply.outputs]

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from numbers import Real
 
-from gabarito.exercises.errors import InputError, nearest
+from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.database import Database, transaction
 from gabarito.grader.keep.item_standing import ItemStanding
 from gabarito.grader.keep.rows import StudentRows, comment_key, grade_key, read_rows
 from gabarito.grader.keep.saving import nbgrader_penalties
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, current_result, standing_with
 
 
@@ -78,23 +78,23 @@ class _Marking:
     """One item of one student's current result."""
 
     def __init__(self, course: Course, assignment: Assignment, student: str, item: str) -> None:
-        self._books, self._student = Books(course, assignment, [student]), student
-        self._result = current_result(self._books, student)
+        self._snapshot, self._student = AssignmentSnapshot(course, assignment, [student]), student
+        self._result = current_result(self._snapshot, student)
         if self._result is None:
             raise self.not_graded()
-        items = {each.result.id: each for each in self._books.add_up(self._result).items}
+        items = {each.result.id: each for each in self._snapshot.add_up(self._result).items}
         if item not in items:
             raise InputError(f"{assignment.path}: there is no item '{item}'. {nearest(item, items)}")
         self.item: ItemStanding = items[item]
 
     def not_graded(self) -> InputError:
-        assignment, student = self._books.assignment, self._student
-        if student not in self._books.submissions:
+        assignment, student = self._snapshot.assignment, self._student
+        if student not in self._snapshot.submissions:
             return InputError(f"{assignment.path}: {student} has handed in nothing to mark.")
         return InputError(f"{assignment.path}: run `gabarito grade {assignment.name}` before marking {student}'s work.")
 
     def check_mark(self, score: object) -> None:
-        path, item = self._books.assignment.path, self.item.result
+        path, item = self._snapshot.assignment.path, self.item.result
         if isinstance(score, bool) or not isinstance(score, Real) or not 0 <= float(score) <= item.max_score:
             raise InputError(f"{path}: a mark for '{item.id}' is a number from 0 to {item.max_score:g}, not {score!r}.")
         if item.annulled or self.item.override_reason:
@@ -106,22 +106,22 @@ class _Marking:
 
         A member's own mark or comment comes before the group's, so `write` must also replace those that others have.
         """
-        books, student = self._books, self._student
-        group = books.groups.get(student, [student])
-        results = {id: self._result if id == student else current_result(books, id) for id in group}
-        with transaction(books.course.layout, write=True) as database:
-            rows = read_rows(database, books.assignment.name, group)
+        snapshot, student = self._snapshot, self._student
+        group = snapshot.groups.get(student, [student])
+        results = {id: self._result if id == student else current_result(snapshot, id) for id in group}
+        with transaction(snapshot.course.layout, write=True) as database:
+            rows = read_rows(database, snapshot.assignment.name, group)
             if student not in rows:
                 raise self.not_graded()
             write(database, rows.pop(student), list(rows.values()))
-            books.rows = read_rows(database, books.assignment.name, group)
+            snapshot.rows = read_rows(database, snapshot.assignment.name, group)
             # The penalty that nbgrader subtracts may depend on the marks.
-            for id, stored in books.rows.items():
+            for id, stored in snapshot.rows.items():
                 if result := results[id]:
-                    penalties = nbgrader_penalties(books.add_up(result), stored)
+                    penalties = nbgrader_penalties(snapshot.add_up(result), stored)
                     changes = [
                         {"id": row, "late_submission_penalty": penalties.get(notebook)}
                         for notebook, (row, _) in stored.notebooks.items()
                     ]
                     database.update("submitted_notebook", changes)
-        return standing_with(books, student, self._result)
+        return standing_with(snapshot, student, self._result)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from gabarito.exercises.errors import InputError, nearest
+from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.result import Result
 from gabarito.grader.course.rulings import Rulings, SetScore

@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from gabarito.grader.course.result import StoredResult
-from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.database import Database, Row, new_id, stored_time
 from gabarito.grader.keep.rows import StudentRows, grade_key
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.total import Breakdown
 
 
-def save_results(database: Database, books: Books, results: Sequence[tuple[StoredResult, Breakdown]]) -> None:
-    """Writes only what differs from `books.rows`. The students must be in the gradebook already."""
+def save_results(
+    database: Database, snapshot: AssignmentSnapshot, results: Sequence[tuple[StoredResult, Breakdown]]
+) -> None:
+    """Writes only what differs from `snapshot.rows`. The students must be in the gradebook already."""
     cells = database.rows(
         "SELECT a.id, n.id, n.name, c.id, c.name, c.type FROM assignment a JOIN notebook n ON n.assignment_id = a.id "
         "LEFT JOIN base_cell c ON c.notebook_id = n.id WHERE a.name = :name",
-        name=books.assignment.name,
+        name=snapshot.assignment.name,
     )
     notebooks = {name: id for _, id, name, *_ in cells}
     graded = {(notebook, name): id for _, _, notebook, id, name, role in cells if role in ("GradeCell", "TaskCell")}
@@ -33,8 +35,8 @@ def save_results(database: Database, books: Books, results: Sequence[tuple[Store
         return id
 
     for result, total in results:
-        stored = books.rows.get(result.student) or StudentRows()
-        extension = books.rulebook.extension(result.student)
+        stored = snapshot.rows.get(result.student) or StudentRows()
+        extension = snapshot.rulebook.extension(result.student)
         times: Row = {"timestamp": stored_time(result.submitted_at), "extension": database.duration(extension)}
         differs = (stored.submitted_at, stored.extension) != (result.submitted_at, extension)
         owner = write(

@@ -8,8 +8,8 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import Result, StoredResult, read_result
 from gabarito.grader.course.roster import Student
-from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.item_standing import ItemStanding
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.total import Breakdown
 
 # ungraded: handed in, but not graded since the submission or the assignment's items last changed
@@ -58,7 +58,7 @@ def standings(course: Course, assignment: Assignment) -> list[Standing]:
         for each in standings(course, assignment):
             print(each.student.id, each.status, each.total)
     """
-    return standings_in(Books(course, assignment))
+    return standings_in(AssignmentSnapshot(course, assignment))
 
 
 def standing(course: Course, assignment: Assignment, student: str) -> Standing:
@@ -73,34 +73,36 @@ def standing(course: Course, assignment: Assignment, student: str) -> Standing:
         for line in standing(course, assignment, "s001").breakdown.lines:
             print(line.kind, line.shown)
     """
-    (own,) = standings_in(Books(course, assignment, [student]))
+    (own,) = standings_in(AssignmentSnapshot(course, assignment, [student]))
     return own
 
 
-def standings_in(books: Books) -> list[Standing]:
-    return [standing_with(books, id, current_result(books, id)) for id in books.students]
+def standings_in(snapshot: AssignmentSnapshot) -> list[Standing]:
+    return [standing_with(snapshot, id, current_result(snapshot, id)) for id in snapshot.students]
 
 
-def current_result(books: Books, student: str) -> StoredResult | None:
+def current_result(snapshot: AssignmentSnapshot, student: str) -> StoredResult | None:
     """The stored result, unless the submission or the assignment's items have changed since it was judged."""
-    layout = books.course.layout
-    result = read_result(layout.folder("autograded", books.assignment.name, student))
-    if result is None or books.withdrawn(student):
+    layout = snapshot.course.layout
+    result = read_result(layout.folder("autograded", snapshot.assignment.name, student))
+    if result is None or snapshot.withdrawn(student):
         return None
-    submission = books.submissions.get(student)
-    changed = submission and result.inputs != books.inputs_digest(student, submission.read(layout.ignore))
+    submission = snapshot.submissions.get(student)
+    changed = submission and result.inputs != snapshot.inputs_digest(student, submission.read(layout.ignore))
     return None if changed else result
 
 
-def standing_with(books: Books, id: str, result: StoredResult | None) -> Standing:
-    student = books.students[id]
+def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | None) -> Standing:
+    student = snapshot.students[id]
     if result is None:
         # The instructor may have set a total for somebody who has no result.
-        total = books.rulebook.add_up(Result(assignment=books.assignment.name, student=id, variant_of=id), None, {})
+        total = snapshot.rulebook.add_up(
+            Result(assignment=snapshot.assignment.name, student=id, variant_of=id), None, {}
+        )
         if total.rulings.total_override:
-            return Standing(student, "graded", books.max_score, total.so_far, None, total)
-        return Standing(student, "ungraded" if id in books.submissions else "missing", books.max_score)
-    total = books.add_up(result)
+            return Standing(student, "graded", snapshot.max_score, total.so_far, None, total)
+        return Standing(student, "ungraded" if id in snapshot.submissions else "missing", snapshot.max_score)
+    total = snapshot.add_up(result)
     if not total.waiting:
         return Standing(student, "graded", total.max_score, total.so_far, result, total)
     faulty = any(item.verdict == "grader_fault" for item in total.waiting)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.course.roster import Student

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.standalone.checks import Lines, check_example, check_fields
 from gabarito.exercises.standalone.vault import unlock
 from gabarito.exercises.tasks import Raised

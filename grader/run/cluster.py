@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.judge.job import Job, Judged, Plan
 from gabarito.grader.judge.submission import Judge
 from gabarito.grader.run.plan import code_digest

@@ -13,7 +13,7 @@ from functools import partial
 
 from msgspec.structs import asdict, replace
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import cores
 from gabarito.grader.course.course import Course
@@ -23,10 +23,10 @@ from gabarito.grader.course.result import StoredResult, notice, read_result
 from gabarito.grader.judge.job import Job, Judged, Plan
 from gabarito.grader.judge.model import describe_doubts
 from gabarito.grader.judge.submission import Judge, working_files
-from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.folder import write_notebooks, write_result
 from gabarito.grader.keep.saving import clear_scores, save_results
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standing_with
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.keep.total import Breakdown, add_up
@@ -78,13 +78,13 @@ def grade_class(
     with exclusive(course.root):
         if assignment.is_generated:
             _update_structure(course, assignment)
-        grading = _Grading(Books(course, assignment, students), confined)
+        grading = _Grading(AssignmentSnapshot(course, assignment, students), confined)
         return grading.run(jobs or cores(), scheduler, force, progress)
 
 
 def _update_structure(course: Course, assignment: Assignment) -> None:
     # These are imported here because they are slow to load, and a plain nbgrader course does not need them.
-    from gabarito.grader.assign.library import Library
+    from gabarito.grader.assign.item_store import ItemStore
     from gabarito.grader.assign.master import register
 
     if not course.record_path(assignment.name).exists():
@@ -92,31 +92,31 @@ def _update_structure(course: Course, assignment: Assignment) -> None:
             f"{course.record_path(assignment.name)}: there is no record of what was handed out. "
             f"Restore it, or run `gabarito generate {assignment.name}` if nothing was."
         )
-    library = Library(course.items_folder)
-    library.check(assignment)
-    register(course, assignment, library)
+    store = ItemStore(course.items_folder)
+    store.check(assignment)
+    register(course, assignment, store)
 
 
 class _Grading:
-    def __init__(self, books: Books, confined: bool) -> None:
-        self._books = books
-        self._plan: Plan = make_plan(books, confined)
-        self._jobs = Jobs(books, self._plan)
-        self._folder = partial(books.course.layout.folder, "autograded", books.assignment.name)
+    def __init__(self, snapshot: AssignmentSnapshot, confined: bool) -> None:
+        self._snapshot = snapshot
+        self._plan: Plan = make_plan(snapshot, confined)
+        self._jobs = Jobs(snapshot, self._plan)
+        self._folder = partial(snapshot.course.layout.folder, "autograded", snapshot.assignment.name)
         self._standings: dict[str, Standing] = {}
         self._unsaved: list[tuple[StoredResult, Breakdown]] = []
 
     def run(self, jobs: int, scheduler: str | None, force: bool, progress: Callable[[int, int], None]) -> Run:
-        books, run = self._books, Run()
-        earlier = {id: stored for id in books.students if (stored := read_result(self._folder(id)))}
+        snapshot, run = self._snapshot, Run()
+        earlier = {id: stored for id in snapshot.students if (stored := read_result(self._folder(id)))}
         pending, doubts = [], dict[str, str]()
-        for student in books.students:
+        for student in snapshot.students:
             stored = earlier.get(student)
-            if student not in books.submissions:
-                if (stored or student in books.rows) and books.withdrawn(student):
+            if student not in snapshot.submissions:
+                if (stored or student in snapshot.rows) and snapshot.withdrawn(student):
                     self._withdraw(student, stored)
                     stored = None
-                self._standings[student] = standing_with(books, student, stored)
+                self._standings[student] = standing_with(snapshot, student, stored)
             elif stored and not force and self._is_current(stored):
                 self._keep(stored, on_disk=True)
             elif not stored and not force and self._graded_by_nbgrader(student):
@@ -138,27 +138,29 @@ class _Grading:
                             saved_at = time.monotonic()
         finally:
             self._save()
-        run.standings = [self._standings[id] for id in books.students if id in self._standings]
+        run.standings = [self._standings[id] for id in snapshot.students if id in self._standings]
         run.changes = [change for id, stored in earlier.items() if (change := self._change_since(id, stored))]
-        run.warnings = [*stale_tests(books.course, books.assignment, books.written), *describe_doubts(doubts)]
+        run.warnings = [*stale_tests(snapshot.course, snapshot.assignment, snapshot.written), *describe_doubts(doubts)]
         return run
 
     def _change_since(self, student: str, stored: StoredResult) -> Change | None:
         now = self._standings[student]
         # Both totals have today's marks, so only what this run did is reported.
-        before = add_up(stored, self._books.marks(stored), stored.rulings)
+        before = add_up(stored, self._snapshot.marks(stored), stored.rulings)
         if now.result is None:
             return Change(student, before.so_far, now.so_far, ["no submission any more"])
         return compare(student, before, now.breakdown, handed_in_again=stored.submitted_at != now.result.submitted_at)
 
     def _withdraw(self, student: str, stored: StoredResult | None) -> None:
         """Takes back a grade for work that is no longer the student's, and sets its files aside."""
-        books = self._books
-        if student in books.rows:
-            with transaction(books.course.layout, write=True) as database:
-                clear_scores(database, books.rows[student])
+        snapshot = self._snapshot
+        if student in snapshot.rows:
+            with transaction(snapshot.course.layout, write=True) as database:
+                clear_scores(database, snapshot.rows[student])
         if stored:
-            aside = books.course.collected_folder(books.assignment.name) / "replaced" / f"{student}-{time.time_ns()}"
+            aside = (
+                snapshot.course.collected_folder(snapshot.assignment.name) / "replaced" / f"{student}-{time.time_ns()}"
+            )
             aside.mkdir(parents=True)
             shutil.move(self._folder(student), aside / "autograded")
 
@@ -166,26 +168,26 @@ class _Grading:
         """Adds a notice for each answer that has changed since it was marked."""
         if earlier is None:
             return
-        marks, old = self._books.marks(result), {item.id: item for item in earlier.items}
+        marks, old = self._snapshot.marks(result), {item.id: item for item in earlier.items}
         for item in result.items:
             marked = marks[item.id].score is not None and not item.annulled
             if marked and item.id in old and not same_answer(old[item.id], item):
-                result.notices.append(notice("marked_earlier", self._books.assignment.language, item=item.id))
+                result.notices.append(notice("marked_earlier", self._snapshot.assignment.language, item=item.id))
 
     def _is_current(self, stored: StoredResult) -> bool:
         student = stored.student
         if stored.faulty or stored.engine != self._jobs.engine_digest(student):
             return False
-        files = self._books.submissions[student].read(self._books.course.layout.ignore)
+        files = self._snapshot.submissions[student].read(self._snapshot.course.layout.ignore)
         notebooks = {item.notebook for item in stored.items if item.verdict != "blank"}
         whole = all((self._folder(student) / f"{name}.ipynb").exists() for name in notebooks)
-        return whole and stored.inputs == self._books.inputs_digest(student, files)
+        return whole and stored.inputs == self._snapshot.inputs_digest(student, files)
 
     def _graded_by_nbgrader(self, student: str) -> bool:
         """Whether nbgrader would skip the student: it has graded them, and they have handed in nothing newer."""
-        books = self._books
-        rows, submitted_at = books.rows.get(student), books.submissions[student].submitted_at
-        if books.assignment.is_generated or not rows or not any(self._folder(student).glob("*.ipynb")):
+        snapshot = self._snapshot
+        rows, submitted_at = snapshot.rows.get(student), snapshot.submissions[student].submitted_at
+        if snapshot.assignment.is_generated or not rows or not any(self._folder(student).glob("*.ipynb")):
             return False
         scored = any(grade.auto is not None for grade in rows.grades.values())
         return scored and not (submitted_at and rows.submitted_at and submitted_at > rows.submitted_at)
@@ -194,7 +196,7 @@ class _Grading:
         if scheduler:
             from gabarito.grader.run.cluster import judge_on_cluster
 
-            for job, judged in judge_on_cluster(scheduler, students, self._plan, self._books.own_items, self._job):
+            for job, judged in judge_on_cluster(scheduler, students, self._plan, self._snapshot.own_items, self._job):
                 yield self._write(job, judged)
             return
 
@@ -202,23 +204,23 @@ class _Grading:
             job = self._job(student)
             return self._write(job, judge.judge(job))
 
-        course = self._books.course
+        course = self._snapshot.course
         new_judge = partial(Judge, self._plan, course.items_folder, hidden_paths(course))
         yield from judge_locally(students, new_judge, work, jobs)
 
     def _job(self, student: str) -> Job:
-        return self._jobs.make(student, self._books.submissions[student].read(self._books.course.layout.ignore))
+        return self._jobs.make(student, self._snapshot.submissions[student].read(self._snapshot.course.layout.ignore))
 
     def _write(self, job: Job, judged: Judged) -> _Written:
         write_notebooks(self._folder(job.student), working_files(self._plan, job) | judged.notebooks)
-        inputs, engine = self._books.inputs_digest(job.student, job.files), self._jobs.engine_digest(job.student)
+        inputs, engine = self._snapshot.inputs_digest(job.student, job.files), self._jobs.engine_digest(job.student)
         return StoredResult(**asdict(judged.result), inputs=inputs, engine=engine), judged.doubts
 
     def _keep(self, result: StoredResult, *, on_disk: bool) -> None:
         """Stores the result with today's rulings beside it, and queues it for the gradebook."""
         student = result.student
-        noted = replace(result, submitted_at=self._books.submissions[student].submitted_at)
-        standing = self._standings[student] = standing_with(self._books, student, noted)
+        noted = replace(result, submitted_at=self._snapshot.submissions[student].submitted_at)
+        standing = self._standings[student] = standing_with(self._snapshot, student, noted)
         noted.rulings, noted.max_score = standing.breakdown.rulings, standing.max_score
         noted.score = add_up(noted, {}, noted.rulings).so_far
         if not on_disk or noted != result:
@@ -226,9 +228,9 @@ class _Grading:
         self._unsaved.append((noted, standing.breakdown))
 
     def _save(self) -> None:
-        books = self._books
+        snapshot = self._snapshot
         results, self._unsaved = self._unsaved, []
         if results:
-            with transaction(books.course.layout, write=True) as database:
-                save_students(database, [books.students[result.student] for result, _ in results])
-                save_results(database, books, results)
+            with transaction(snapshot.course.layout, write=True) as database:
+                save_students(database, [snapshot.students[result.student] for result, _ in results])
+                save_results(database, snapshot, results)

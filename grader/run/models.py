@@ -12,7 +12,7 @@ from gabarito.grader.decode.submission import shipped_files
 from gabarito.grader.execute.sandbox import CannotConfine
 from gabarito.grader.judge.model import ModelCheck
 from gabarito.grader.judge.submission import Judge
-from gabarito.grader.keep.books import own_item_files
+from gabarito.grader.keep.snapshot import own_item_files
 from gabarito.grader.run.plan import plan_for, source_notebooks
 
 

@@ -7,7 +7,7 @@ from nbconvert.exporters import NotebookExporter
 from nbconvert.preprocessors import Preprocessor
 from traitlets import Bool
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.assign.one_link import write_shared_notebook
 from gabarito.grader.course.course import Course

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.record import read_record, student_seed
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
@@ -21,21 +21,21 @@ from gabarito.grader.decode.submission import Files
 from gabarito.grader.execute.access import package_folders
 from gabarito.grader.execute.sandbox import imported_modules
 from gabarito.grader.judge.job import Job, Plan
-from gabarito.grader.keep.books import Books
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 
 _NBGRADER_TIMEOUT = 30
 _NO_TIMEOUT = 24 * 3600
 _PLAIN_MEMORY_MB = 4096
 
 
-def make_plan(books: Books, confined: bool) -> Plan:
-    assignment = books.assignment
-    if not assignment.is_generated and not books.written:
+def make_plan(snapshot: AssignmentSnapshot, confined: bool) -> Plan:
+    assignment = snapshot.assignment
+    if not assignment.is_generated and not snapshot.written:
         raise InputError(
             f"{assignment.path}: the gradebook has no assignment '{assignment.name}'. "
             f"Run `nbgrader generate_assignment {assignment.name}` first."
         )
-    return plan_for(books.course, assignment, books.written, books.shipped, books.own_items, confined)
+    return plan_for(snapshot.course, assignment, snapshot.written, snapshot.shipped, snapshot.own_items, confined)
 
 
 def plan_for(
@@ -131,7 +131,7 @@ def _describe(master: MasterNotebook, released: list[SubmittedCell], source: lis
 
 def _rules(plan: Plan) -> tuple[object, ...]:
     """The settings, and the state of the data folders, that a score can depend on."""
-    course, data = plan.assignment.course, hashlib.sha256()
+    course, data = plan.assignment.course_settings, hashlib.sha256()
     for folder, _, names in (each for root in plan.data_folders for each in sorted(os.walk(root))):
         for path in (os.path.join(folder, name) for name in sorted(names)):
             with suppress(OSError):
@@ -143,11 +143,11 @@ def _rules(plan: Plan) -> tuple[object, ...]:
 class Jobs:
     """Makes each student's job, and tells what the judging of it depends on."""
 
-    def __init__(self, books: Books, plan: Plan) -> None:
-        self._books = books
-        course, assignment = books.course, books.assignment
+    def __init__(self, snapshot: AssignmentSnapshot, plan: Plan) -> None:
+        self._snapshot = snapshot
+        course, assignment = snapshot.course, snapshot.assignment
         self._issued = read_record(course, assignment.name).students if assignment.slots else {}
-        rules = (books.own_items, _rules(plan), assignment.language, assignment.resubmission)
+        rules = (snapshot.own_items, _rules(plan), assignment.language, assignment.resubmission)
         self._engine = hashlib.sha256(code_digest() + repr(rules).encode())
 
     def engine_digest(self, student: str) -> str:
@@ -156,22 +156,24 @@ class Jobs:
         return digest.hexdigest()[:32]
 
     def make(self, student: str, files: Files) -> Job:
-        books, assignment = self._books, self._books.assignment
+        snapshot, assignment = self._snapshot, self._snapshot.assignment
         members = self._members(student) if assignment.slots else []
-        variants = {id: (student_seed(books.course, assignment.name, id), self._issued.get(id, {})) for id in members}
-        notices = [*books.collected.notices.get(student, [])]
-        notices += [notice("bad_timestamp", assignment.language)] if books.submissions[student].bad_timestamp else []
+        variants = {
+            id: (student_seed(snapshot.course, assignment.name, id), self._issued.get(id, {})) for id in members
+        }
+        notices = [*snapshot.collected.notices.get(student, [])]
+        notices += [notice("bad_timestamp", assignment.language)] if snapshot.submissions[student].bad_timestamp else []
         return Job(
             student,
             files,
             variants,
             notices,
-            books.collected.paper_marks.get(student),
-            books.submissions[student].sender,
+            snapshot.collected.paper_marks.get(student),
+            snapshot.submissions[student].sender,
         )
 
     def _members(self, student: str) -> list[str]:
-        return self._books.groups.get(student, [student])
+        return self._snapshot.groups.get(student, [student])
 
 
 @cache

@@ -147,7 +147,7 @@ def with_mistakes(*functions):
     item = own_task(energy)
     for function in functions:
         item.mistake(function)
-        item.entry.en.mistakes[function.__name__] = f"About {function.__name__}."
+        item.text("en").mistakes[function.__name__] = f"About {function.__name__}."
     return item
 
 
@@ -174,7 +174,7 @@ def test_a_general_mistake_never_borrows_the_text_of_a_namesake():
 
 def test_an_assumption_is_named_only_when_the_wrong_cases_are_beyond_chance():
     item = own_task(energy)
-    item.entry.en.mistakes["assumes_no_zeros"] = "Zeros."
+    item.text("en").mistakes["assumes_no_zeros"] = "Zeros."
 
     @item.assumption
     def assumes_no_zeros(values):

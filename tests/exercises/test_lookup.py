@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.lookup import SHIPPED, Catalogue
 from gabarito.exercises.validation import stress
 from gabarito.templates import LANGUAGES

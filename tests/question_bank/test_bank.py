@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.question_bank import Bank, draw_block
 from gabarito.question_bank.bank import SHIPPED
 from gabarito.question_bank.files import read_statements

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from scipy.stats import chisquare
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.question_bank import Bank, draw_block
 
 BANK = Bank()

@@ -25,7 +25,7 @@ item = [{ use = "split_diagnostic" }, { use = "true_false", topic = "entropy" },
 def with_a_third_language(tmp_path_factory):
     """The environment that makes a command use the copy."""
     copy = tmp_path_factory.mktemp("copy") / "gabarito"
-    for package in ("templates", "exercises", "question_bank", "reference", "grader"):
+    for package in ("errors", "templates", "exercises", "question_bank", "reference", "grader"):
         shutil.copytree(Path(templates.__file__).parents[1] / package, copy / package)
 
     def add(name, text, after=None):

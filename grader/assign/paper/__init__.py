@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.paper.boxes import exam_of
 from gabarito.grader.assign.questions import Question
 from gabarito.grader.assign.record import read_record

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pypdfium2
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.paper.boxes import Exam
 from gabarito.grader.assign.paper.sources import exam_source, keys_source, preamble
 from gabarito.grader.assign.paper.typesetting import with_maths

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gabarito import templates
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.paper.boxes import Box, Exam
 from gabarito.grader.assign.paper.typesetting import array, content, string
 from gabarito.grader.assign.questions import BlockQuestion, Question, TaskQuestion
@@ -28,7 +28,7 @@ def preamble(assignment: Assignment) -> str:
 def exam_source(assignment: Assignment, exam: Exam) -> str:
     total = _points(sum(slot.points for slot in assignment.slots), assignment.language)
     instructions = say("paper.instructions", assignment.language, total=total)
-    heading = map(string, (assignment.title, assignment.course.title, _who(exam), exam.code, instructions))
+    heading = map(string, (assignment.title, assignment.course_settings.title, _who(exam), exam.code, instructions))
     questions = (
         _question(place, question, [box for box in exam.boxes if box.number == place])
         for place, question in enumerate(exam.questions, 1)

@@ -9,7 +9,7 @@ from functools import lru_cache
 import pypandoc
 from markdown_it.token import Token
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.templates.html import markdown_parser
 
 # A formula waits between NULs, which neither Markdown nor `string` lets through, until all are translated at once.

@@ -4,7 +4,7 @@ import html
 import re
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError, nearest
+from gabarito.errors import InputError, nearest
 from gabarito.grader.collect.worksheet import Worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course

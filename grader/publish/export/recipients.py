@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.collect.ledger import Ledger, read_ledger
 from gabarito.grader.collect.matching import Matcher
 from gabarito.grader.collect.people import Directory, Platform, enrolled

@@ -1,6 +1,6 @@
 """Grades as CSV: an assignment item by item, or the whole term."""
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.tables import Cell, write_csv

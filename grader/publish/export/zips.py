@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.collect.people import Person
 from gabarito.grader.collect.worksheet import kept_worksheet
 from gabarito.grader.course.assignment import Assignment

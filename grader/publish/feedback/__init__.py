@@ -9,7 +9,7 @@ from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
-from gabarito.grader.keep.books import Books
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standings_in
 from gabarito.grader.publish.feedback.cards import cards_of, notices_for_student
 from gabarito.grader.publish.feedback.summary import study_next, summarise
@@ -33,9 +33,9 @@ def write_feedback(course: Course, assignment: Assignment, *, students: Collecti
             print(path)
     """
     with exclusive(course.root):
-        books = Books(course, assignment, students)
-        pages = _Pages(books)
-        written = [path for paths in on_all_cores(pages.write, standings_in(books)) for path in paths]
+        snapshot = AssignmentSnapshot(course, assignment, students)
+        pages = _Pages(snapshot)
+        written = [path for paths in on_all_cores(pages.write, standings_in(snapshot)) for path in paths]
         current = set(written)
         for student in students or course.layout.students_in("feedback", assignment.name):
             for path in course.layout.folder("feedback", assignment.name, student).glob("*.html"):
@@ -61,21 +61,21 @@ def without_feedback(course: Course, assignment: Assignment, pages: Collection[P
 
 
 class _Pages:
-    def __init__(self, books: Books) -> None:
-        self._books = books
-        self._sheets = Sheets(books.course, books.assignment)
-        self._written = {master.name: WrittenNotebook(self._books, master) for master in self._books.written}
+    def __init__(self, snapshot: AssignmentSnapshot) -> None:
+        self._snapshot = snapshot
+        self._sheets = Sheets(snapshot.course, snapshot.assignment)
+        self._written = {master.name: WrittenNotebook(self._snapshot, master) for master in self._snapshot.written}
 
     def write(self, standing: Standing) -> list[Path]:
-        result, books = standing.result, self._books
+        result, snapshot = standing.result, self._snapshot
         if result is None:
             return []
-        assignment, layout, student = books.assignment, books.course.layout, standing.student
+        assignment, layout, student = snapshot.assignment, snapshot.course.layout, standing.student
         folder, graded = (layout.folder(step, assignment.name, student.id) for step in ("feedback", "autograded"))
-        cards = cards_of(books, standing, self._sheets.of(result.variant_of))
+        cards = cards_of(snapshot, standing, self._sheets.of(result.variant_of))
         if standing.override_reason is not None:  # the total is settled, so nothing is waiting for a marker
             cards = [card for card in cards if card.withheld or card.score is not None]
-        summary = summarise(books, standing, cards)
+        summary = summarise(snapshot, standing, cards)
         notebooks = list(dict.fromkeys([*(item.notebook for item in result.items), *self._written]))
         paths = []
         for name in notebooks:

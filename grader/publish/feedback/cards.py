@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion, LostQuestion, Question, TaskQuestion
 from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.course.result import ItemResult, Notice, PartResult
-from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.item_standing import ItemStanding, ItemStep
 from gabarito.grader.keep.rounding import half_up
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.publish.feedback.failure import Failure, cut, failure_of
 from gabarito.grader.publish.feedback.truth import agreement
@@ -20,7 +20,7 @@ from gabarito.templates.phrases import say
 
 
 @dataclass
-class Row:
+class AnswerRow:
     """One typed answer."""
 
     name: str
@@ -50,7 +50,7 @@ class Card:
     notices: list[Notice] = field(default_factory=list)
     statement: Markup | None = None
     answer: str = ""
-    rows: list[Row] = field(default_factory=list)
+    rows: list[AnswerRow] = field(default_factory=list)
     mistake: Markup | None = None
     groups: list[tuple[Markup, bool]] = field(default_factory=list)
     failure: Failure | None = None
@@ -67,18 +67,18 @@ class Card:
         return max(-(self.score or 0), 0)
 
 
-def cards_of(books: Books, standing: Standing, questions: list[Question]) -> list[Card]:
+def cards_of(snapshot: AssignmentSnapshot, standing: Standing, questions: list[Question]) -> list[Card]:
     by_id = {question.id: question for question in questions}
     cards = []
     for number, item in enumerate(standing.items, 1):
         question = by_id.get(item.result.id)
-        card = _scored(books, item, question, number)
+        card = _scored(snapshot, item, question, number)
         if question and not isinstance(question, LostQuestion):
             try:
-                _explain(card, item.result, question, books.assignment.keys_released)
+                _explain(card, item.result, question, snapshot.assignment.keys_released)
             except Exception as error:  # a course's own item may have a broken template or formula
                 cause = f"{type(error).__name__}: {error}"
-                raise InputError(f"{books.assignment.path}: cannot show the item '{question.id}': {cause}") from None
+                raise InputError(f"{snapshot.assignment.path}: cannot show the item '{question.id}': {cause}") from None
         cards.append(card)
     return cards
 
@@ -97,18 +97,18 @@ def mistake_text(question: Question | None, mistakes: list[str]) -> Markup | Non
     return to_inline_html(say("feedback.mistakes", question.language, texts=texts)) if texts else None
 
 
-def _scored(books: Books, item: ItemStanding, question: Question | None, number: int) -> Card:
+def _scored(snapshot: AssignmentSnapshot, item: ItemStanding, question: Question | None, number: int) -> Card:
     result = item.result
     title = result.cell if result.kind == "cell" else result.id
     card = Card(number, result.notebook, result.cell, result.kind, title, half_up(result.max_score), item.comment)
     card.notices = notices_for_student(result.notices)
     if result.kind in ("task", "essay"):
         card.answer = cut(ANSWER_MARK.sub("", result.answer).strip("\n"))
-    if result.kind in ("exercise", "true_false") and books.assignment.hides_typed_scores:
+    if result.kind in ("exercise", "true_false") and snapshot.assignment.hides_typed_scores:
         card.withheld, card.verdict = True, "withheld"
         return card
     card.score, card.verdict = item.shown, item.verdict
-    blanks, language = _blanks_that_cost(result, question), books.assignment.language
+    blanks, language = _blanks_that_cost(result, question), snapshot.assignment.language
     card.arithmetic = [_in_words(step, card, blanks, language) for step in item.steps if _needs_explaining(step)]
     return card
 
@@ -149,7 +149,7 @@ def _explain(card: Card, result: ItemResult, question: Question, released: bool)
             card.failure = failure_of(question, result.task, released)
 
 
-def _rows(result: ItemResult, question: Question, released: bool, withheld: bool) -> list[Row]:
+def _rows(result: ItemResult, question: Question, released: bool, withheld: bool) -> list[AnswerRow]:
     parts = {part.name: part for part in result.parts}
     key = question.key() if released else {}
     rows = []
@@ -158,7 +158,7 @@ def _rows(result: ItemResult, question: Question, released: bool, withheld: bool
         part = parts.get(asked.name) or PartResult(asked.name, "", "answered")
         # Blank and unreadable say nothing of the key: the handout's own check tells as much.
         verdict = part.verdict if not withheld or part.verdict in ("blank", "unreadable") else "answered"
-        row = Row(asked.name, to_inline_html(asked.question), part.typed, verdict, key=key.get(asked.name))
+        row = AnswerRow(asked.name, to_inline_html(asked.question), part.typed, verdict, key=key.get(asked.name))
         if asked.form.get("any_text") and verdict == "correct":  # a guess is credited whether or not it came true
             row.verdict = "guessed"
         if isinstance(question, BlockQuestion) and released:
@@ -169,7 +169,7 @@ def _rows(result: ItemResult, question: Question, released: bool, withheld: bool
     return rows
 
 
-def _reveal(row: Row, block: BlockQuestion, position: int) -> None:
+def _reveal(row: AnswerRow, block: BlockQuestion, position: int) -> None:
     statement, truth = block.statements[position], block.truths[position]
     if truth is None:
         row.verdict, row.key, row.why = "annulled", None, to_inline_html(say("handout.annulled", block.language))

@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.result import Result
-from gabarito.grader.keep.books import Books
 from gabarito.grader.keep.rounding import half_up
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.keep.total import Breakdown, Line
 from gabarito.grader.publish.feedback.cards import Card
@@ -52,11 +52,11 @@ class Advice:
         return "true_false" if card.kind == "true_false" else "again"
 
 
-def summarise(books: Books, standing: Standing, cards: list[Card]) -> Summary:
-    result, language = standing.result, books.assignment.language
+def summarise(snapshot: AssignmentSnapshot, standing: Standing, cards: list[Card]) -> Summary:
+    result, language = standing.result, snapshot.assignment.language
     assert result is not None
     total, most = standing.breakdown, half_up(standing.max_score)
-    remarks = about_handing_in(books.assignment, result, result.submitted_at, total)
+    remarks = about_handing_in(snapshot.assignment, result, result.submitted_at, total)
     if standing.status == "unreadable":
         return Summary("unreadable", None, most, [], remarks)
     if any(card.withheld for card in cards):
@@ -74,7 +74,7 @@ def about_handing_in(
     """When the work was handed in, and on whose questions if they are another member's."""
     language, remarks = assignment.language, []
     if submitted_at:
-        moment = date_and_time(submitted_at.astimezone(assignment.course.zone), language)
+        moment = date_and_time(submitted_at.astimezone(assignment.course_settings.zone), language)
         hours, minutes = divmod(ceil(total.rulings.lateness.seconds / 60), 60)
         remarks.append(say("feedback.submitted", language, moment=moment, hours=hours, minutes=minutes))
     if result.variant_of != result.student:

@@ -11,7 +11,7 @@ from math_core import LatexError
 
 from gabarito.grader.course.master import MasterNotebook
 from gabarito.grader.decode.notebook import NotANotebook, read_notebook
-from gabarito.grader.keep.books import Books
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.publish.feedback.cards import Card
 from gabarito.grader.publish.feedback.failure import cut
 from gabarito.templates.html import to_html
@@ -28,7 +28,7 @@ _REGIONS = (
 
 
 @dataclass
-class Output:
+class ShownOutput:
     text: str = ""
     png: str = ""
     error: bool = False
@@ -39,23 +39,23 @@ class ShownCell:
     type: str
     source: str
     prose: Markup | None = None  # the instructor's own Markdown, typeset
-    outputs: list[Output] = field(default_factory=list)
+    outputs: list[ShownOutput] = field(default_factory=list)
     has_hidden: bool = False
     card: Card | None = None
     comment: str = ""
 
 
 class WrittenNotebook:
-    def __init__(self, books: Books, master: MasterNotebook) -> None:
-        self._books, self._name = books, master.name
-        layout = books.course.layout
+    def __init__(self, snapshot: AssignmentSnapshot, master: MasterNotebook) -> None:
+        self._snapshot, self._name = snapshot, master.name
+        layout = snapshot.course.layout
         self._delimiters = [
             (
                 layout.setting(section, f"begin_{name}_delimeter", f"BEGIN {words}"),
                 layout.setting(section, f"end_{name}_delimeter", f"END {words}"),
             )
             for section, name, words in _REGIONS
-            if not books.assignment.keys_released
+            if not snapshot.assignment.keys_released
         ]
         split = {cell.name: self._split(cell.source) for cell in master.cells}
         self._hiding = {name for name, (_, hidden) in split.items() if hidden}
@@ -73,7 +73,7 @@ class WrittenNotebook:
             source, hidden = self._split(_joined(raw.get("source")))
             cell = ShownCell(raw.get("cell_type", "raw"), cut(source), card=waiting.pop(name, None))
             cell.has_hidden = bool(hidden) or name in self._hiding
-            cell.comment = cell.card.comment if cell.card else self._books.comment(student, (self._name, name))
+            cell.comment = cell.card.comment if cell.card else self._snapshot.comment(student, (self._name, name))
             if cell.type == "markdown":
                 cell.prose = self._prose.get(source)
             if not cell.has_hidden:
@@ -82,7 +82,7 @@ class WrittenNotebook:
         return shown + [ShownCell("raw", "", card=card, comment=card.comment) for card in waiting.values()]
 
     def _read(self, student: str) -> list[dict[str, Any]]:
-        folder = self._books.course.layout.folder("autograded", self._books.assignment.name, student)
+        folder = self._snapshot.course.layout.folder("autograded", self._snapshot.assignment.name, student)
         try:
             return list(json.loads((folder / f"{self._name}.ipynb").read_bytes())["cells"])
         except (FileNotFoundError, ValueError, KeyError):
@@ -92,7 +92,7 @@ class WrittenNotebook:
         """By source. Only text that the instructor wrote is typeset: a student's is shown as it was typed."""
         sources = [text for text, cell in zip(known, master.cells, strict=True) if cell.cell_type == "markdown"]
         for step in ("source", "release"):
-            path = self._books.course.layout.folder(step, self._books.assignment.name) / f"{self._name}.ipynb"
+            path = self._snapshot.course.layout.folder(step, self._snapshot.assignment.name) / f"{self._name}.ipynb"
             with suppress(FileNotFoundError, NotANotebook):
                 cells = read_notebook(path.read_bytes()).cells
                 sources += [self._split(cell.source)[0] for cell in cells if cell.type == "markdown"]
@@ -114,11 +114,11 @@ class WrittenNotebook:
             end = None if end in line else end
         return "\n".join(shown).strip("\n"), hidden
 
-    def _output(self, output: dict[str, Any]) -> Output:
+    def _output(self, output: dict[str, Any]) -> ShownOutput:
         data = output.get("data", {})
         png = "".join(_joined(data.get("image/png")).split())
         if len(png) <= LARGEST_PICTURE and _BASE64.fullmatch(png):
-            return Output(png=png)
+            return ShownOutput(png=png)
         error = output.get("output_type") == "error"
         if error:
             text = _joined(output.get("traceback"), "\n") or f"{output.get('ename')}: {output.get('evalue')}"
@@ -127,7 +127,7 @@ class WrittenNotebook:
         # A later cell's traceback can quote a function that a hidden test defined.
         lines = _COLOURS.sub("", text).rstrip().split("\n")
         kept = ("[…]" if any(secret in line for secret in self._secrets) else line for line in lines)
-        return Output(_encodable(cut("\n".join(kept))), error=error)
+        return ShownOutput(_encodable(cut("\n".join(kept))), error=error)
 
 
 def _joined(text: Any, separator: str = "") -> str:

@@ -7,7 +7,7 @@ from typing import TypeGuard
 from gabarito.exercises.standalone.values import brief, plain
 from gabarito.exercises.text import Item
 from gabarito.exercises.variants import Exercise, Variant
-from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion
 from gabarito.grader.assign.record import Record, read_record, student_seed
 from gabarito.grader.assign.sheet import issue
@@ -35,19 +35,19 @@ def can_be_practised(item: Item) -> TypeGuard[Exercise]:
 
 
 def graded_by(course: Course) -> Graded:
-    graded, library = Graded(), Library(course.items_folder)
+    graded, store = Graded(), ItemStore(course.items_folder)
     for assignment in map(course.assignment, course.assignment_names()):
         if not assignment.slots:
             continue
-        library.check(assignment)
+        store.check(assignment)
         blocks = [slot for slot in assignment.slots if slot.settings.use == TRUE_FALSE]
         others = [slot for slot in assignment.slots if slot not in blocks]
-        exercises = [slot for slot in others if any(can_be_practised(library.catalogue.get(use)) for use in slot.uses)]
+        exercises = [slot for slot in others if any(can_be_practised(store.catalogue.get(use)) for use in slot.uses)]
         for slot in blocks:
-            graded.pairs.update(_drawable(slot, assignment, library.bank))
+            graded.pairs.update(_drawable(slot, assignment, store.bank))
         record = read_record(course, assignment.name)
         students = [*{*record.students, *course.roster}]
-        for own in on_all_cores(partial(_given, course, assignment, library, record, exercises, blocks), students):
+        for own in on_all_cores(partial(_given, course, assignment, store, record, exercises, blocks), students):
             graded.variants |= own.variants
             graded.pairs |= own.pairs
     return graded
@@ -56,7 +56,7 @@ def graded_by(course: Course) -> Graded:
 def _given(
     course: Course,
     assignment: Assignment,
-    library: Library,
+    store: ItemStore,
     record: Record,
     exercises: list[Slot],
     blocks: list[Slot],
@@ -66,7 +66,7 @@ def _given(
     # Whoever has no handout yet will get the variants that `issue` draws here, and nothing is recorded.
     # A block that was handed out may hold statements that today's settings would not draw.
     relevant = replace(assignment, slots=exercises + [slot for slot in blocks if slot.id in issued])
-    for question in issue(relevant, library, student_seed(course, assignment.name, id), issued, record.editions):
+    for question in issue(relevant, store, student_seed(course, assignment.name, id), issued, record.editions):
         if isinstance(question, ExerciseQuestion):
             given.variants.add(shown(question.variant))
         elif isinstance(question, BlockQuestion):
@@ -76,6 +76,6 @@ def _given(
 
 def _drawable(slot: Slot, assignment: Assignment, bank: Bank) -> list[str]:
     """All that a student who enrols later could draw."""
-    settings, private_only = slot.settings, assignment.course.private_statements_only
+    settings, private_only = slot.settings, assignment.course_settings.private_statements_only
     fixed = [] if settings.computed == BLOCK_SIZE else bank.pairs(settings.topic, private_only=private_only)
     return fixed + ([] if private_only or settings.computed == 0 else bank.generators(settings.topic))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
-from gabarito.grader.assign.library import Library
+from gabarito.errors import InputError
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.settings import Settings
@@ -31,8 +31,8 @@ def write_site(
 ) -> Site:
     settings = course.settings if course else Settings()
     language = language or settings.language
-    library = Library(course.items_folder if course and private else None)
-    site = _draw(library, graded_by(course) if course else Graded(), language, settings.unit, variants)
+    store = ItemStore(course.items_folder if course and private else None)
+    site = _draw(store, graded_by(course) if course else Graded(), language, settings.unit, variants)
     shared = {"course": settings.title, "signature": SIGNATURE}
     simulations = simulators(language)
     topics = [(topic_title(topic, language), drills) for topic, drills in site.exercises.items()]
@@ -54,9 +54,9 @@ def topic_title(topic: str, language: str) -> str:
     return phrases_of("topics").get(topic, {}).get(language) or topic.replace("_", " ").capitalize()
 
 
-def _draw(library: Library, graded: Graded, language: str, unit: str, count: int) -> Site:
+def _draw(store: ItemStore, graded: Graded, language: str, unit: str, count: int) -> Site:
     site = Site({topic: [] for topic in phrases_of("topics")})  # in teaching order
-    for item in library.catalogue.items():
+    for item in store.catalogue.items():
         if not can_be_practised(item):
             continue
         try:
@@ -67,8 +67,8 @@ def _draw(library: Library, graded: Graded, language: str, unit: str, count: int
         except Exception as error:
             raise InputError(f"the item '{item.id}' failed: {type(error).__name__}: {error}") from None
     site.exercises = {topic: drills for topic, drills in site.exercises.items() if drills}
-    for topic in library.bank.topics():
-        if drill := block_drill(library.bank, topic, language, graded, count):
+    for topic in store.bank.topics():
+        if drill := block_drill(store.bank, topic, language, graded, count):
             site.blocks.append(drill)
         else:
             site.withheld.append(f"true_false ({topic})")

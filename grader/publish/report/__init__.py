@@ -7,7 +7,7 @@ from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
-from gabarito.grader.keep.books import Books
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standings_in
 from gabarito.grader.publish.report.attention import Concern, concerns
 from gabarito.grader.publish.report.borrowed_answers import Borrowing, borrowed_answers
@@ -61,12 +61,12 @@ def write_report(course: Course, assignment: Assignment, output: Path | str | No
 
 def analyse(course: Course, assignment: Assignment) -> ClassFigures:
     with exclusive(course.root):
-        books = Books(course, assignment)
-        everybody = standings_in(books)
+        snapshot = AssignmentSnapshot(course, assignment)
+        everybody = standings_in(snapshot)
     sheets = Sheets(course, assignment)
     owners = {*sheets.issued, *(each.result.variant_of for each in everybody if each.result)}
     questions = {student: sheets.of(student) for student in sorted(owners)}
-    responses = responses_of(everybody, questions, books.groups)
+    responses = responses_of(everybody, questions, snapshot.groups)
     return ClassFigures(
         standings=everybody,
         distribution=distribution(everybody),
@@ -76,6 +76,6 @@ def analyse(course: Course, assignment: Assignment) -> ClassFigures:
         statements=statement_figures(responses),
         harder=harder_variants(responses),
         concerns=concerns(everybody, assignment.language),
-        borrowings=borrowed_answers(responses, questions, books.groups),
-        likenesses=similar_code(code_of(books, responses)),
+        borrowings=borrowed_answers(responses, questions, snapshot.groups),
+        likenesses=similar_code(code_of(snapshot, responses)),
     )

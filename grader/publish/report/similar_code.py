@@ -17,7 +17,7 @@ from rapidfuzz import fuzz, process
 from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.decode.notebook import NotANotebook, read_notebook
-from gabarito.grader.keep.books import Books
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.publish.report.responses import Response, grouped
 
 LONGEST_CODE = 10_000  # characters; only the beginning of a longer answer is compared
@@ -50,7 +50,7 @@ class Likeness:
     outside: int | None  # the nearest code of anybody else
 
 
-def code_of(books: Books, responses: list[Response]) -> list[Submitted]:
+def code_of(snapshot: AssignmentSnapshot, responses: list[Response]) -> list[Submitted]:
     tasks: dict[str, Submitted] = {}
     for response in responses:
         if isinstance(question := response.question, TaskQuestion):
@@ -60,7 +60,7 @@ def code_of(books: Books, responses: list[Response]) -> list[Submitted]:
                 models = [codes[-1], "\n".join(codes)]
                 tasks[question.use] = Submitted(question.use, response.title, question.stub(), models)
             tasks[question.use].code[response.student] = ANSWER_MARK.sub("", response.result.answer[:LONGEST_CODE])
-    return [*tasks.values(), *_written_cells(books, list(grouped(responses, lambda each: each.student)))]
+    return [*tasks.values(), *_written_cells(snapshot, list(grouped(responses, lambda each: each.student)))]
 
 
 def similar_code(everything: list[Submitted]) -> list[Likeness]:
@@ -68,9 +68,9 @@ def similar_code(everything: list[Submitted]) -> list[Likeness]:
     return sorted(found, key=lambda each: (sorted(each.code), each.id))
 
 
-def _written_cells(books: Books, students: list[str]) -> Iterator[Submitted]:
-    layout, assignment = books.course.layout, books.assignment.name
-    for master in books.written:
+def _written_cells(snapshot: AssignmentSnapshot, students: list[str]) -> Iterator[Submitted]:
+    layout, assignment = snapshot.course.layout, snapshot.assignment.name
+    for master in snapshot.written:
 
         def sources(folder: Path, name: str = master.name) -> dict[str, str]:
             with suppress(FileNotFoundError, NotANotebook):

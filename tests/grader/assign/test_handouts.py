@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.assign.notebook import answer_source, right_answers
 from gabarito.grader.assign.one_link import write_shared_notebook

@@ -2,7 +2,7 @@ import openpyxl
 import pypdfium2
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.lookup import Catalogue
 from gabarito.grader.assign import paper
 from gabarito.grader.assign.paper import printing

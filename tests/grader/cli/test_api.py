@@ -66,7 +66,7 @@ def test_a_function_documents_each_parameter_and_its_example_runs(name, graded, 
 
 
 def test_the_first_versions_import_paths_give_the_same_objects():
-    from gabarito.exercises.errors import InputError
+    from gabarito.errors import InputError
     from gabarito.grader.assign.generate import generate
     from gabarito.grader.course.course import Course
     from gabarito.grader.keep.standings import standings

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.collect import contents, download, placing
 from support.platforms import CANVAS, LATE, ON_TIME, Classroom, moodle, zipped
 

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 import openpyxl
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.collect.paper import collect_paper
 from gabarito.grader.course.course import Course

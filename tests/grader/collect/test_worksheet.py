@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.collect.times import read_time
 from gabarito.grader.collect.worksheet import read_worksheet
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.layout import CONFIG_FILE, Layout
 

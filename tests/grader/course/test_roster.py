@@ -1,6 +1,6 @@
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.roster import Student, read_roster
 from support.platforms import CANVAS
 

@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course import tables
 from gabarito.grader.course.tables import read_table, write_csv
 

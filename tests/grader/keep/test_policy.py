@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.course.course import Course
 from gabarito.grader.keep.standings import standings

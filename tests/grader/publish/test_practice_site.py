@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from gabarito import reference
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.lookup import Catalogue
 from gabarito.grader.assign.generate import generate
-from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.course.course import Course
 from gabarito.grader.publish.practice import simulators, site
 from gabarito.grader.publish.practice.drills import block_drill, ungraded_variants
@@ -57,7 +57,7 @@ def everything(folder):
 def test_no_graded_variant_is_offered_even_before_it_is_handed_out(tmp_path):
     course = make_course(tmp_path, '[[item]]\nuse = "double"\n', students=3, files=FEW_VARIANTS)
     (course.root / "assignments/later.toml").write_text('[[item]]\nuse = "double"\n')
-    item = Library(course.items_folder).catalogue.get("double")
+    item = ItemStore(course.items_folder).catalogue.get("double")
     offered = {variant.show["n"] for variant in ungraded_variants(item, "nats", graded_by(course), 30)}
     assert not course.record_path("later").exists()
     generate(course, course.assignment("later"))
@@ -82,7 +82,7 @@ def test_a_course_that_grades_private_statements_keeps_the_rest_but_what_was_han
     course = make_course(tmp_path, BLOCK + "computed = 0\n", students=1, files=OWN_STATEMENTS)
     settings = course.root / "course.toml"
     settings.write_text("private_statements_only = true\n")
-    graded, bank = graded_by(Course(course.root)), Library(course.items_folder).bank
+    graded, bank = graded_by(Course(course.root)), ItemStore(course.items_folder).bank
     handed_out = {statement.pair for statement in questions_of(course, "s001")[0].statements}
     assert graded.pairs == handed_out | {f"own_{n}" for n in range(5)} and handed_out & set(Bank().pairs("entropy"))
     offered = {

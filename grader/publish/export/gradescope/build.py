@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.exercises.lookup import STATEMENTS_SUFFIX
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.questions import LostQuestion
@@ -19,7 +19,7 @@ from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import TRUE_FALSE, Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.execute.access import package_folders
-from gabarito.grader.keep.books import Books
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.publish.export.gradescope.bundle import BUNDLE_FILE, ITEMS_FOLDER, Bundle, email_key, encode_bundle
 from gabarito.grader.publish.export.totals import some
 from gabarito.grader.run.plan import make_plan
@@ -31,11 +31,11 @@ def build_autograder(course: Course, assignment: Assignment, unconfined: bool = 
     """With `unconfined`, the autograder also grades in a container that cannot confine students' code."""
     sheets = Sheets(course, assignment)
     if assignment.is_generated:
-        sheets.library.check(assignment)
+        sheets.store.check(assignment)
         _check_questions(course, assignment, sheets)
-        register(course, assignment, sheets.library)
-    books = Books(course, assignment)
-    bundle = _bundle(books, sheets, unconfined)
+        register(course, assignment, sheets.store)
+    snapshot = AssignmentSnapshot(course, assignment)
+    bundle = _bundle(snapshot, sheets, unconfined)
     files = {name: Path(__file__).with_name(name).read_text("utf-8").encode() for name in _SCRIPTS}
     files |= {
         BUNDLE_FILE: encode_bundle(bundle),
@@ -43,7 +43,7 @@ def build_autograder(course: Course, assignment: Assignment, unconfined: bool = 
         "requirements.txt": _requirements(course).encode(),
     }
     if _uses_own_items(course, assignment, sheets):
-        files |= {f"{ITEMS_FOLDER}/{name}": content for name, content in books.own_items.items()}
+        files |= {f"{ITEMS_FOLDER}/{name}": content for name, content in snapshot.own_items.items()}
     return _zipped(files | _gabarito())
 
 
@@ -55,14 +55,14 @@ def _check_questions(course: Course, assignment: Assignment, sheets: Sheets) -> 
                 raise InputError(f"{assignment.path}: '{question.id}' could not be graded for {id}: {question.cause}.")
 
 
-def _bundle(books: Books, sheets: Sheets, unconfined: bool) -> Bundle:
-    course, assignment, layout = books.course, books.assignment, books.course.layout
-    if books.rulebook.deadlines.uses_plugin:
+def _bundle(snapshot: AssignmentSnapshot, sheets: Sheets, unconfined: bool) -> Bundle:
+    course, assignment, layout = snapshot.course, snapshot.assignment, snapshot.course.layout
+    if snapshot.rulebook.deadlines.uses_plugin:
         raise InputError(
             "nbgrader_config.py: the late penalty plug-in in AssignLatePenalties.plugin_class cannot go to Gradescope. "
             "Take that setting out while you build the zip, and apply the penalties afterwards."
         )
-    plan = make_plan(books, confined=True)
+    plan = make_plan(snapshot, confined=True)
     if plan.data_folders:
         raise InputError(
             f"{course.root}: `readable_folders` cannot go to Gradescope. Put the data that this assignment needs in "
@@ -72,21 +72,21 @@ def _bundle(books: Books, sheets: Sheets, unconfined: bool) -> Bundle:
     return Bundle(
         plan=replace(plan, course_folder="/course"),
         assignment=assignment,
-        students=_students_by_email(books),
+        students=_students_by_email(snapshot),
         variants={id: (student_seed(course, assignment.name, id), sheets.issued[id]) for id in personal},
         ignore=layout.ignore,
         allow_unconfined=unconfined,
-        deadlines=books.rulebook.deadlines,
+        deadlines=snapshot.rulebook.deadlines,
     )
 
 
-def _students_by_email(books: Books) -> dict[str, str]:
-    course, ids = books.course, dict[str, str]()
+def _students_by_email(snapshot: AssignmentSnapshot) -> dict[str, str]:
+    course, ids = snapshot.course, dict[str, str]()
     where = f"{course.root}: Gradescope tells students apart by email, and in the roster"
     lacking = [id for id, student in course.roster.items() if not student.email]
-    if lacking and books.assignment.is_generated:
+    if lacking and snapshot.assignment.is_generated:
         raise InputError(f"{where} there is none for {some(lacking)}.")
-    for id, student in (course.roster or books.known_students).items():
+    for id, student in (course.roster or snapshot.known_students).items():
         if student.email and (first := ids.setdefault(email_key(student.email), id)) != id:
             raise InputError(f"{where} {first} and {id} both have {student.email}.")
     return ids
@@ -96,7 +96,7 @@ def _uses_own_items(course: Course, assignment: Assignment, sheets: Sheets) -> b
     """They go all or none, because an item may read the files beside it."""
     own_statements = any(course.items_folder.glob(f"*{STATEMENTS_SUFFIX}"))
     uses = {use for slot in assignment.slots for use in slot.uses}
-    return any(own_statements if use == TRUE_FALSE else sheets.library.catalogue.get(use).private for use in uses)
+    return any(own_statements if use == TRUE_FALSE else sheets.store.catalogue.get(use).private for use in uses)
 
 
 def _requirements(course: Course) -> str:

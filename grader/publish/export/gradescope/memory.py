@@ -33,7 +33,9 @@ def fitted(plan: Plan, megabytes: int) -> Plan:
     # A task's allowance comes on top of what the notebook holds already.
     assignment = replace(
         plan.assignment,
-        course=msgspec.structs.replace(plan.assignment.course, limits=within(plan.assignment.course.limits, 2)),
+        course_settings=msgspec.structs.replace(
+            plan.assignment.course_settings, limits=within(plan.assignment.course_settings.limits, 2)
+        ),
         slots=[replace(slot, limits=within(slot.limits, 2)) for slot in plan.assignment.slots],
     )
     return replace(plan, assignment=assignment, cell_limits=within(plan.cell_limits, 1))

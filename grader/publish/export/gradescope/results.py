@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from gabarito.exercises.tasks import Task
-from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.course.master import MasterCell
 from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.judge.job import Plan
@@ -31,7 +31,7 @@ def withheld(language: str, *reasons: str) -> dict[str, Any]:
 
 
 def results_of(
-    result: Result, total: Breakdown, submitted_at: datetime, plan: Plan, library: Library
+    result: Result, total: Breakdown, submitted_at: datetime, plan: Plan, store: ItemStore
 ) -> dict[str, Any]:
     language = plan.assignment.language
     cells = {f"{notebook.name}/{cell.name}": cell for notebook in plan.written for cell in notebook.cells}
@@ -46,7 +46,7 @@ def results_of(
         return withheld(language, *notices, say("gradescope.unreadable", language))
     if faulty := [item.id for item in waiting if item.verdict == "grader_fault"]:
         return withheld(language, say("gradescope.fault", language, items=faulty))
-    tests = [_item_test(item, _is_hidden(item.result, cells), library, language) for item in total.items]
+    tests = [_item_test(item, _is_hidden(item.result, cells), store, language) for item in total.items]
     hiding = any(test["visibility"] != "visible" for test in tests)
     lines = about_handing_in(plan.assignment, result, submitted_at, total)
     lines += [*_late_percentage(total, language), *notices, *_unanswered(result, language)]
@@ -68,7 +68,7 @@ def _is_hidden(item: ItemResult, cells: dict[str, MasterCell]) -> bool:
     return _has_hidden_text(cells[item.id]) if item.kind == "cell" else item.kind in ("exercise", "true_false")
 
 
-def _item_test(standing: ItemStanding, hidden: bool, library: Library, language: str) -> Test:
+def _item_test(standing: ItemStanding, hidden: bool, store: ItemStore, language: str) -> Test:
     item, score = standing.result, standing.score
     visibility = "after_published" if hidden else "visible"
     name, lines = item.id, [say(f"verdicts.{item.verdict}", language)]
@@ -76,19 +76,19 @@ def _item_test(standing: ItemStanding, hidden: bool, library: Library, language:
     if item.verdict != "grader_fault":
         lines += [notice.text for notice in item.notices]
         if item.kind not in ("cell", "true_false"):
-            name += f": {library.catalogue.get(item.use).text(language).title}"
+            name += f": {store.catalogue.get(item.use).text(language).title}"
     if score is None:
         return _test(name, visibility, [*lines, say("gradescope.by_hand", language, points=item.max_score)])
     if standing.override_reason is not None:
         lines = [f"{say('feedback.line_override', language)} {standing.override_reason}"]
     elif item.kind == "task":
-        lines += _task_lines(item, library, language)
+        lines += _task_lines(item, store, language)
     status = "passed" if score >= item.max_score else "failed"
     return _test(name, visibility, lines, score=score, max_score=item.max_score, status=status)
 
 
-def _task_lines(item: ItemResult, library: Library, language: str) -> list[str]:
-    task = library.catalogue.get(item.use)
+def _task_lines(item: ItemResult, store: ItemStore, language: str) -> list[str]:
+    task = store.catalogue.get(item.use)
     assert isinstance(task, Task)
     text, lines = task.text(language), []
     if texts := [told for mistake in item.mistakes if (told := task.mistake_text(mistake, language))]:

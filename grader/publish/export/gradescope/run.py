@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from gabarito.grader.assign.library import Library
+from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.result import Result
 from gabarito.grader.decode.submission import Files, read_files
@@ -69,7 +69,7 @@ def _grade(root: Path, bundle: Bundle) -> dict[str, Any]:
     for item in result.items:
         if item.verdict == "grader_fault":
             print(*(notice.text for notice in item.notices))
-    return results_of(result, total, metadata.created_at, bundle.plan, Library(root / "source" / ITEMS_FOLDER))
+    return results_of(result, total, metadata.created_at, bundle.plan, ItemStore(root / "source" / ITEMS_FOLDER))
 
 
 def _submitted(folder: Path, ignore: list[str]) -> Files:

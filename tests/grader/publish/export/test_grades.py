@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.publish.export.gradebooks import canvas_gradebook, moodle_worksheet
 from gabarito.grader.publish.export.spreadsheet import assignment_csv, term_csv

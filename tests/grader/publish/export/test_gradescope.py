@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from gabarito.exercises.errors import InputError
+from gabarito.errors import InputError
 from gabarito.grader.course.cells import cell, nbgrader_metadata, notebook_bytes
 from gabarito.grader.course.course import Course
 from gabarito.grader.publish.export.gradescope import build_autograder

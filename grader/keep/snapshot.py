@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from gabarito.exercises.errors import InputError, nearest
+from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import Result, StoredResult
@@ -24,7 +24,7 @@ from gabarito.grader.keep.structure import read_due, read_structure, read_studen
 from gabarito.grader.keep.total import Breakdown
 
 
-class Books:
+class AssignmentSnapshot:
     def __init__(self, course: Course, assignment: Assignment, only: Collection[str] = ()) -> None:
         """With `only`, it reads the folders and rows of those students and their groups, and not the whole class."""
         self.course = course
@@ -60,7 +60,7 @@ class Books:
         """Those who are enrolled or have handed in: all of them in the roster's order, or `only` these."""
         enrolled = self.known_students if self.course.plain else self.course.roster
         if unknown := [id for id in only if id not in enrolled and id not in self.submissions]:
-            everybody = Books(self.course, self.assignment).students
+            everybody = AssignmentSnapshot(self.course, self.assignment).students
             raise InputError(f"there is no student '{unknown[0]}'. {nearest(unknown[0], everybody)}")
         ids = only or [*enrolled, *self.submissions]
         return {id: enrolled.get(id) or self.known_students.get(id) or Student(id) for id in ids}
@@ -89,7 +89,7 @@ class Books:
         ]
         names = [name.encode() for slot in assignment.slots for name in (*slot.uses, slot.settings.topic) if name]
         own = [content for content in self.own_items.values() if any(name in content for name in names)]
-        rules = (assignment.course.true_false_policy, assignment.allow_library_shortcuts)
+        rules = (assignment.course_settings.true_false_policy, assignment.allow_library_shortcuts)
         return hashlib.sha256(msgspec.json.encode([slots, cells, rules, self.shipped.digest(), own])).digest()
 
     def group_rows(self, student: str) -> list[StudentRows]:

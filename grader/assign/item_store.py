@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gabarito.exercises.errors import InputError, nearest
+from gabarito.errors import InputError, nearest
 from gabarito.exercises.lookup import STATEMENTS_SUFFIX, Catalogue
 from gabarito.exercises.tasks import Task
 from gabarito.exercises.text import Essay
@@ -12,7 +12,7 @@ from gabarito.question_bank import Bank
 TOPIC_PREFIX = f"{TRUE_FALSE}:"
 
 
-class Library:
+class ItemStore:
     def __init__(self, own_folder: Path | None = None) -> None:
         self.catalogue = Catalogue(own_folder)
         self.bank = Bank(sorted(own_folder.glob(f"*{STATEMENTS_SUFFIX}")) if own_folder else ())
