@@ -11,7 +11,7 @@ from gabarito.exercises.source_text import as_source
 from gabarito.exercises.tasks import Task
 from gabarito.grader.course.cells import cell, nbgrader_metadata, notebook_bytes
 from gabarito.grader.course.files import write_file
-from gabarito.grader.simulation import slips_of
+from gabarito.grader.kinds.task import slips_of
 
 FUNCTIONS = ["entropy", "gini", "mutual_information", "best_split", "adaboost_alpha"]
 LIGHT = "import numpy as np\nfrom numpy.testing import assert_allclose"

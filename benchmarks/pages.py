@@ -17,11 +17,11 @@ from pathlib import Path
 from timing import seconds
 
 from gabarito.grader.assign.generate import generate
-from gabarito.grader.assign.notebook import answer_source
-from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.course import SECRET_FILE, Course
 from gabarito.grader.course.create import create_course
+from gabarito.grader.kinds.exercise import ExerciseQuestion
+from gabarito.grader.kinds.true_false import BlockQuestion
 from gabarito.grader.publish.report import analyse
 from gabarito.grader.simulation import simulate_class, write_simulated_roster
 
@@ -120,7 +120,7 @@ def rewrite(course, student, question, change):
 
 
 def put(course, student, question, answer):
-    rewrite(course, student, question, lambda _: answer_source(question, answer))
+    rewrite(course, student, question, lambda _: question.answer_source(answer))
 
 
 def vary_honest_work(course, sheets, rng):

@@ -9,12 +9,12 @@ import msgspec
 from gabarito.errors import InputError
 from gabarito.exercises.validation import Findings
 from gabarito.grader.api.languages import known_language
-from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.preview import preview
 from gabarito.grader.assign.stress import names_to_validate, validate
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.settings import Settings
 from gabarito.grader.judge.model import describe_doubts
+from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.run.models import check_models, check_task_models
 from gabarito.grader.run.plan import source_notebooks
 
@@ -83,7 +83,7 @@ def validate_items(course: Course | None, items: Sequence[str] = (), *, seeds: i
 def _findings(
     course: Course | None, store: ItemStore, names: list[str], seeds: int, whole_course: bool
 ) -> Iterator[Findings]:
-    tasks = [name for name in names if name in store.catalogue and store.is_task(name)]
+    tasks = [name for name in names if store.kind_of(store.settings_for(name).use).runs_code]
     with TemporaryDirectory() as nowhere:
         faults = check_task_models(course or Course(nowhere), tasks).faults
     for found in validate(store, names, seeds):

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from gabarito.errors import InputError, nearest
-from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
-from gabarito.grader.assign.questions import Question
-from gabarito.grader.assign.record import IssuedSheet, Record, read_record, student_seed, write_record
+from gabarito.grader.assign.record import Record, read_record, student_seed, write_record
 from gabarito.grader.assign.sheet import Sheets, issue
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
+from gabarito.grader.course.issued import IssuedSheet
 from gabarito.grader.decode.submission import shipped_files
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.structure import save_students
+from gabarito.grader.kinds.question import Question
+from gabarito.grader.kinds.store import ItemStore
 
 
 @dataclass
@@ -47,7 +48,7 @@ def generate(
     Example:
         print(generate(course, assignment).newcomers)
     """
-    if not assignment.slots:
+    if not assignment.is_generated:
         raise InputError(f"{assignment.path}: a plain nbgrader assignment. Use `nbgrader generate_assignment` for it.")
     store = ItemStore(course.items_folder)
     store.check(assignment)

@@ -8,7 +8,6 @@ from copy import copy
 from pathlib import Path
 
 from gabarito.errors import InputError
-from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import KERNEL, cell, grade_cell_name, notebook_bytes
 from gabarito.grader.course.course import Course
@@ -16,6 +15,7 @@ from gabarito.grader.course.files import write_file
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.structure import read_structure, save_structure
+from gabarito.grader.kinds.store import ItemStore
 
 _NOTE = "`gabarito generate` writes this file for nbgrader. Hand out `handouts/`."
 # nbgrader puts this text in place of the check, and passes any test cell that does not raise.
@@ -51,11 +51,13 @@ def register(course: Course, assignment: Assignment, store: ItemStore) -> dict[s
 def _generated_master(assignment: Assignment, store: ItemStore) -> MasterNotebook:
     cells = []
     for slot in assignment.slots:
-        if store.is_essay(slot):
+        if store.kind_of(slot.uses[0]).answered_in_text:
             cells.append(MasterCell(slot.id, "markdown", "YOUR ANSWER HERE", False, solution=True, points=slot.points))
         else:
             cells.append(MasterCell(slot.id, "code", "# Each student has their own.", False, solution=True))
-            cells.append(MasterCell(grade_cell_name(slot.id, essay=False), "code", _REFUSAL, True, points=slot.points))
+            cells.append(
+                MasterCell(grade_cell_name(slot.id, answered_in_text=False), "code", _REFUSAL, True, points=slot.points)
+            )
     return MasterNotebook(assignment.name, KERNEL, cells)
 
 

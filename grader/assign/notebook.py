@@ -4,50 +4,37 @@ import base64
 import re
 from collections.abc import Mapping
 
-import msgspec
-
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE
-from gabarito.grader.assign.questions import EssayQuestion, Field, Question, TaskQuestion
 from gabarito.grader.assign.setup_cell import check_of, setup_cell
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import (
     OURS_BEGIN,
     OURS_END,
     Cell,
-    answer_mark,
     cell,
     grade_cell_name,
     nbgrader_metadata,
     notebook_bytes,
 )
 from gabarito.grader.course.roster import Student
+from gabarito.grader.kinds.question import Answer, Question
 from gabarito.templates.markup import literal
 from gabarito.templates.phrases import date_and_time, say
 
-Answers = Mapping[str, Mapping[str, str] | str]  # by question: its fields as typed, or its code or text
-
 
 def handout(
-    assignment: Assignment, student: Student, questions: list[Question], answers: Answers | None = None
+    assignment: Assignment, student: Student, questions: list[Question], answers: Mapping[str, Answer] | None = None
 ) -> bytes:
     checks = {question.id: check_of(question) for question in questions}
     cells = [heading_cell(assignment, student), setup_cell(assignment, student.id, questions, items=checks)]
     for number, question in enumerate(questions, 1):
         cells += statement_cells(question, number)
-        cells += answer_cells(question, answer_source(question, (answers or {}).get(question.id)))
+        cells += answer_cells(question, question.answer_source((answers or {}).get(question.id)))
     return notebook_bytes(cells, gabarito={"assignment": assignment.name, "student": student.id})
 
 
-def right_answers(questions: list[Question]) -> dict[str, Mapping[str, str] | str]:
-    answers: dict[str, Mapping[str, str] | str] = {}
-    defined = {question.use for question in questions}
-    for question in questions:
-        if isinstance(question, TaskQuestion):
-            helpers = [task for task in question.item.prerequisites() if task.id not in defined]
-            answers[question.id] = "\n\n\n".join(task.entry.code.strip() for task in (*helpers, question.item))
-        else:
-            answers[question.id] = question.solution() if isinstance(question, EssayQuestion) else question.key()
-    return answers
+def right_answers(questions: list[Question]) -> dict[str, Answer]:
+    return {question.id: question.right_answer(questions) for question in questions}
 
 
 def heading_cell(assignment: Assignment, student: Student | None) -> Cell:
@@ -90,35 +77,16 @@ def statement_cells(question: Question, number: int) -> list[Cell]:
     return cells
 
 
-def answer_source(question: Question, answer: Mapping[str, str] | str | None = None) -> str:
-    if isinstance(question, EssayQuestion):
-        return f"{answer_mark(question.id, 'markdown')}\n\n{answer or say('handout.your_text', question.language)}"
-    if isinstance(question, TaskQuestion):
-        return f"{answer_mark(question.id)}\n{answer or question.stub()}"
-    typed = answer if isinstance(answer, Mapping) else {}
-    return "\n".join(
-        [answer_mark(question.id), *(field_line(field, typed.get(field.name, "")) for field in question.fields())]
-    )
-
-
 def answer_cells(question: Question, source: str) -> list[Cell]:
     """The answer cell and, unless a person marks it, the check that carries its points."""
     id, points = question.id, question.slot.points
-    if isinstance(question, EssayQuestion):
+    if question.answered_in_text:
         return [cell("markdown", f"{id}-answer", source, nbgrader=nbgrader_metadata(id, solution=True, points=points))]
-    graded = nbgrader_metadata(grade_cell_name(id, essay=False), solution=False, points=points)
+    graded = nbgrader_metadata(grade_cell_name(id, answered_in_text=False), solution=False, points=points)
     return [
         cell("code", f"{id}-answer", source, nbgrader=nbgrader_metadata(id, solution=True)),
         cell("code", f"{id}-check", f'gabarito_check("{id}")', nbgrader=graded),
     ]
-
-
-def field_line(field: Field, typed: str) -> str:
-    def quoted(text: str) -> str:
-        return msgspec.json.encode(text).decode()
-
-    control = f"[{', '.join(map(quoted, ['', *field.options]))}]" if field.options else '{type:"string"}'
-    return f"{field.name} = {quoted(typed)}  # @param {control}"
 
 
 def _figure_cell(id: str, svg: str, language: str) -> Cell:

@@ -3,22 +3,29 @@
 import base64
 import hashlib
 import zlib
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE, drawer_and_key, enciphered
-from gabarito.grader.assign.item_store import ItemStore
-from gabarito.grader.assign.notebook import answer_cells, answer_source, field_line, heading_cell, question_markdown
-from gabarito.grader.assign.questions import Question
+from gabarito.grader.assign.notebook import answer_cells, heading_cell, question_markdown
 from gabarito.grader.assign.setup_cell import check_of, embedded_json, setup_cell
 from gabarito.grader.assign.sheet import issue
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.cells import OURS_BEGIN, OURS_END, STUDENT_FIELD, answer_mark, cell, notebook_bytes
+from gabarito.grader.course.cells import (
+    OURS_BEGIN,
+    OURS_END,
+    STUDENT_FIELD,
+    answer_mark,
+    cell,
+    field_line,
+    notebook_bytes,
+)
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.decode.submission import shipped_files
+from gabarito.grader.kinds.question import Question
+from gabarito.grader.kinds.store import ItemStore
 from gabarito.templates.phrases import date_and_time, say
 
 
@@ -85,11 +92,11 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
 def _common_answer(questions: list[Question]) -> str | None:
     """An answer cell that suits every student, or None where drawn items ask for different things."""
     first = questions[0]
-    if first.kind != "essay" and any(question.use != first.use for question in questions):
+    if not first.answered_in_text and any(question.use != first.use for question in questions):
         return None
     if all(question.forms() == first.forms() for question in questions):
-        return answer_source(first)
-    return "\n".join([answer_mark(first.id), *(field_line(replace(field, options=[]), "") for field in first.fields())])
+        return first.answer_source()
+    return "\n".join([answer_mark(first.id), *(field_line(field.name, "", []) for field in first.fields())])
 
 
 def _common_code(questions: list[Question]) -> list[str]:
@@ -108,7 +115,7 @@ def _payload(question: Question, number: int, common_code: list[str], paste: boo
     for block in common_code:
         pieces[-1:] = pieces[-1].split(f"```python run\n{block}\n```", 1)
     # It starts with the mark, so that no field joins a comment when it is pasted at the end of one.
-    to_paste = answer_source(question) if paste else ""
+    to_paste = question.answer_source() if paste else ""
     return embedded_json(check_of(question) | {"pieces": pieces, "paste": to_paste}).encode()
 
 

@@ -5,12 +5,11 @@ from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE
-from gabarito.grader.assign.item_store import TOPIC_PREFIX, ItemStore
 from gabarito.grader.assign.notebook import question_markdown
-from gabarito.grader.assign.questions import BlockQuestion
 from gabarito.grader.assign.sheet import issue
-from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, ItemSettings, Slot
+from gabarito.grader.course.assignment import Assignment, Slot
 from gabarito.grader.course.settings import Settings
+from gabarito.grader.kinds.store import ItemStore
 from gabarito.templates.html import page
 from gabarito.templates.phrases import say
 
@@ -29,13 +28,10 @@ def preview(store: ItemStore, settings: Settings, name: str, seed: int, *, html:
 
 
 def _markdown(store: ItemStore, settings: Settings, name: str, seed: int) -> str:
-    topic = name.removeprefix(TOPIC_PREFIX)
-    item = ItemSettings(use=name) if topic == name else ItemSettings(use=TRUE_FALSE, topic=topic)
+    item = store.settings_for(name)
     assignment = Assignment("preview", Path("preview"), "", settings, [Slot(item.use, item, settings.limits)])
     (question,) = issue(assignment, store, f"preview {seed}".encode(), {})
-    key = [f"- `{field}` = {answer}" for field, answer in question.key().items()]
-    if isinstance(question, BlockQuestion):  # corrections name statements by these ids
-        key = [f"{line} (`{statement.id}`)" for line, statement in zip(key, question.statements, strict=True)]
+    key = [f"- {line}" for line in question.key_for_author()]
     heading = f"### {say('handout.solution', settings.language)}"
     return "\n\n".join([question_markdown(question, 1), heading, "\n".join(key), question.solution()])
 

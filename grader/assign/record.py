@@ -9,25 +9,7 @@ from gabarito.errors import InputError
 from gabarito.exercises.seeds import derive
 from gabarito.grader.course.course import SECRET_FILE, SECRET_VARIABLE, Course
 from gabarito.grader.course.files import write_file
-
-
-class IssuedStatement(msgspec.Struct, array_like=True):
-    """Keyed digests, since a statement's id would be its key."""
-
-    id: str
-    content: str
-
-
-class Issued(msgspec.Struct, omit_defaults=True):
-    use: str
-    edition: int = 0
-    draw: int = 0
-    unit: str = "nats"
-    content: str = ""  # a keyed digest of the numbers shown
-    statements: list[IssuedStatement] = []
-
-
-IssuedSheet = dict[str, Issued]
+from gabarito.grader.course.issued import IssuedSheet
 
 
 class Record(msgspec.Struct):

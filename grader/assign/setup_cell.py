@@ -9,11 +9,10 @@ import msgspec
 
 from gabarito.exercises import standalone
 from gabarito.exercises.standalone.values import portable
-from gabarito.exercises.visible import visible_check
-from gabarito.grader.assign.questions import Question, TaskQuestion
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import OURS_BEGIN, OURS_END, Cell, cell, edition_name, editions_mark, handout_mark
 from gabarito.grader.course.libraries import importable_modules
+from gabarito.grader.kinds.question import Question
 from gabarito.templates import LANGUAGES
 from gabarito.templates.locales import decimal_separator
 from gabarito.templates.phrases import phrases_of, say
@@ -23,8 +22,7 @@ DATA_PREFIX = "_gabarito_data = "
 
 def check_of(question: Question) -> dict[str, Any]:
     """What the visible check needs: examples or the forms of fields, and no key."""
-    check = visible_check(question.item) if isinstance(question, TaskQuestion) else {"forms": question.forms()}
-    return {"title": question.title, **portable(check)}
+    return {"title": question.title, **portable(question.visible_check())}
 
 
 def embedded_json(data: Any) -> str:

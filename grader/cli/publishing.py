@@ -12,6 +12,8 @@ from gabarito.grader.cli.shared import counted, open_assignment, shown
 @click.argument("name", metavar="ASSIGNMENT")
 def feedback(name: str) -> None:
     """Write each graded student's feedback page."""
+    from gabarito.grader.course.embargo import embargo
+
     course, assignment = open_assignment(name)
     pages = grader.write_feedback(course, assignment)
     if not pages:
@@ -20,7 +22,7 @@ def feedback(name: str) -> None:
     click.echo(f"Wrote {counted(len(pages), 'feedback page')}, such as {shown(pages[0])}.")
     if left := grader.without_feedback(course, assignment, pages):
         click.echo(f"No page for {counted(len(left), 'submission')}: run `gabarito grade {assignment.name}` first.")
-    if assignment.keys_released:
+    if not embargo(assignment).hides_keys:
         click.echo("They hold the keys and worked solutions.")
     elif assignment.is_generated:
         click.echo(f"They hold no keys. To add them, set release_keys in {shown(assignment.path)} and run this again.")

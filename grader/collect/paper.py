@@ -11,7 +11,6 @@ from gabarito.errors import InputError
 from gabarito.exercises.standalone.answers import LONGEST_ANSWER, Unreadable, parse
 from gabarito.grader.assign.notebook import handout
 from gabarito.grader.assign.paper.boxes import IDENTITY, Box, Exam, columns, exam_of
-from gabarito.grader.assign.questions import EssayQuestion, LostQuestion
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.collected import COLLECTED_FILE
@@ -78,8 +77,8 @@ def _exams(course: Course, assignment: Assignment) -> dict[str, Exam]:
     exams = {}
     for id in (id for id in sheets.issued if id in course.roster):
         questions = sheets.of(id)
-        if lost := [question for question in questions if isinstance(question, LostQuestion)]:
-            raise InputError(f"{assignment.path}: '{lost[0].id}' is not as {id} got it: {lost[0].cause}.")
+        if lost := [question for question in questions if question.fault]:
+            raise InputError(f"{assignment.path}: '{lost[0].id}' is not as {id} got it: {lost[0].fault}.")
         exams[id] = exam_of(course, assignment, id, questions, sheets.issued[id])
     return exams
 
@@ -225,7 +224,7 @@ def _store(
 
 def _notebook(assignment: Assignment, transcript: Transcript) -> bytes:
     exam, on_paper = transcript.exam, say("paper.answered_on_paper", assignment.language)
-    essays = {question.id: on_paper for question in exam.questions if isinstance(question, EssayQuestion)}
+    essays = {question.id: on_paper for question in exam.questions if question.answered_in_text}
     return handout(assignment, exam.student, exam.questions, {**transcript.typed, **essays})
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
@@ -14,7 +14,6 @@ from gabarito.errors import InputError
 from gabarito.exercises.errors import read_toml
 from gabarito.grader.course.settings import Late, Limits, NonNegative, Positive, Settings, StrictTable
 
-TRUE_FALSE = "true_false"
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,48}")  # nbgrader's alphabet, with room for a suffix in a cell's id
 
 
@@ -110,15 +109,6 @@ class Assignment:
     def language(self) -> str:
         return self.course_settings.language
 
-    @property
-    def keys_released(self) -> bool:
-        return self.release_keys if isinstance(self.release_keys, bool) else datetime.now(UTC) >= self.release_keys
-
-    @property
-    def hides_typed_scores(self) -> bool:
-        """With scores on show, a student who can resubmit would find the keys by trial."""
-        return self.resubmission and not self.keys_released
-
     def due_for(self, students: list[str]) -> datetime | None:
         """The deadline of a student or a group: the latest of the class's and their extensions."""
         return self.due and max([self.due, *(self.extensions[id] for id in students if id in self.extensions)])
@@ -175,12 +165,10 @@ def _slots(item: ItemSettings, course: Settings, where: str) -> list[Slot]:
         raise InputError(f"{where}: give either `use`, or `id`, `draw` and `from`.")
     if not _ID.fullmatch(id):
         raise InputError(f"{where}: the id '{id}' must be at most 48 of the characters a-z, A-Z, 0-9, '_' and '-'.")
-    if item.use != TRUE_FALSE and (item.topic or item.keys or item.annul_statements or item.computed is not None):
-        raise InputError(f"{where}: `topic`, `computed`, `keys` and `annul_statements` belong to a true_false item.")
     if not item.draw:
         return [Slot(id, item, limits)]
-    if item.draw > len(item.pool) or len(set(item.pool)) < len(item.pool) or TRUE_FALSE in item.pool:
-        raise InputError(f"{where}: `from` must list {item.draw} or more different items, true_false not among them.")
+    if item.draw > len(item.pool) or len(set(item.pool)) < len(item.pool):
+        raise InputError(f"{where}: `from` must list {item.draw} or more different items.")
     return [Slot(f"{id}_{position + 1}", item, limits, position) for position in range(item.draw)]
 
 

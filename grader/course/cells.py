@@ -19,7 +19,7 @@ STUDENT_FIELD = "student_id"  # where a student types their id in the notebook t
 
 
 class Asked(NamedTuple):
-    """What there is to look for: typed fields, a function or, with neither, an essay."""
+    """The names to look for in a notebook: a question's own, and those of its fields or its function."""
 
     id: str
     title: str
@@ -40,9 +40,19 @@ def editions_mark(names: list[str]) -> str:
     return f"# gabarito: items {' '.join(names)}"
 
 
-def grade_cell_name(id: str, essay: bool) -> str:
-    """An essay is marked on its own cell; everything else on the check that follows it."""
-    return id if essay else f"{id}_check"
+def grade_cell_name(id: str, answered_in_text: bool) -> str:
+    """An answer in text is marked on its own cell, and any other on the check that follows it."""
+    return id if answered_in_text else f"{id}_check"
+
+
+def field_line(name: str, typed: str, options: list[str]) -> str:
+    """An assignment that Colab shows as a form field, or as a dropdown if there are `options`."""
+
+    def quoted(text: str) -> str:
+        return msgspec.json.encode(text).decode()
+
+    control = f"[{', '.join(map(quoted, ['', *options]))}]" if options else '{type:"string"}'
+    return f"{name} = {quoted(typed)}  # @param {control}"
 
 
 def cell(

@@ -59,7 +59,7 @@ class ItemResult(_Diagnosed, kw_only=True):
     score: float
     max_score: float
     verdict: Verdict
-    kind: Literal["exercise", "true_false", "task", "essay", "cell"]  # a cell of a hand-written notebook
+    kind: str  # the kind of item, or "cell" in a hand-written notebook
     use: str = ""
     notebook: str
     cell: str  # the name of its grade in the gradebook
@@ -67,6 +67,18 @@ class ItemResult(_Diagnosed, kw_only=True):
     parts: list[PartResult] = []
     task: TaskResult | None = None
     notices: list[Notice] = []
+    score_reveals_key: bool = True
+    costly_blanks: int = 0  # the blanks that a rule took points off for
+
+    @property
+    def name(self) -> str:
+        """Its id within its notebook, which is also the name of the cell that comments go on."""
+        return self.id.removeprefix(f"{self.notebook}/")
+
+    def hold(self, reason: str, language: str) -> None:
+        """Leaves the score to a marker. `reason` is the id of the notice that says why."""
+        self.verdict = "manual"
+        self.notices.append(notice(reason, language, item=self.id))
 
     @property
     def annulled(self) -> bool:

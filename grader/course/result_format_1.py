@@ -17,4 +17,14 @@ def upgraded(old: dict[str, Any]) -> dict[str, Any]:
         "total_override": {"score": old["score"], "reason": reason} if reason else None,
     }
     items = [item | {"score": item["judged_score"]} if item in overridden else item for item in old["items"]]
-    return old | {"format": 2, "items": items, "rulings": rulings}
+    return old | {"format": 2, "items": [item | _facts_of_kind(item) for item in items], "rulings": rulings}
+
+
+def _facts_of_kind(item: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 left these to be worked out from the item's kind."""
+    blanks = 0
+    if item["kind"] == "true_false" and item["score"] < 0:
+        blanks = sum(part["verdict"] == "blank" for part in item["parts"])
+    elif item["kind"] == "true_false" and 0 < item["score"] < item["max_score"]:
+        blanks = round((1 - item["score"] / item["max_score"]) * 5)  # Each took a fifth off.
+    return {"score_reveals_key": item["kind"] in ("exercise", "true_false"), "costly_blanks": blanks}

@@ -7,7 +7,6 @@ last that is not blank counts. Cells of the student's own only fill fields that 
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from itertools import chain
 
 from gabarito.exercises.standalone.fields import Forms, Reading, is_readable, read_answer, read_fields
 from gabarito.exercises.standalone.marks import (
@@ -39,22 +38,17 @@ class Answers:
     cells: list[Placed]
     recognised: bool  # whether anything in the notebook belongs to these questions
     typed: dict[str, dict[str, str]] = field(default_factory=dict)
-    texts: dict[str, str] = field(default_factory=dict)  # essays
     chosen: dict[str, str] = field(default_factory=dict)  # by question, the id of a notice on a choice that we made
-    # Questions whose cell holds text that may be an answer and that only a person can read. They need a marker
+    # Typed questions whose cell holds text that may be an answer and that only a person can read. They need a marker
     # unless they earn full marks anyway.
     unread: set[str] = field(default_factory=set)
 
     def own(self, id: str) -> list[SubmittedCell]:
         return [placed.cell for placed in self.cells if placed.owner == id]
 
-    def count(self, questions: list[Asked]) -> int:
-        """Roughly how many answers there are, without running anything."""
-        written = [placed.cell.source for placed in self.cells if "NotImplementedError" not in placed.cell.source]
-        functions = sum(
-            any(f"def {each.function}(" in source for source in written) for each in questions if each.function
-        )
-        return functions + sum(map(len, self.typed.values())) + sum(map(bool, self.texts.values()))
+    def text(self, id: str, placeholder: str) -> str:
+        """What the student wrote in a question's cells."""
+        return "\n\n".join(dict.fromkeys(filter(None, (student_text(c.source, placeholder) for c in self.own(id)))))
 
 
 def find_answers(notebook: Notebook, questions: list[Asked]) -> Answers:
@@ -64,12 +58,6 @@ def find_answers(notebook: Notebook, questions: list[Asked]) -> Answers:
     )
     answers = Answers(cells, recognised=defines or any(placed.section for placed in cells))
     _read_typed(answers, {question.id: question.forms for question in questions if question.forms})
-    for question in questions:
-        if question.function and _has_other_work(answers, question):
-            answers.unread.add(question.id)
-        elif not question.forms and not question.function:
-            texts = (_student_text(cell.source, "your_text") for cell in answers.own(question.id))
-            answers.texts[question.id] = "\n\n".join(dict.fromkeys(filter(None, texts)))
     answers.recognised |= any(answers.typed.values())
     return answers
 
@@ -90,25 +78,12 @@ def _read_typed(answers: Answers, forms: dict[str, Forms]) -> None:
     answers.unread |= {id for id in forms if Reading(answers.typed[id], stray[id]).needs_marker(forms[id])}
 
 
-def _student_text(source: str, placeholder: str) -> str:
+def student_text(source: str, placeholder: str) -> str:
     """An answer cell without its mark and without that phrase of the handout, in any language."""
     text = ANSWER_MARK.sub("", source)
     for phrase in phrases_of("handout")[placeholder].values():
         text = text.replace(phrase, "")
     return text.strip()
-
-
-def _has_other_work(answers: Answers, task: Asked) -> bool:
-    """Whether a task's cell was written in, though no cell defines its function: under another name, say."""
-    stub = re.compile(rf"^def {task.function}\(.*\):\s*(?:#\s*)?raise NotImplementedError\b", re.MULTILINE)
-    definition = re.compile(rf"^[ \t]*(?:def {task.function}\b|{task.function} ?=)", re.MULTILINE)
-
-    def written(cell: SubmittedCell) -> str:
-        return stub.sub("", _student_text(cell.source, "your_code")).strip()
-
-    cells = (placed.cell for placed in answers.cells if placed.cell.type == "code" and not placed.given)
-    own = answers.own(task.id)
-    return any(map(written, own)) and not any(definition.search(written(cell)) for cell in chain(own, cells))
 
 
 def _fill_from_other_cells(answers: Answers, forms: dict[str, Forms]) -> None:

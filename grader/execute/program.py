@@ -56,7 +56,7 @@ class Program:
     ) -> None:
         self._sandbox, self._workspace, self._tasks = sandbox, workspace, tasks
         self._limits, self._most_memory = limits, most_memory
-        self._cells = cells
+        self.cells = cells
         modules = (data.decode(errors="replace") for name, data in workspace.files.items() if name.endswith(".py"))
         self._code = "\n".join([*cells, *modules])
         self.refusals: list[Refusal] = []  # while loading
@@ -65,13 +65,15 @@ class Program:
         self._reports: dict[int, wire.CellLoaded] = {}
         self._budget = LoadBudget(limits)
 
-    def load(self) -> None:
-        self._advance(len(self._cells))
+    def loaded(self) -> "Program":
+        """Runs the cells that have not been run yet."""
+        self._advance(len(self.cells))
+        return self
 
     @cached_property
     def digest(self) -> str:
         """Changes with anything that the student's code could look an answer up in."""
-        return hashlib.sha256(msgspec.msgpack.encode([self._cells, self._workspace.files])).hexdigest()[:16]
+        return hashlib.sha256(msgspec.msgpack.encode([self.cells, self._workspace.files])).hexdigest()[:16]
 
     def versions(self, task: str, own_cells: Sequence[int] = ()) -> list[Version]:
         """The fair readings of the task's function, the likeliest first.
@@ -82,19 +84,19 @@ class Program:
         cells = [number for number, report in self._reports.items() if task in report.defined]
         versions = []
         for cell in sorted(cells, key=lambda cell: (cell in own_cells, cell), reverse=True)[:_MOST_DEFINITIONS]:
-            versions.append(Version(task, cell, len(self._cells)))
+            versions.append(Version(task, cell, len(self.cells)))
             if any(report.disturbs for number, report in self._reports.items() if number > cell):
                 versions.append(Version(task, cell, cell + 1))
         return versions
 
     def runs_all_cells(self, version: Version) -> bool:
-        return version.cells_run == len(self._cells)
+        return version.cells_run == len(self.cells)
 
     def source_of(self, version: Version) -> str:
-        return self._cells[version.cell]
+        return self.cells[version.cell]
 
     def broken_source_of(self, task: str) -> str:
-        return next((self._cells[n] for n, report in reversed(self._reports.items()) if task in report.errors), "")
+        return next((self.cells[n] for n, report in reversed(self._reports.items()) if task in report.errors), "")
 
     def error_of(self, task: str) -> str | None:
         return next((r.errors[task][:500] for r in reversed(self._reports.values()) if task in r.errors), None)
@@ -180,11 +182,11 @@ class Program:
 
     def _load_next(self, process: Process) -> None:
         budget, number = self._budget, self._loaded
-        running = StatementPlace(number, -1, self._cells[number][:200].strip().partition("\n")[0][:60])
+        running = StatementPlace(number, -1, self.cells[number][:200].strip().partition("\n")[0][:60])
         try:
             process.allow(self._limits)
             process.send(
-                wire.LoadCell(self._cells[number], number, [*budget.left_out[number]], budget.declarations_only)
+                wire.LoadCell(self.cells[number], number, [*budget.left_out[number]], budget.declarations_only)
             )
             while True:
                 reply = process.receive()

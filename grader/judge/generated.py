@@ -1,22 +1,15 @@
-"""Judges the generated notebook of one submission."""
+"""The grader of generated notebooks. It finds the notebook and its answers, and each question judges itself."""
 
-from collections.abc import Callable, Mapping
-from contextlib import closing
-from functools import partial
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
-from gabarito.grader.assign.item_store import ItemStore
-from gabarito.grader.assign.questions import (
-    BlockQuestion,
-    EssayQuestion,
-    ExerciseQuestion,
-    LostQuestion,
-    Question,
-    TaskQuestion,
-)
 from gabarito.grader.assign.sheet import rebuild
-from gabarito.grader.course.cells import edition_name, grade_cell_name
-from gabarito.grader.course.result import ItemResult, Result, Verdict, notice
+from gabarito.grader.course.cells import edition_name
+from gabarito.grader.course.result import ItemResult, Notice, Verdict, notice
 from gabarito.grader.decode.answers import Answers, code_cells, find_answers
 from gabarito.grader.decode.notebook import Notebook
 from gabarito.grader.decode.pictures import missing_pictures
@@ -24,11 +17,15 @@ from gabarito.grader.execute.process import Workspace
 from gabarito.grader.execute.program import Program
 from gabarito.grader.execute.sandbox import CannotConfine, Sandbox
 from gabarito.grader.judge.generated_notebook import Autograded
+from gabarito.grader.judge.grader import Judging, NotebookGrader
 from gabarito.grader.judge.job import Job, Plan
-from gabarito.grader.judge.tasks import MissingLibrary, judge_tasks
-from gabarito.grader.judge.typed import item_result, judge_block, judge_exercise
+from gabarito.grader.judge.model import ModelCheck, shows_our_doing
+from gabarito.grader.kinds.question import Changed, Origin, Question
+from gabarito.grader.kinds.store import ItemStore
+from gabarito.grader.kinds.work import MissingLibrary, Work
 
 _SETTLED = ("correct", "manual", "grader_fault")  # verdicts that hold whichever handout was answered
+_TOLD_TO_INSTRUCTOR = ("needs_reading", "older_handout", "missing_picture")
 
 
 class _Reading(NamedTuple):
@@ -38,149 +35,154 @@ class _Reading(NamedTuple):
     questions: list[Question]
     answers: Answers
 
+    def effort(self) -> tuple[int, bool]:
+        return sum(question.effort(self.answers) for question in self.questions), bool(self.notebook.assignment)
 
-def judge_generated(
-    plan: Plan,
-    store: ItemStore,
-    sandbox: Sandbox,
-    job: Job,
-    notebooks: dict[str, Notebook],
-    workspace: Workspace,
-    result: Result,
-    faults: Mapping[str, str],
-) -> bytes:
-    """Adds the items and notices to `result`, and returns the autograded notebook."""
-    assignment, language = plan.assignment, plan.assignment.language
-    expected = f"{assignment.name}.ipynb"
-    readings = [_read(plan, store, job, file, notebook) for file, notebook in notebooks.items()]
-    # Assignments share items, so a notebook that names another is refused however well it fits.
-    ours = [
-        r
-        for r in readings
-        if r.notebook.assignment == assignment.name or (not r.notebook.assignment and r.answers.recognised)
-    ]
-    if not ours:
-        result.readable = False
-        result.notices += [
-            notice("other_assignment", language, file=r.file, other=r.notebook.assignment) for r in readings
+
+class GeneratedGrader(NotebookGrader):
+    def __init__(self, plan: Plan, sandbox: Sandbox, own_items: Path | None) -> None:
+        super().__init__(plan, sandbox)
+        self._store = ItemStore(own_items)
+        self._file = f"{plan.assignment.name}.ipynb"
+        slots = plan.assignment.slots
+        self._running = {use: slot for slot in slots for use in slot.uses if self._store.kind_of(use).runs_code}
+
+    @property
+    def runs_code(self) -> bool:
+        return bool(self._running)
+
+    def check_model(self, check: ModelCheck) -> None:
+        plan = self._plan
+        # A model solution may call a library that students may not, as the reference does.
+        assignment = replace(plan.assignment, allow_library_shortcuts=True)
+        for use, slot in self._running.items():
+            question = self._store.kind_of(use).draw(Origin(assignment, self._store, slot, b"model"), use, [])
+            if cells := question.model_cells():
+                with closing(self._program([question], cells, plan.workspace("model", plan.shipped))) as program:
+                    item = _guarded(question, partial(question.judge, Work(Answers([], True), program.loaded)))
+                if item.verdict != "correct":
+                    because_of_us = shows_our_doing(item) or question.model_passes_unconfined()
+                    check.note(use, item, because_of_us, (item.task and item.task.raised) or "")
+
+    def judge(self, judging: Judging) -> None:
+        result, reading = judging.result, self._choose_notebook(judging)
+        if not reading:
+            result.readable = False
+            self.leave_unjudged(judging, "error")
+            return
+        judging.recognised, result.variant_of = True, reading.owner
+        result.notices += [notice(id, self._language, item=item) for item, id in reading.answers.chosen.items()]
+        autograded = Autograded(self._plan.assignment, reading.questions, reading.answers)
+        judged = self._judge_questions(judging, reading, autograded)
+        for question in reading.questions:
+            result.items.append(item := self._amended(judged[question.id], question, reading, judging))
+            result.notices += [each for each in item.notices if each.id in _TOLD_TO_INSTRUCTOR]
+            # A block with one blank has the verdict "blank", though it was answered.
+            if item.verdict == "blank" and not item.costly_blanks:
+                result.unanswered.append((item.notebook, item.id))
+        judging.autograded[self._file] = autograded.notebook(result)
+
+    def leave_unjudged(self, judging: Judging, verdict: Verdict) -> None:
+        assignment, job = self._plan.assignment, judging.job
+        questions = rebuild(assignment, self._store, *job.variants[job.student])
+        judging.result.items += [question.result(0, verdict) for question in questions]
+        judging.autograded[self._file] = Autograded(assignment, questions, Answers([], False)).notebook(judging.result)
+
+    def _choose_notebook(self, judging: Judging) -> _Reading | None:
+        """The notebook that was worked in, when a blank copy or a scratch one was handed in beside it."""
+        name, tell = self._plan.assignment.name, partial(self._tell, judging.result.notices)
+        readings = [self._read(judging.job, file, notebook) for file, notebook in judging.notebooks.items()]
+        # Assignments share items, so a notebook that names another is refused however well it fits.
+        ours = [
+            r for r in readings if r.notebook.assignment == name or (not r.notebook.assignment and r.answers.recognised)
         ]
-        return unjudged_generated(plan, store, job, result, "error")
-    reading = max(ours, key=lambda r: (_effort(r), r.file == expected)) if len(ours) > 1 else ours[0]
-    questions, answers = reading.questions, reading.answers
-    result.variant_of = reading.owner
-    if len(ours) > 1:
-        result.notices.append(notice("several_notebooks", language, file=reading.file))
-    elif reading.file != expected:
-        result.notices.append(notice("renamed", language, file=reading.file, expected=expected))
-    if (named := reading.notebook.student) and named.casefold() != reading.owner.casefold():
-        result.notices.append(notice("other_student", language, other=named, student=job.student))
-    result.notices += [notice(id, language, item=item) for item, id in answers.chosen.items()]
-    autograded = Autograded(assignment, questions, answers)
-    tasks = [question for question in questions if isinstance(question, TaskQuestion) and job.paper_marks is None]
-    judged = _run_tasks(plan, sandbox, tasks, answers, workspace, result) if tasks else {}
-    for question in questions:
-        own_cells = any(placed.section == question.id or placed.cell.type != "code" for placed in autograded.added)
-        item = judged.get(question.id) or guarded(
-            assignment.name, question, partial(_judge, question, assignment.name, answers, job, own_cells)
+        if not ours:
+            for each in readings:
+                tell("other_assignment", file=each.file, other=each.notebook.assignment)
+            if not readings:
+                judging.result.notices += [*judging.unreadable.values()] or [
+                    notice("no_notebook", self._language, file=self._file)
+                ]
+            return None
+        reading = max(ours, key=lambda r: (r.effort(), r.file == self._file)) if len(ours) > 1 else ours[0]
+        if len(ours) > 1:
+            tell("several_notebooks", file=reading.file)
+        elif reading.file != self._file:
+            tell("renamed", file=reading.file, expected=self._file)
+        if (named := reading.notebook.student) and named.casefold() != reading.owner.casefold():
+            tell("other_student", other=named, student=judging.job.student)
+        return reading
+
+    def _tell(self, notices: list[Notice], id: str, **values: object) -> None:
+        notices.append(notice(id, self._language, **values))
+
+    def _read(self, job: Job, file: str, notebook: Notebook) -> _Reading:
+        named = (notebook.student or "").casefold()
+        owner = next((id for id in job.variants if id.casefold() == named), job.sender or job.student)
+        questions = rebuild(self._plan.assignment, self._store, *job.variants[owner])
+        return _Reading(file, notebook, owner, questions, find_answers(notebook, [each.asked() for each in questions]))
+
+    def _judge_questions(self, judging: Judging, reading: _Reading, autograded: Autograded) -> dict[str, ItemResult]:
+        job, judged = judging.job, {}
+        running = [question for question in reading.questions if question.runs_code]
+        with ExitStack() as started:
+
+            @cache
+            def program() -> Program:
+                cells = code_cells(reading.answers, [question.asked() for question in running])
+                made = self._program(running, cells, self._plan.workspace(job.student, judging.files))
+                started.callback(lambda: judging.result.notices.extend(made.notices(self._language)))
+                return started.enter_context(closing(made))
+
+            work = Work(reading.answers, lambda: program().loaded(), autograded.added)
+            # Sorting by the number of prerequisites puts each question after the ones that it needs.
+            for question in sorted(reading.questions, key=lambda each: len(each.prerequisites())):
+                if job.paper_marks is None:
+                    judged[question.id] = _guarded(question, partial(question.judge, work))
+                else:
+                    mark = job.paper_marks.get(question.id)
+                    judged[question.id] = _guarded(question, partial(question.judge_paper, work, mark))
+                if judged[question.id].verdict != "correct":
+                    work.missed.add(question.use)
+        return judged
+
+    def _program(self, questions: list[Question], cells: list[str], workspace: Workspace) -> Program:
+        names = [name for question in questions if (name := question.asked().function)]
+        most_memory = max(question.slot.limits.memory_mb for question in questions)
+        return Program(
+            self._sandbox, cells, workspace, names, self._plan.assignment.course_settings.limits, most_memory
         )
-        if question.id in answers.unread and item.verdict not in _SETTLED:
-            item.score, item.verdict = 0, "manual"
-            item.notices.append(notice("needs_reading", language, item=item.id))
-            result.notices.append(item.notices[-1])
-        if lost := missing_pictures(answers.own(question.id), workspace.files):
-            item.notices.append(notice("missing_picture", language, item=item.id, files=lost))
-            result.notices.append(item.notices[-1])
-        if question.use in faults and job.paper_marks is None:
-            item = _fault(question, assignment.name, faults[question.use])
+
+    def _amended(self, item: ItemResult, question: Question, reading: _Reading, judging: Judging) -> ItemResult:
+        """Applies the rules that hold for every kind of item."""
+        if question.slot.settings.annul:
+            item = question.result(1)
+            self._tell(item.notices, "annulled")
+            return item
+        if question.use in judging.faults:
+            return _fault(question, judging.faults[question.use])
         editions = reading.notebook.editions
         if editions and edition_name(item.id, question.edition) not in editions and item.verdict not in _SETTLED:
-            item = item_result(question, assignment.name, 0, "manual")
-            item.notices = [notice("older_handout", language, item=item.id)]
-            result.notices += item.notices
-        if question.slot.settings.annul:
-            item = item_result(question, assignment.name, 1)
-            item.notices = [notice("annulled", language)]
-        result.items.append(item)
-        result.unanswered += (
-            [(assignment.name, item.id)] if item.verdict == "blank" and item.kind != "true_false" else []
-        )
-    _name_cells(result.items, plan, store)
-    return autograded.notebook(result)
+            item = question.result(0)
+            item.hold("older_handout", self._language)
+        if lost := missing_pictures(reading.answers.own(question.id), judging.files):
+            self._tell(item.notices, "missing_picture", item=item.id, files=lost)
+        return item
 
 
-def unjudged_generated(plan: Plan, store: ItemStore, job: Job, result: Result, verdict: Verdict) -> bytes:
-    """Gives every item this verdict, and returns a notebook in which a person can mark them."""
-    questions = rebuild(plan.assignment, store, *job.variants[job.student])
-    result.items += [item_result(question, plan.assignment.name, 0, verdict) for question in questions]
-    _name_cells(result.items, plan, store)
-    return Autograded(plan.assignment, questions, Answers([], False)).notebook(result)
-
-
-def _name_cells(items: list[ItemResult], plan: Plan, store: ItemStore) -> None:
-    # A question that could not be rebuilt does not know whether it was an essay.
-    for item, slot in zip(items, plan.assignment.slots, strict=True):
-        item.cell = grade_cell_name(slot.id, store.is_essay(slot))
-
-
-def _read(plan: Plan, store: ItemStore, job: Job, file: str, notebook: Notebook) -> _Reading:
-    named = (notebook.student or "").casefold()
-    owner = next((id for id in job.variants if id.casefold() == named), job.sender or job.student)
-    questions = rebuild(plan.assignment, store, *job.variants[owner])
-    return _Reading(
-        file, notebook, owner, questions, find_answers(notebook, [question.asked() for question in questions])
-    )
-
-
-def _effort(reading: _Reading) -> tuple[int, bool]:
-    """Picks the notebook that was worked in, when a blank copy or a scratch one was handed in beside it."""
-    return reading.answers.count([each.asked() for each in reading.questions]), bool(reading.notebook.assignment)
-
-
-def _run_tasks(
-    plan: Plan, sandbox: Sandbox, tasks: list[TaskQuestion], answers: Answers, workspace: Workspace, result: Result
-) -> dict[str, ItemResult]:
-    name, course = plan.assignment.name, plan.assignment.course_settings
-    most_memory = max(task.slot.limits.memory_mb for task in tasks)
-    cells = code_cells(answers, [task.asked() for task in tasks])
-    own_cells = {
-        task.id: [n for n, source in enumerate(cells) if any(own.source in source for own in answers.own(task.id))]
-        for task in tasks
-    }
-    program = Program(sandbox, cells, workspace, [task.use for task in tasks], course.limits, most_memory)
-    with closing(program):
-        judged = judge_tasks(tasks, program, own_cells, name, course.libraries, guarded)
-    result.notices += program.notices(course.language)
-    return judged
-
-
-def _judge(question: Question, notebook: str, answers: Answers, job: Job, own_cells: bool) -> ItemResult:
-    if isinstance(question, LostQuestion):
-        return _fault(question, notebook, question.cause)
-    if isinstance(question, ExerciseQuestion):
-        return judge_exercise(question, notebook, answers.typed[question.id])
-    if isinstance(question, BlockQuestion):
-        return judge_block(question, notebook, answers.typed[question.id])
-    if job.paper_marks is not None:
-        mark, points = job.paper_marks.get(question.id), question.slot.points
-        return item_result(question, notebook, (mark or 0) / (points or 1), "manual" if mark is None else None)
-    assert isinstance(question, EssayQuestion)
-    # The essay may be in a cell of the student's own, and only a person can tell.
-    result = item_result(question, notebook, 0, "manual" if answers.texts[question.id] or own_cells else "blank")
-    result.answer = answers.texts[question.id][:100_000]
-    return result
-
-
-def guarded(notebook: str, question: Question, judge: Callable[[], ItemResult]) -> ItemResult:
+def _guarded(question: Question, judge: Callable[[], ItemResult]) -> ItemResult:
+    """Turns a failure of ours into that one question's `grader_fault`."""
     try:
         return judge()
-    except (CannotConfine, OSError):  # the machine's trouble, which stops the run
+    except (CannotConfine, OSError):  # The machine is in trouble, which stops the run.
         raise
+    except (MissingLibrary, Changed) as error:
+        return _fault(question, str(error))
     except Exception as error:
-        cause = str(error) if isinstance(error, MissingLibrary) else f"{type(error).__name__}: {error}"
-        return _fault(question, notebook, cause)
+        return _fault(question, f"{type(error).__name__}: {error}")
 
 
-def _fault(question: Question, notebook: str, cause: str) -> ItemResult:
-    result = item_result(question, notebook, 0, "grader_fault")
+def _fault(question: Question, cause: str) -> ItemResult:
+    result = question.result(0, "grader_fault")
     result.notices = [notice("grader_fault", question.language, item=question.id, cause=cause[:1000])]
     return result

@@ -1,8 +1,7 @@
 """The autograded copy of a generated notebook: our statements, the student's cells, and no key."""
 
 from gabarito.exercises.standalone.fields import read_fields
-from gabarito.grader.assign.notebook import answer_cells, answer_source, statement_cells
-from gabarito.grader.assign.questions import Question
+from gabarito.grader.assign.notebook import answer_cells, statement_cells
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import (
     ANSWER_MARK,
@@ -14,8 +13,10 @@ from gabarito.grader.course.cells import (
     notebook_bytes,
     stream_output,
 )
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.decode.answers import Answers, Placed
+from gabarito.grader.kinds.question import Question
 from gabarito.templates.markup import literal, number
 from gabarito.templates.phrases import say
 
@@ -49,15 +50,14 @@ class Autograded:
         return notebook_bytes(cells)
 
     def _answer(self, question: Question, item: ItemResult, copies: list[Placed]) -> list[Cell]:
-        essay = item.cell == item.id
         texts = dict.fromkeys(ANSWER_MARK.sub("", placed.cell.source).strip("\n") for placed in copies)
-        source = "\n\n".join(texts) or item.answer or answer_source(question, self._answers.typed.get(question.id))
-        if essay:
+        source = "\n\n".join(texts) or item.answer or question.answer_source(self._answers.typed.get(question.id))
+        if question.answered_in_text:
             pictures = {name: picture for each in copies for name, picture in (each.cell.attachments or {}).items()}
             metadata = nbgrader_metadata(item.id, solution=True, points=item.max_score)
             return [cell("markdown", f"{item.id}-answer", inert(source), attachments=pictures, nbgrader=metadata)]
         answer, check = answer_cells(question, source)
-        if item.kind == "task" or not self._assignment.resubmission:
+        if not embargo(self._assignment, lasting=True).hides_score_of(item):
             language = self._assignment.language
             score = f"{number(item.score, language, 2)} / {number(item.max_score, language, 2)}"
             lines = [f"{say(f'verdicts.{item.verdict}', language)}: {score}", *(notice.text for notice in item.notices)]

@@ -1,10 +1,11 @@
 """What goes into the judge and what comes out. All of it can be sent to another machine."""
 
+import os
 import re
 from dataclasses import dataclass, field
 
-from gabarito.grader.assign.record import IssuedSheet
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.issued import IssuedSheet
 from gabarito.grader.course.master import MasterNotebook
 from gabarito.grader.course.result import Notice, Result
 from gabarito.grader.course.settings import Limits
@@ -30,6 +31,10 @@ class Plan:
     working_folder: str  # below `autograded/`, with `{student}` in it
     data_folders: list[str]
     digest: str  # of all that the model solution's result depends on
+
+    def absent_folders(self) -> list[str]:
+        """A cluster's worker may lack the course's data."""
+        return [folder for folder in self.data_folders if not os.path.exists(folder)]
 
     def workspace(self, student: str, files: dict[str, bytes]) -> Workspace:
         return Workspace(files, self.working_folder.replace("{student}", re.sub(r"^\.*$|[/\\]", "_", student)))

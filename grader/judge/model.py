@@ -4,7 +4,6 @@ import hashlib
 import os
 import platform
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,14 +11,9 @@ import msgspec
 
 from gabarito.grader.course.cache import cache_folder
 from gabarito.grader.course.files import write_file
-from gabarito.grader.course.master import MasterNotebook
-from gabarito.grader.course.result import ItemResult, Result
-from gabarito.grader.decode.written import Alignment, align
-from gabarito.grader.execute.notebook_runner import Ran
+from gabarito.grader.course.result import ItemResult
 from gabarito.grader.execute.refusals import NOTICE_PREFIX
-from gabarito.grader.execute.sandbox import Sandbox
 from gabarito.grader.judge.job import Plan
-from gabarito.grader.judge.written import judge_written, run_written, runner_for
 
 _ADVICE = {
     "refused_read": "List its folder in `readable_folders`, or put the file beside the source notebook.",
@@ -80,39 +74,3 @@ def _memo(plan: Plan) -> Path | None:
     key = repr((plan.digest, plan.confined, platform.uname()[:3], sys.executable, libraries))
     folder = cache_folder("model-checks")
     return folder / hashlib.sha256(key.encode()).hexdigest()[:32] if folder else None
-
-
-def check_written(plan: Plan, sandbox: Sandbox, check: ModelCheck) -> None:
-    """Runs the source notebooks as if a student had handed them in."""
-    sources = {master.name: plan.sources[master.name] for master in plan.written if master.name in plan.sources}
-    alignments = {each.name: align(sources[each.name].cells, each) for each in plan.written if each.name in sources}
-    files = plan.shipped | {f"{name}.ipynb": source.content for name, source in sources.items()}
-    runner = runner_for(plan, sandbox, plan.workspace("model", files), alignments.values())
-    absent = [folder for folder in plan.data_folders if not os.path.exists(folder)]
-    for master in plan.written:
-        if alignment := alignments.get(master.name):
-            for item, ours, detail in _failures(plan, master, alignment, run_written(alignment, runner)):
-                lacking = f"This machine has no {absent[0]}." if absent else ""
-                check.note(item.id, item, ours or bool(absent), detail, lacking)
-
-
-def _failures(
-    plan: Plan, master: MasterNotebook, alignment: Alignment, ran: dict[int, Ran]
-) -> Iterator[tuple[ItemResult, bool, str]]:
-    """Each test that loses points, whether that is our doing, and the error that explains it best."""
-    result = Result(assignment=plan.assignment.name, student="", variant_of="")
-    judge_written(plan, master, alignment, ran, (), result)
-    items, ours = {item.cell: item for item in result.items}, ""
-    for index, aligned in enumerate(alignment.cells):
-        outcome = ran.get(index)
-        if outcome and outcome.reply.error == "NotImplementedError":
-            return  # The source has a stub here, so there is no model solution for what follows.
-        errors = (
-            [each.text.splitlines()[-1] for each in outcome.reply.outputs if each.kind == "error"] if outcome else []
-        )
-        if outcome and outcome.reply.missing:
-            ours = ours or f"The Python that Gabarito is installed in has no module '{outcome.reply.missing}'."
-        elif outcome and outcome.stopped and not (aligned.master and aligned.master.is_test):
-            ours = ours or f"The cell «{aligned.cell.source.strip()[:60]}» went past the {outcome.stopped} limit."
-        if aligned.master and aligned.master.is_test and (item := items[aligned.master.name]).score < item.max_score:
-            yield item, bool(ours) or shows_our_doing(item), ours or " ".join(errors[:1])

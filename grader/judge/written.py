@@ -1,30 +1,128 @@
-"""Judges hand-written nbgrader notebooks, as nbgrader does except where it awards what was not earned."""
+"""The grader of hand-written nbgrader notebooks."""
 
-import math
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
-from gabarito.grader.course.libraries import install_command
-from gabarito.grader.course.master import MasterCell, MasterNotebook
-from gabarito.grader.course.result import ItemResult, Result, Verdict, notice
-from gabarito.grader.decode.pictures import missing_pictures
-from gabarito.grader.decode.written import AlignedCell, Alignment
-from gabarito.grader.execute.inside.wire import Output
+from gabarito.grader.course.master import MasterNotebook
+from gabarito.grader.course.result import ItemResult, Notice, Result, Verdict, notice
+from gabarito.grader.decode.submission import TIMESTAMP_FILE
+from gabarito.grader.decode.written import Alignment, align
 from gabarito.grader.execute.notebook_runner import Code, NotebookRunner, Ran
-from gabarito.grader.execute.process import Workspace
-from gabarito.grader.execute.refusals import Refusal, refusal_notices
-from gabarito.grader.execute.sandbox import Sandbox
-from gabarito.grader.judge.job import Plan
+from gabarito.grader.judge.grader import Judging, NotebookGrader
+from gabarito.grader.judge.model import ModelCheck, shows_our_doing
+from gabarito.grader.judge.written_cells import judge_cells, unjudged_items
 from gabarito.grader.judge.written_notebook import written_notebook
 
-
-def runner_for(plan: Plan, sandbox: Sandbox, workspace: Workspace, alignments: Collection[Alignment]) -> NotebookRunner:
-    code = [aligned.cell.source for alignment in alignments for aligned in alignment.cells]
-    code += [content.decode(errors="replace") for file, content in workspace.files.items() if file.endswith(".py")]
-    return NotebookRunner(sandbox, plan.cell_limits, workspace, "\n".join(code), len(alignments))
+_NOT_WORK = (TIMESTAMP_FILE, "submission_secret.txt")
 
 
-def run_written(alignment: Alignment, runner: NotebookRunner) -> dict[int, Ran]:
+class WrittenGrader(NotebookGrader):
+    @property
+    def runs_code(self) -> bool:
+        return True
+
+    def check_model(self, check: ModelCheck) -> None:
+        """Runs the source notebooks as if a student had handed them in."""
+        plan = self._plan
+        masters = [master for master in plan.written if master.name in plan.sources]
+        alignments = [align(plan.sources[master.name].cells, master) for master in masters]
+        files = plan.shipped | {f"{name}.ipynb": source.content for name, source in plan.sources.items()}
+        runner = self._runner("model", files, alignments)
+        for master, alignment in zip(masters, alignments, strict=True):
+            for item, because_of_us, detail in self._model_failures(master, alignment, _run(alignment, runner)):
+                absent = next((f"This machine has no {folder}" for folder in plan.absent_folders()), "")
+                check.note(item.id, item, because_of_us or bool(absent), detail, absent)
+
+    def claim(self, judging: Judging) -> None:
+        """Knows its notebooks by their names and then, if they were renamed, by their cells."""
+        notebooks = judging.notebooks
+        for by_name in (True, False):
+            for master in (each for each in self._plan.written if each.name not in judging.claimed):
+                expected = f"{master.name}.ipynb"
+                names = [name for name in notebooks if (name == expected) == by_name and not notebooks[name].assignment]
+                fits = {name: align(notebooks[name].cells, master) for name in names}
+                best = max(fits, key=lambda name: fits[name].found, default=None)
+                enough = min(1, len(master.cells)) if by_name else max(1, len(master.cells) / 2)
+                if best and fits[best].found >= enough:
+                    judging.claimed[master.name] = (fits[best], judging.job.files.contents[best])
+                    judging.recognised = True
+                    del notebooks[best]
+                    if not by_name:
+                        judging.result.notices.append(notice("renamed", self._language, file=best, expected=expected))
+
+    def judge(self, judging: Judging) -> None:
+        # A test may read its own notebook's file.
+        files = judging.files | {f"{name}.ipynb": content for name, (_, content) in judging.claimed.items()}
+        runner = self._runner(judging.job.student, files, [alignment for alignment, _ in judging.claimed.values()])
+        for master in self._plan.written:
+            if master.name in judging.claimed:
+                self._judge_notebook(judging, master, judging.claimed[master.name][0], runner)
+            else:
+                self._note_absence(judging, master)
+
+    def leave_unjudged(self, judging: Judging, verdict: Verdict) -> None:
+        for master in self._plan.written:
+            _leave_unjudged(judging, master, verdict)
+
+    def _runner(self, student: str, files: dict[str, bytes], alignments: Collection[Alignment]) -> NotebookRunner:
+        code = [aligned.cell.source for alignment in alignments for aligned in alignment.cells]
+        code += [content.decode(errors="replace") for file, content in files.items() if file.endswith(".py")]
+        workspace = self._plan.workspace(student, files)
+        return NotebookRunner(self._sandbox, self._plan.cell_limits, workspace, "\n".join(code), len(alignments))
+
+    def _judge_notebook(
+        self, judging: Judging, master: MasterNotebook, alignment: Alignment, runner: NotebookRunner
+    ) -> None:
+        result, ran = judging.result, _run(alignment, runner)
+        items = judge_cells(self._plan, master, alignment, ran, judging.files, result)
+        if alignment.untouched and not self._has_own_files(judging):
+            result.notices += _take_back_points(items, self._language)
+        for item in items:
+            if cause := judging.faults.get(item.id):
+                item.score, item.verdict = 0, "grader_fault"
+                item.notices = [notice("grader_fault", self._language, item=item.id, cause=cause)]
+        result.items += items
+        judging.autograded[f"{master.name}.ipynb"] = written_notebook(master, alignment.cells, ran)
+
+    def _has_own_files(self, judging: Judging) -> bool:
+        """Whether the answers may be in a module or another file beside the notebook."""
+        names = (name for name in judging.files if name not in _NOT_WORK and not name.startswith("."))
+        return any(judging.files[name] != self._plan.shipped.get(name) for name in names)
+
+    def _note_absence(self, judging: Judging, master: MasterNotebook) -> None:
+        """One of several notebooks left out is a plain zero, as in nbgrader. A broken one needs a person."""
+        name, result, unreadable = f"{master.name}.ipynb", judging.result, judging.unreadable
+        why = notice(
+            "other_assignment" if name in judging.notebooks else "no_notebook", self._language, file=name, other=""
+        )
+        result.notices.append(unreadable.get(name, why))
+        if name in unreadable or name in judging.notebooks or not judging.recognised:
+            result.readable = False
+            result.notices += unreadable.values()
+            _leave_unjudged(judging, master, "error")
+        else:
+            result.items += unjudged_items(master, "blank")
+
+    def _model_failures(
+        self, master: MasterNotebook, alignment: Alignment, ran: dict[int, Ran]
+    ) -> Iterator[tuple[ItemResult, bool, str]]:
+        """Each test that loses points, whether that is our doing, and the error that explains it best."""
+        unused = Result(assignment=self._plan.assignment.name, student="", variant_of="")
+        items = {item.cell: item for item in judge_cells(self._plan, master, alignment, ran, (), unused)}
+        our_doing = ""
+        for index, outcome in ran.items():
+            cell, given = alignment.cells[index].cell, alignment.cells[index].master
+            if outcome.reply.error == "NotImplementedError":
+                return  # The source has a stub here, so there is no model solution for what follows.
+            if outcome.reply.missing:
+                our_doing = our_doing or f"The Python that Gabarito runs in has no module '{outcome.reply.missing}'"
+            elif outcome.stopped and not (given and given.is_test):
+                our_doing = our_doing or f"The cell «{cell.source.strip()[:60]}» went past the {outcome.stopped} limit"
+            if given and given.is_test and (item := items[given.name]).score < item.max_score:
+                errors = (each.text.splitlines()[-1] for each in outcome.reply.outputs if each.kind == "error")
+                yield item, bool(our_doing) or shows_our_doing(item), our_doing or next(errors, "")
+
+
+def _run(alignment: Alignment, runner: NotebookRunner) -> dict[int, Ran]:
     """How each cell that is to be run fared, by its position."""
     code = {
         index: Code(each.cell.source, each.defined_elsewhere, not each.master)
@@ -34,129 +132,14 @@ def run_written(alignment: Alignment, runner: NotebookRunner) -> dict[int, Ran]:
     return dict(zip(code, runner.run(list(code.values())), strict=True))
 
 
-def judge_written(
-    plan: Plan,
-    master: MasterNotebook,
-    alignment: Alignment,
-    ran: dict[int, Ran],
-    files: Collection[str],
-    result: Result,
-) -> bytes:
-    """Adds the items and notices to `result`, and returns the autograded notebook."""
-    language, file = plan.assignment.language, f"{master.name}.ipynb"
-    if alignment.restored:
-        result.notices.append(notice("cells_restored", language, file=file, cells=alignment.restored))
-    if alignment.reordered:
-        result.notices.append(notice("cells_reordered", language, file=file))
-    result.notices += [notice("several_answers", language, item=name) for name in dict.fromkeys(alignment.repeated)]
-    lacking, refusals = None, list[Refusal]()
-    for index, aligned in enumerate(alignment.cells):
-        outcome = ran.get(index)
-        refusals += outcome.refusals if outcome else []
-        if outcome and outcome.reply.missing:
-            lacking = lacking or install_command(outcome.reply.missing, plan.assignment.course_settings.libraries)
-        if outcome and outcome.stopped and not (aligned.master and aligned.master.is_test):
-            why = notice(outcome.stopped, language, limits=plan.cell_limits).text
-            result.notices.append(
-                notice("dropped_statement", language, code=aligned.cell.source.strip()[:60], reason=why)
-            )
-        if not aligned.master:
-            continue
-        if aligned.master.solution and (lost := missing_pictures([aligned.cell], files)):
-            result.notices.append(notice("missing_picture", language, item=aligned.master.name, files=lost))
-        if aligned.defined_elsewhere:
-            result.notices.append(notice("answer_elsewhere", language, item=aligned.master.name))
-        if aligned.untouched:
-            result.unanswered.append((master.name, aligned.master.name))
-        if aligned.master.points is not None:
-            item = _judge_cell(plan, master, aligned.master, aligned, outcome)
-            if aligned.master.is_test and item.score < item.max_score:
-                item.notices += refusal_notices(refusals, language)
-            if lacking and item.verdict == "error":
-                item.verdict = "grader_fault"
-                item.notices = [
-                    notice("grader_fault", language, item=item.id, cause=f"run `{lacking}` and grade again")
-                ]
-            result.items.append(item)
-    return written_notebook(master, alignment.cells, ran)
+def _leave_unjudged(judging: Judging, master: MasterNotebook, verdict: Verdict) -> None:
+    judging.result.items += unjudged_items(master, verdict)
+    judging.autograded[f"{master.name}.ipynb"] = written_notebook(master, align([], master).cells, {})
 
 
-def unjudged_items(master: MasterNotebook, verdict: Verdict) -> list[ItemResult]:
-    return [_item(master, cell, 0, verdict) for cell in master.cells if cell.points is not None]
-
-
-def _item(master: MasterNotebook, cell: MasterCell, score: float, verdict: Verdict) -> ItemResult:
-    return ItemResult(
-        id=f"{master.name}/{cell.name}",
-        score=score,
-        max_score=cell.points or 0,
-        verdict=verdict,
-        kind="cell",
-        notebook=master.name,
-        cell=cell.name,
-    )
-
-
-def _judge_cell(
-    plan: Plan, master: MasterNotebook, cell: MasterCell, aligned: AlignedCell, ran: Ran | None
-) -> ItemResult:
-    points, language = cell.points or 0, plan.assignment.language
-    if not cell.is_test or cell.cell_type != "code":
-        return _item(master, cell, 0, "blank" if aligned.untouched else "manual")
-    if ran and ran.stopped:
-        verdict: Verdict = (
-            "timeout" if ran.stopped in ("cpu", "wall") else "memory" if ran.stopped == "memory" else "error"
-        )
-        item = _item(master, cell, 0, verdict)
-        item.notices = [notice(ran.stopped, language, limits=plan.cell_limits)]
-        return item
-    deciding = _deciding_output(ran, plan.ignored_stderr) if ran else None
-    value = _value(deciding, points)
-    if value is None:
-        return _item(master, cell, 0, "wrong" if ran and ran.reply.error in ("", "AssertionError") else "error")
-    # A sum of floats may overshoot by its last digit.
-    if value > points and not math.isclose(value, points, rel_tol=1e-9):
-        item = _item(master, cell, 0, "manual")
-        item.notices = [notice("above_maximum", language, value=str(value), points=points)]
-        return item
-    score = min(value, points) if value > 0 else 0.0
-    item = _item(master, cell, score, "correct" if score == points else "partial" if score else "wrong")
-    if ran and (difference := _difference_from_nbgrader(ran, deciding, score, points)):
-        item.notices = [notice(f"unlike_nbgrader_{difference}", language, item=cell.name)]
-    return item
-
-
-def _deciding_output(ran: Ran, ignored_stderr: str) -> Output | None:
-    """A test cell's first error, stderr or result."""
-    for output in ran.reply.outputs:
-        ignored = output.kind == "stderr" and ignored_stderr and re.search(ignored_stderr, output.text)
-        if output.kind in ("error", "stderr", "result") and not ignored:
-            return output
-    return None
-
-
-def _value(deciding: Output | None, points: float) -> float | None:
-    """What a test cell says that it is worth, or None if it failed. A silent or empty test passes, as in nbgrader."""
-    if deciding is None:
-        return points
-    if deciding.kind != "result":
-        return None
-    if isinstance(deciding.number, bool):
-        return points if deciding.number else 0
-    return _printed_value(deciding, points) if deciding.number is None else deciding.number
-
-
-def _printed_value(result: Output, points: float) -> float:
-    try:
-        return float(result.data.get("text/plain", ""))
-    except ValueError:
-        return points
-
-
-def _difference_from_nbgrader(ran: Ran, deciding: Output | None, score: float, points: float) -> str | None:
-    """Names the rule by which nbgrader would have given another score, if it would."""
-    before = ran.reply.outputs[: ran.reply.outputs.index(deciding)] if deciding else ran.reply.outputs
-    if any(output.kind == "warning" for output in before):
-        return "warning" if score else None
-    printed = _printed_value(deciding, points) if deciding else points
-    return None if math.isclose(printed if printed >= 0 else points, score) else "value"
+def _take_back_points(items: list[ItemResult], language: str) -> list[Notice]:
+    """A handout that comes back untouched earns nothing, even from tests that need no answer."""
+    earning = [item for item in items if item.score]
+    for item in earning:
+        item.score, item.verdict, item.notices = 0, "blank", []
+    return [notice("unlike_nbgrader_untouched", language, file=f"{earning[0].notebook}.ipynb")] if earning else []

@@ -84,8 +84,7 @@ def item_standing(item: ItemResult, readable: bool, mark: Mark, override: SetSco
 
 
 def _blank_steps(item: ItemResult) -> list[ItemStep]:
-    """A true/false block earns all or nothing, unless it has blanks."""
-    if item.kind != "true_false" or item.score in (0, item.max_score):
+    if not item.costly_blanks or item.score in (0, item.max_score):
         return []
     return [ItemStep("blank_penalty" if item.score < 0 else "per_blank", None, half_up(item.score))]
 

@@ -54,7 +54,7 @@ def grade_key(item: ItemResult) -> CellKey:
 
 def comment_key(item: ItemResult) -> CellKey:
     """Comments sit on the answer cell, which in a generated notebook is not the cell with the points."""
-    return item.notebook, item.cell if item.kind == "cell" else item.id
+    return item.notebook, item.name
 
 
 def read_rows(database: Database, assignment: str, only: Collection[str] | None = None) -> dict[str, StudentRows]:

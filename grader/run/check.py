@@ -98,7 +98,7 @@ def _check_tasks(
         closing(Sandbox(Access(settings.libraries), confined=confined)) as sandbox,
         closing(Program(sandbox, cells, Workspace(files), names, limits, limits.memory_mb)) as program,
     ):
-        program.load()
+        program.loaded()
         for id, check in tasks.items():
             checked.items[id] = _try_examples(program, check, settings, phrases)
         told = [*program.notices(settings.language), *refusal_notices(program.refusals, settings.language)]

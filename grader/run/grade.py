@@ -84,8 +84,8 @@ def grade_class(
 
 def _update_structure(course: Course, assignment: Assignment) -> None:
     # These are imported here because they are slow to load, and a plain nbgrader course does not need them.
-    from gabarito.grader.assign.item_store import ItemStore
     from gabarito.grader.assign.master import register
+    from gabarito.grader.kinds.store import ItemStore
 
     if not course.record_path(assignment.name).exists():
         raise InputError(

@@ -11,6 +11,7 @@ from gabarito.errors import InputError
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.assign.one_link import write_shared_notebook
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.course.result import read_result
 from gabarito.grader.execute.sandbox import CannotConfine
 from gabarito.grader.run.grade import grade_class
@@ -58,6 +59,6 @@ class Embargo(Preprocessor):
 
     def preprocess(self, nb: Any, resources: Any) -> Any:
         name = resources["nbgrader"]["assignment"]
-        if Course(Path.cwd()).assignment(name).hides_typed_scores:
+        if embargo(Course(Path.cwd()).assignment(name)).hides_telling_scores:
             raise RuntimeError(f"Students can hand {name} in again: use `gabarito feedback` until keys are released.")
         return nb, resources

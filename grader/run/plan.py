@@ -146,7 +146,7 @@ class Jobs:
     def __init__(self, snapshot: AssignmentSnapshot, plan: Plan) -> None:
         self._snapshot = snapshot
         course, assignment = snapshot.course, snapshot.assignment
-        self._issued = read_record(course, assignment.name).students if assignment.slots else {}
+        self._issued = read_record(course, assignment.name).students if assignment.is_generated else {}
         rules = (snapshot.own_items, _rules(plan), assignment.language, assignment.resubmission)
         self._engine = hashlib.sha256(code_digest() + repr(rules).encode())
 
@@ -157,7 +157,7 @@ class Jobs:
 
     def make(self, student: str, files: Files) -> Job:
         snapshot, assignment = self._snapshot, self._snapshot.assignment
-        members = self._members(student) if assignment.slots else []
+        members = self._members(student) if assignment.is_generated else []
         variants = {
             id: (student_seed(snapshot.course, assignment.name, id), self._issued.get(id, {})) for id in members
         }

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.grader.assign.paper.boxes import exam_of
-from gabarito.grader.assign.questions import Question
 from gabarito.grader.assign.record import read_record
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
+from gabarito.grader.kinds.question import Question
 
 _PDF_EXTRA = ("pypandoc", "pypdfium2", "typst")
 

@@ -7,11 +7,12 @@ from string import ascii_lowercase
 import msgspec
 
 from gabarito.exercises.seeds import derive
-from gabarito.grader.assign.questions import Question
-from gabarito.grader.assign.record import IssuedSheet, student_seed
+from gabarito.grader.assign.record import student_seed
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.issued import IssuedSheet
 from gabarito.grader.course.roster import Student
+from gabarito.grader.kinds.question import Question
 from gabarito.templates.phrases import say
 
 IDENTITY = ("id", "name", "variant")  # the columns that come filled in

@@ -6,15 +6,13 @@ from gabarito import templates
 from gabarito.errors import InputError
 from gabarito.grader.assign.paper.boxes import Box, Exam
 from gabarito.grader.assign.paper.typesetting import array, content, string
-from gabarito.grader.assign.questions import BlockQuestion, Question, TaskQuestion
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.kinds.question import Question
 from gabarito.templates.markup import number
 from gabarito.templates.phrases import say
 
 TEMPLATE = Path(templates.__file__).parent / "paper" / "exam.typ"
 _BOX_WIDTHS = {"truth": "12mm", "number": "36mm", "choice": "36mm", "split": "56mm", "vector": "72mm"}
-_ESSAY_HEIGHT_MM = 160
-_TALLEST_BOX_MM = 240
 
 
 def preamble(assignment: Assignment) -> str:
@@ -40,7 +38,9 @@ def keys_source(assignment: Assignment, exams: list[Exam]) -> str:
     """Each student's keys, then the model answer of everything that is marked by hand."""
     students = [array([string(_who(exam)), string(exam.code), string(_key_lines(exam))]) for exam in exams]
     by_hand = {box.question.use: box.question for exam in exams for box in exam.boxes if not box.letter}
-    solutions = [array([string(question.title), content(_model_answer(question))]) for question in by_hand.values()]
+    solutions = [
+        array([string(question.title), content(question.solution_for_marker())]) for question in by_hand.values()
+    ]
     title = say("paper.keys_title", assignment.language, title=assignment.title)
     return f"#keys{array([string(title), array(students), *solutions])}\n"
 
@@ -55,11 +55,9 @@ def _points(points: float, language: str) -> str:
 
 
 def _question(place: int, question: Question, boxes: list[Box]) -> str:
-    language, statement = question.language, question.statement()
+    language, statement = question.language, question.paper_statement()
     if "```python run" in statement:
         raise InputError(f"'{question.id}' has code for the student to run, so it cannot be set on paper.")
-    if isinstance(question, BlockQuestion):
-        statement = f"{say('paper.truth_hint', language)} {statement}"
     answers = [
         f"field({string(box.label(language))}, {content(field.question)}, "
         f"{content(field.hint) if field.hint else 'none'}, {_BOX_WIDTHS.get(field.form['kind'], '56mm')})"
@@ -71,18 +69,9 @@ def _question(place: int, question: Question, boxes: list[Box]) -> str:
 
 
 def _hand_box(question: Question) -> str:
-    height, opening = _ESSAY_HEIGHT_MM, ""
-    if isinstance(question, TaskQuestion):
-        # Handwriting takes about 8 mm a line, and a student needs more lines than the model solution.
-        height = min(_TALLEST_BOX_MM, 35 + 10 * len(question.item.entry.code.strip().splitlines()))
-        opening = question.stub().partition("\n")[0]
+    opening, height = question.paper_space()
     out_of = number(question.slot.points, question.language)
     return f"by-hand({string(opening)}, {height}mm, {string(out_of)})"
-
-
-def _model_answer(question: Question) -> str:
-    helpers = question.item.prerequisites() if isinstance(question, TaskQuestion) else []
-    return "\n\n".join([question.solution(), *(f"```python\n{task.entry.code.strip()}\n```" for task in helpers)])
 
 
 def _key_lines(exam: Exam) -> str:

@@ -163,8 +163,10 @@ def create_shell(modules: list[str]) -> Shell:
     shell.set_hook("show_in_pager", lambda *_, **__: None, 0)
     assert shell.display_formatter
     shell.display_formatter.active_types = shell.display_formatter.format_types
+    disguise_as_kernel(shell)
     for module in ["numpy.ma", "numpy.random", "numpy.testing", *modules]:
-        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        # A library may choose its defaults by whether `get_ipython` is a builtin, as it is in a cell.
+        with suppress(Exception), warnings.catch_warnings(action="ignore"), shell.builtin_trap:
             importlib.import_module(module)
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         # The first plot loads fonts and back ends.
@@ -177,7 +179,6 @@ def create_shell(modules: list[str]) -> Shell:
     shell.display_formatter.format([np.zeros(1)])
     asyncio.new_event_loop().close()
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
-    disguise_as_kernel(shell)
     return shell
 
 

@@ -8,6 +8,7 @@ from gabarito.errors import InputError, nearest
 from gabarito.grader.collect.worksheet import Worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.course.tables import Cell, fold, write_csv
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
@@ -96,7 +97,7 @@ def _released(
     }
     listed = {row: standings[id] for row, id in to.students.items() if id in standings}
     warnings = [*to.warnings, *(withheld(assignment, list(listed.values())) if assignment else term.warnings)]
-    if assignment and assignment.hides_typed_scores:
+    if assignment and embargo(assignment).hides_telling_scores:
         warnings.append("Students can still resubmit, and a total tells them whether their typed answers are right.")
     return {row: each for row, each in listed.items() if each.total is not None}, warnings
 

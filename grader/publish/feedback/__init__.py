@@ -3,10 +3,14 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from math_core import LatexError
+
+from gabarito.errors import InputError
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
@@ -63,6 +67,7 @@ def without_feedback(course: Course, assignment: Assignment, pages: Collection[P
 class _Pages:
     def __init__(self, snapshot: AssignmentSnapshot) -> None:
         self._snapshot = snapshot
+        self._embargo = embargo(snapshot.assignment)
         self._sheets = Sheets(snapshot.course, snapshot.assignment)
         self._written = {master.name: WrittenNotebook(self._snapshot, master) for master in self._snapshot.written}
 
@@ -72,7 +77,7 @@ class _Pages:
             return []
         assignment, layout, student = snapshot.assignment, snapshot.course.layout, standing.student
         folder, graded = (layout.folder(step, assignment.name, student.id) for step in ("feedback", "autograded"))
-        cards = cards_of(snapshot, standing, self._sheets.of(result.variant_of))
+        cards = cards_of(assignment, self._embargo, standing, self._sheets.of(result.variant_of))
         if standing.override_reason is not None:  # the total is settled, so nothing is waiting for a marker
             cards = [card for card in cards if card.withheld or card.score is not None]
         summary = summarise(snapshot, standing, cards)
@@ -81,18 +86,24 @@ class _Pages:
         for name in notebooks:
             own = [card for card in cards if card.notebook == name]
             written = self._written.get(name)
-            html = page(
-                "feedback.html",
-                assignment.language,
-                assignment=assignment,
-                student=student,
-                notebook=name if len(notebooks) > 1 else "",
-                summary=summary,
-                notices=notices_for_student(result.notices),
-                study=study_next(own),
-                cards=own,
-                cells=written.cells(student.id, own) if written else None,
-            )
+            try:
+                html = page(
+                    "feedback.html",
+                    assignment.language,
+                    assignment=assignment,
+                    embargo=self._embargo,
+                    student=student,
+                    notebook=name if len(notebooks) > 1 else "",
+                    summary=summary,
+                    notices=notices_for_student(result.notices),
+                    study=study_next(own),
+                    cards=own,
+                    cells=written.cells(student.id, own) if written else None,
+                )
+            except LatexError as error:
+                raise InputError(
+                    f"{assignment.path}: an item has a broken formula ({error}). Run `gabarito validate`."
+                ) from None
             paths.append(folder / f"{name}.html")
             write_file(paths[-1], html)
         for name in EXCHANGE_FILES:

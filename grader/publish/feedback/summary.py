@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from math import ceil
 
-from markupsafe import Markup
-
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.result import Result
 from gabarito.grader.keep.rounding import half_up
@@ -37,7 +35,7 @@ class Summary:
 @dataclass
 class Advice:
     card: Card
-    mistakes: list[Markup]
+    mistakes: list[str]
 
     @property
     def fallback(self) -> str:
@@ -45,11 +43,7 @@ class Advice:
         card = self.card
         if card.verdict in ("blank", "timeout", "memory"):
             return card.verdict
-        if any(notice.id == "shortcut" for notice in card.notices):
-            return "shortcut"
-        if card.failure or card.comment:
-            return "failure" if card.failure else "comment"
-        return "true_false" if card.kind == "true_false" else "again"
+        return card.explanation.advice or ("comment" if card.comment else "again")
 
 
 def summarise(snapshot: AssignmentSnapshot, standing: Standing, cards: list[Card]) -> Summary:
@@ -101,10 +95,7 @@ def label_of(line: Line, total: Breakdown, language: str) -> str:
 def study_next(cards: list[Card]) -> list[Advice]:
     """The items that cost the most points, each with the mistakes that were recognised in it."""
     costly = sorted((card for card in cards if card.lost), key=lambda card: -card.lost - card.deducted)
-    return [
-        Advice(card, list(dict.fromkeys(filter(None, [card.mistake, *(row.mistake for row in card.rows)]))))
-        for card in costly[:MOST_TO_STUDY]
-    ]
+    return [Advice(card, card.explanation.mistakes) for card in costly[:MOST_TO_STUDY]]
 
 
 def _labelled(line: Line, total: Breakdown, language: str) -> LabelledLine:

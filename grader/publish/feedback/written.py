@@ -9,11 +9,12 @@ from typing import Any
 from markupsafe import Markup
 from math_core import LatexError
 
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.course.master import MasterNotebook
 from gabarito.grader.decode.notebook import NotANotebook, read_notebook
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
+from gabarito.grader.kinds.explanation import cut
 from gabarito.grader.publish.feedback.cards import Card
-from gabarito.grader.publish.feedback.failure import cut
 from gabarito.templates.html import to_html
 
 MOST_OUTPUTS = 50  # of a cell
@@ -55,7 +56,7 @@ class WrittenNotebook:
                 layout.setting(section, f"end_{name}_delimeter", f"END {words}"),
             )
             for section, name, words in _REGIONS
-            if not snapshot.assignment.keys_released
+            if embargo(snapshot.assignment).hides_keys
         ]
         split = {cell.name: self._split(cell.source) for cell in master.cells}
         self._hiding = {name for name, (_, hidden) in split.items() if hidden}

@@ -7,13 +7,14 @@ from typing import TypeGuard
 from gabarito.exercises.standalone.values import brief, plain
 from gabarito.exercises.text import Item
 from gabarito.exercises.variants import Exercise, Variant
-from gabarito.grader.assign.item_store import ItemStore
-from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion
 from gabarito.grader.assign.record import Record, read_record, student_seed
 from gabarito.grader.assign.sheet import issue
-from gabarito.grader.course.assignment import TRUE_FALSE, Assignment, Slot
+from gabarito.grader.course.assignment import Assignment, Slot
 from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
+from gabarito.grader.kinds.exercise import ExerciseQuestion
+from gabarito.grader.kinds.store import TRUE_FALSE, ItemStore
+from gabarito.grader.kinds.true_false import BlockQuestion
 from gabarito.question_bank import BLOCK_SIZE, Bank
 from gabarito.templates import LANGUAGES
 

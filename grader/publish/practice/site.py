@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gabarito.errors import InputError
-from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.settings import Settings
+from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.publish.practice.drills import Drill, block_drill, exercise_drill, ungraded_variants
 from gabarito.grader.publish.practice.graded import Graded, can_be_practised, graded_by
 from gabarito.grader.publish.practice.simulators import simulators

@@ -12,7 +12,7 @@ import numpy as np
 
 from gabarito.exercises.parts import Numeric
 from gabarito.exercises.standalone.answers import Unreadable, parse
-from gabarito.grader.assign.questions import ExerciseQuestion, Question
+from gabarito.grader.kinds.question import Question
 from gabarito.grader.publish.report.responses import Response, grouped
 
 FALSE_ALARM_RATE = 0.01
@@ -41,7 +41,7 @@ class Borrowing:
 class _Stray:
     """A wrong answer that nothing in the student's own variant explains."""
 
-    question: ExerciseQuestion
+    question: Question
     name: str
     typed: str
     value: np.ndarray
@@ -75,15 +75,11 @@ def borrowed_answers(
     return sorted(borrowings, key=lambda each: -len(each.fits))
 
 
-def _numeric_parts(question: ExerciseQuestion) -> dict[str, Numeric]:
-    return {name: part for name, part in question.variant.parts.items() if isinstance(part, Numeric)}
-
-
 def _key(part: Numeric) -> np.ndarray:
     return np.atleast_1d(part.value_of(part.key))
 
 
-def _field(question: ExerciseQuestion, name: str, size: int) -> _Field:
+def _field(question: Question, name: str, size: int) -> _Field:
     return question.slot.settings.id or question.id, question.use, name, size
 
 
@@ -96,9 +92,7 @@ def _keys(questions: Mapping[str, list[Question]]) -> dict[_Field, np.ndarray]:
     keys: dict[_Field, np.ndarray] = {}
     for row, sheet in enumerate(questions.values()):
         for question in sheet:
-            if not isinstance(question, ExerciseQuestion):
-                continue
-            for name, part in _numeric_parts(question).items():
+            for name, part in question.numeric_parts().items():
                 key = _key(part)
                 if (field := _field(question, name, len(key))) not in keys:
                     keys[field] = np.full((len(questions), len(key)), np.nan)
@@ -110,16 +104,16 @@ def _strays(response: Response) -> Iterator[_Stray]:
     question = response.question
     # An answer that follows from an earlier one fits whoever that one fits, and so adds no evidence.
     wrong = [mark for mark in response.result.parts if mark.verdict == "wrong" and not mark.mistake]
-    if not wrong or not isinstance(question, ExerciseQuestion):
+    if not wrong or not question:
         return
-    parts = _numeric_parts(question)
+    parts = question.numeric_parts()
     # Nor does a repeated value, or one of the student's own keys typed in the wrong field.
     seen = [_key(part) for part in parts.values()]
     for mark in wrong:
         if not (part := parts.get(mark.name)):
             continue
         try:
-            value = np.atleast_1d(parse(mark.typed, part.form(question.item)))
+            value = np.atleast_1d(parse(mark.typed, question.forms()[mark.name]))
         except Unreadable:  # it was stored cut short
             continue
         if not any(len(other) == len(value) and np.abs(other - value).max() <= _reach(part) for other in seen):
@@ -129,7 +123,7 @@ def _strays(response: Response) -> Iterator[_Stray]:
 
 def _fitting(stray: _Stray, keys: Mapping[_Field, np.ndarray]) -> np.ndarray:
     distances = np.abs(keys[_field(stray.question, stray.name, len(stray.value))] - stray.value)
-    return np.asarray((distances <= _reach(_numeric_parts(stray.question)[stray.name])).all(axis=1))
+    return np.asarray((distances <= _reach(stray.question.numeric_parts()[stray.name])).all(axis=1))
 
 
 def _evidence(stray: _Stray, their_questions: list[Question]) -> Fit:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from gabarito.grader.publish.feedback.cards import mistake_text
 from gabarito.grader.publish.report.responses import Response
+from gabarito.templates.html import to_inline_html
 
 
 @dataclass
@@ -29,8 +29,8 @@ def commonest_mistakes(responses: list[Response]) -> list[Mistake]:
         for named in dict.fromkeys(tuple(each.mistakes) for each in (result, *result.parts) if each.mistakes):
             id = " / ".join(named)
             if (result.use, id) not in found:
-                text = mistake_text(response.question, list(named)) or id
-                found[result.use, id] = Mistake(result.use, id, response.title, text, [], asked[result.use])
+                text = to_inline_html(response.question.mistake_text(named)) if response.question else ""
+                found[result.use, id] = Mistake(result.use, id, response.title, text or id, [], asked[result.use])
             students = found[result.use, id].students
             if response.student not in students[-1:]:
                 students.append(response.student)

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from markupsafe import Markup
 
-from gabarito.grader.assign.questions import LostQuestion, Question
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.keep.standings import Standing
+from gabarito.grader.kinds.question import Question
 from gabarito.templates.html import to_inline_html
 
 Value = TypeVar("Value")
@@ -59,7 +59,7 @@ def responses_of(
         if not result or not result.readable or result.student in counted:
             continue
         counted.update(groups.get(result.student, ()))
-        asked = {each.id: each for each in questions[result.variant_of] if not isinstance(each, LostQuestion)}
+        asked = {each.id: each for each in questions[result.variant_of] if not each.fault}
         score = sum(item.score or 0 for item in standing.items)
         most = sum(item.result.max_score for item in standing.items if item.score is not None)
         for item in standing.items:

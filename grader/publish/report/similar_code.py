@@ -14,7 +14,6 @@ import numpy as np
 from markupsafe import Markup
 from rapidfuzz import fuzz, process
 
-from gabarito.grader.assign.questions import TaskQuestion
 from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.decode.notebook import NotANotebook, read_notebook
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
@@ -53,12 +52,12 @@ class Likeness:
 def code_of(snapshot: AssignmentSnapshot, responses: list[Response]) -> list[Submitted]:
     tasks: dict[str, Submitted] = {}
     for response in responses:
-        if isinstance(question := response.question, TaskQuestion):
+        if (question := response.question) and question.runs_code:
             if question.use not in tasks:
                 # A student may keep the functions that a task builds on in the same cell.
-                codes = [task.entry.code for task in (*question.item.prerequisites(), question.item)]
+                codes = question.model_cells() or [""]
                 models = [codes[-1], "\n".join(codes)]
-                tasks[question.use] = Submitted(question.use, response.title, question.stub(), models)
+                tasks[question.use] = Submitted(question.use, response.title, question.answer_text(None), models)
             tasks[question.use].code[response.student] = ANSWER_MARK.sub("", response.result.answer[:LONGEST_CODE])
     return [*tasks.values(), *_written_cells(snapshot, list(grouped(responses, lambda each: each.student)))]
 

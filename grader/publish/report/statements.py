@@ -6,10 +6,8 @@ from statistics import median
 
 from markupsafe import Markup
 
-from gabarito.grader.assign.questions import LETTERS, BlockQuestion
-from gabarito.grader.publish.feedback.truth import agreement
 from gabarito.grader.publish.report.responses import Response, grouped
-from gabarito.question_bank import Statement
+from gabarito.question_bank import BLOCK_SIZE, Statement
 from gabarito.templates.html import to_inline_html
 
 # A key is suspect when, were it right, strong students would miss it this often with a chance under SIGNIFICANCE.
@@ -76,18 +74,13 @@ def statement_figures(responses: list[Response]) -> list[StatementFigures]:
 
 def _judgements(response: Response) -> list[_Judgement]:
     block = response.question
-    if not isinstance(block, BlockQuestion) or block.slot.settings.annul:
+    if not block or block.slot.settings.annul:
         return []
-    typed = {part.name: part.typed for part in response.result.parts}
-    judged = [
-        (statement, key, agrees)
-        for letter, statement, key in zip(LETTERS, block.statements, block.truths, strict=True)
-        if key is not None and (agrees := agreement(typed.get(letter, ""), key)) is not None
-    ]
+    judged = block.judged_statements(response.result)
     right, weight = sum(agrees for *_, agrees in judged), response.result.max_score or 1
 
     def strength(agrees: bool) -> float:
-        siblings = weight * (right - agrees) / (len(LETTERS) - 1)
+        siblings = weight * (right - agrees) / (BLOCK_SIZE - 1)
         return round((response.other_score + siblings) / (response.other_max + weight), 9)
 
     return [

@@ -7,8 +7,6 @@ from statistics import NormalDist
 import numpy as np
 from markupsafe import Markup
 
-from gabarito.exercises.standalone.values import brief, plain
-from gabarito.grader.assign.questions import BlockQuestion, ExerciseQuestion
 from gabarito.grader.publish.report.responses import Response, grouped
 
 FEWEST_STUDENTS = 8  # with the variant, and without it
@@ -65,12 +63,5 @@ def _compare(responses: list[Response]) -> Iterator[HarderVariant]:
 def _traits(response: Response) -> Iterator[tuple[str, str]]:
     """What this student's variant may have in common with others'."""
     question = response.question
-    if isinstance(question, BlockQuestion):
-        yield from (("statement", statement.id) for statement in question.statements)
-    elif question and question.slot.settings.draw:
-        yield "drawn", question.use
-    elif isinstance(question, ExerciseQuestion):
-        yield "numbers", brief(plain(question.variant.show))
-        for name, part in question.variant.parts.items():
-            if part.kind == "choice":
-                yield "choice", f"{name} = {part.typed(part.key, question.item, question.language)}"
+    if question:
+        yield from [("drawn", question.use)] if question.slot.settings.draw else question.traits()

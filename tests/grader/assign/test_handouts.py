@@ -6,7 +6,7 @@ import pytest
 
 from gabarito.errors import InputError
 from gabarito.grader.assign.generate import generate
-from gabarito.grader.assign.notebook import answer_source, right_answers
+from gabarito.grader.assign.notebook import right_answers
 from gabarito.grader.assign.one_link import write_shared_notebook
 from gabarito.grader.course.course import Course
 from gabarito.grader.run.grade import grade_class
@@ -155,7 +155,7 @@ def test_the_shared_lab_keeps_its_experiments_editable_and_any_guess_counts(tmp_
     )
     for question in made.sheets["s002"]:
         typed = question.key() | {"guess": "no idea"}
-        notebook["cells"][position(notebook, question.id)]["source"] = answer_source(question, typed)
+        notebook["cells"][position(notebook, question.id)]["source"] = question.answer_source(typed)
     shown = "".join(printed(notebook, tmp_path).values())
     assert ("✗" in shown, "Error" in shown, "image/png" in shown) == (False, False, True)
     hand_in(course, "s002", notebook, "penguins.ipynb", "penguins")

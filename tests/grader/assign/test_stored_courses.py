@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from gabarito.grader.assign.questions import LostQuestion
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.course import Course
 from gabarito.grader.keep.standings import standings
+from gabarito.grader.kinds.lost import LostQuestion
 from gabarito.grader.run.grade import grade_class
 
 STORED = Path(__file__).with_name("format_1")

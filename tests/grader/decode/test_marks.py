@@ -3,7 +3,7 @@
 import pytest
 
 from gabarito.grader.assign.generate import generate
-from gabarito.grader.assign.notebook import answer_source, right_answers
+from gabarito.grader.assign.notebook import right_answers
 from gabarito.grader.assign.one_link import write_shared_notebook
 from gabarito.grader.course.cells import ANSWER_MARK, Asked
 from gabarito.grader.decode.answers import code_cells, find_answers
@@ -112,7 +112,7 @@ def test_the_check_and_the_grader_agree_on_answers_that_joined_the_mark(tmp_path
     notebook, questions = answered(course, "s001"), questions_of(course, "s001")
     for question in questions:
         cell = next(each for each in notebook["cells"] if each["id"] == f"{question.id}-answer")
-        source = answer_source(question, right_answers(questions)[question.id])
+        source = question.answer_source(right_answers(questions)[question.id])
         cell["source"] = source.replace("\n\n" if question.kind == "essay" else "\n", "", 1)
         cell["metadata"]["tags"] = ["raises-exception"]
         if question.id == "split_diagnostic":

@@ -7,8 +7,8 @@ from gabarito import reference
 from gabarito.errors import InputError
 from gabarito.exercises.lookup import Catalogue
 from gabarito.grader.assign.generate import generate
-from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.course.course import Course
+from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.publish.practice import simulators, site
 from gabarito.grader.publish.practice.drills import block_drill, ungraded_variants
 from gabarito.grader.publish.practice.graded import graded_by

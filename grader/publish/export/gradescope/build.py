@@ -11,12 +11,10 @@ from importlib import metadata
 from pathlib import Path
 
 from gabarito.errors import InputError
-from gabarito.exercises.lookup import STATEMENTS_SUFFIX
 from gabarito.grader.assign.master import register
-from gabarito.grader.assign.questions import LostQuestion
 from gabarito.grader.assign.record import student_seed
 from gabarito.grader.assign.sheet import Sheets
-from gabarito.grader.course.assignment import TRUE_FALSE, Assignment
+from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.execute.access import package_folders
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
@@ -42,7 +40,8 @@ def build_autograder(course: Course, assignment: Assignment, unconfined: bool = 
         "python-version": f"{sys.version_info.major}.{sys.version_info.minor}\n".encode(),
         "requirements.txt": _requirements(course).encode(),
     }
-    if _uses_own_items(course, assignment, sheets):
+    # They go all or none, because an item may read the files beside it.
+    if any(sheets.store.is_own(use) for slot in assignment.slots for use in slot.uses):
         files |= {f"{ITEMS_FOLDER}/{name}": content for name, content in snapshot.own_items.items()}
     return _zipped(files | _gabarito())
 
@@ -51,8 +50,8 @@ def _check_questions(course: Course, assignment: Assignment, sheets: Sheets) -> 
     """Now, and not when that student hands in."""
     for id in course.roster:
         for question in sheets.of(id):
-            if isinstance(question, LostQuestion):
-                raise InputError(f"{assignment.path}: '{question.id}' could not be graded for {id}: {question.cause}.")
+            if question.fault:
+                raise InputError(f"{assignment.path}: '{question.id}' could not be graded for {id}: {question.fault}.")
 
 
 def _bundle(snapshot: AssignmentSnapshot, sheets: Sheets, unconfined: bool) -> Bundle:
@@ -90,13 +89,6 @@ def _students_by_email(snapshot: AssignmentSnapshot) -> dict[str, str]:
         if student.email and (first := ids.setdefault(email_key(student.email), id)) != id:
             raise InputError(f"{where} {first} and {id} both have {student.email}.")
     return ids
-
-
-def _uses_own_items(course: Course, assignment: Assignment, sheets: Sheets) -> bool:
-    """They go all or none, because an item may read the files beside it."""
-    own_statements = any(course.items_folder.glob(f"*{STATEMENTS_SUFFIX}"))
-    uses = {use for slot in assignment.slots for use in slot.uses}
-    return any(own_statements if use == TRUE_FALSE else sheets.store.catalogue.get(use).private for use in uses)
 
 
 def _requirements(course: Course) -> str:

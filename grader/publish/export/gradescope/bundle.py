@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from gabarito.grader.assign.record import IssuedSheet
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.issued import IssuedSheet
 from gabarito.grader.judge.job import Plan
 from gabarito.grader.keep.deadlines import Deadlines
 

@@ -7,14 +7,14 @@ hidden test, and none in the general `output`.
 from datetime import datetime
 from typing import Any
 
-from gabarito.exercises.tasks import Task
-from gabarito.grader.assign.item_store import ItemStore
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.course.master import MasterCell
-from gabarito.grader.course.result import ItemResult, Result
+from gabarito.grader.course.result import Result
 from gabarito.grader.judge.job import Plan
 from gabarito.grader.keep.item_standing import ItemStanding
 from gabarito.grader.keep.rounding import DIGITS
 from gabarito.grader.keep.total import Breakdown, Line
+from gabarito.grader.kinds.question import Question
 from gabarito.grader.publish.feedback.summary import about_handing_in, label_of
 from gabarito.templates.phrases import say
 
@@ -31,7 +31,7 @@ def withheld(language: str, *reasons: str) -> dict[str, Any]:
 
 
 def results_of(
-    result: Result, total: Breakdown, submitted_at: datetime, plan: Plan, store: ItemStore
+    result: Result, total: Breakdown, submitted_at: datetime, plan: Plan, questions: list[Question]
 ) -> dict[str, Any]:
     language = plan.assignment.language
     cells = {f"{notebook.name}/{cell.name}": cell for notebook in plan.written for cell in notebook.cells}
@@ -46,7 +46,11 @@ def results_of(
         return withheld(language, *notices, say("gradescope.unreadable", language))
     if faulty := [item.id for item in waiting if item.verdict == "grader_fault"]:
         return withheld(language, say("gradescope.fault", language, items=faulty))
-    tests = [_item_test(item, _is_hidden(item.result, cells), store, language) for item in total.items]
+    hiding_rule = embargo(plan.assignment, lasting=True, can_always_resubmit=True)
+    hidden = {id for id, cell in cells.items() if _has_hidden_text(cell)}
+    hidden |= {item.id for item in result.items if hiding_rule.hides_score_of(item)}
+    asked = {question.id: question for question in questions if not question.fault}
+    tests = [_item_test(item, item.result.id in hidden, asked.get(item.result.id), language) for item in total.items]
     hiding = any(test["visibility"] != "visible" for test in tests)
     lines = about_handing_in(plan.assignment, result, submitted_at, total)
     lines += [*_late_percentage(total, language), *notices, *_unanswered(result, language)]
@@ -64,40 +68,22 @@ def _has_hidden_text(cell: MasterCell) -> bool:
     return not cell.solution and (cell.released is None or cell.released.strip() != cell.source.strip())
 
 
-def _is_hidden(item: ItemResult, cells: dict[str, MasterCell]) -> bool:
-    return _has_hidden_text(cells[item.id]) if item.kind == "cell" else item.kind in ("exercise", "true_false")
-
-
-def _item_test(standing: ItemStanding, hidden: bool, store: ItemStore, language: str) -> Test:
+def _item_test(standing: ItemStanding, hidden: bool, question: Question | None, language: str) -> Test:
     item, score = standing.result, standing.score
     visibility = "after_published" if hidden else "visible"
     name, lines = item.id, [say(f"verdicts.{item.verdict}", language)]
     # A fault's cause may quote a key, and its item may be past loading.
     if item.verdict != "grader_fault":
         lines += [notice.text for notice in item.notices]
-        if item.kind not in ("cell", "true_false"):
-            name += f": {store.catalogue.get(item.use).text(language).title}"
+        name += f": {question.title}" if question else ""
     if score is None:
         return _test(name, visibility, [*lines, say("gradescope.by_hand", language, points=item.max_score)])
     if standing.override_reason is not None:
         lines = [f"{say('feedback.line_override', language)} {standing.override_reason}"]
-    elif item.kind == "task":
-        lines += _task_lines(item, store, language)
+    elif question:
+        lines += question.explain_briefly(item)
     status = "passed" if score >= item.max_score else "failed"
     return _test(name, visibility, lines, score=score, max_score=item.max_score, status=status)
-
-
-def _task_lines(item: ItemResult, store: ItemStore, language: str) -> list[str]:
-    task = store.catalogue.get(item.use)
-    assert isinstance(task, Task)
-    text, lines = task.text(language), []
-    if texts := [told for mistake in item.mistakes if (told := task.mistake_text(mistake, language))]:
-        lines.append(f"{say('feedback.mistake', language)}: {say('feedback.mistakes', language, texts=texts)}")
-    if item.task and len(item.task.groups) > 1:
-        lines += [f"{'✓' if well else '✗'} {text.groups.get(id, id)}" for id, well in item.task.groups.items()]
-    if item.task and item.task.raised:
-        lines.append(f"{say('feedback.raised', language)} {item.task.raised}")
-    return lines
 
 
 def _late_percentage(total: Breakdown, language: str) -> list[str]:

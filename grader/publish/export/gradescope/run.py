@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from gabarito.grader.assign.item_store import ItemStore
+from gabarito.grader.assign.sheet import rebuild
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.result import Result
 from gabarito.grader.decode.submission import Files, read_files
@@ -18,6 +18,7 @@ from gabarito.grader.execute.sandbox import CannotConfine
 from gabarito.grader.judge.job import Job
 from gabarito.grader.judge.submission import Judge
 from gabarito.grader.keep.rulebook import Rulebook
+from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.publish.export.gradescope.bundle import ITEMS_FOLDER, Bundle, email_key, read_bundle
 from gabarito.grader.publish.export.gradescope.memory import container_megabytes, fitted
 from gabarito.grader.publish.export.gradescope.results import results_of, withheld
@@ -69,7 +70,9 @@ def _grade(root: Path, bundle: Bundle) -> dict[str, Any]:
     for item in result.items:
         if item.verdict == "grader_fault":
             print(*(notice.text for notice in item.notices))
-    return results_of(result, total, metadata.created_at, bundle.plan, ItemStore(root / "source" / ITEMS_FOLDER))
+    variant = variants.get(result.variant_of)
+    questions = rebuild(assignment, ItemStore(root / "source" / ITEMS_FOLDER), *variant) if variant else []
+    return results_of(result, total, metadata.created_at, bundle.plan, questions)
 
 
 def _submitted(folder: Path, ignore: list[str]) -> Files:

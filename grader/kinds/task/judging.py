@@ -1,20 +1,20 @@
-"""Scores a notebook's functions. They run in the student's process; their answers are compared here."""
+"""Scores a student's function. It runs in the student's process, and its answers are compared here."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from gabarito.exercises.standalone.values import portable
-from gabarito.exercises.tasks import Assessment, Raised, Task
-from gabarito.grader.assign.questions import TaskQuestion
+from gabarito.exercises.tasks import Assessment, Case, Raised, Task
 from gabarito.grader.course.libraries import install_command
 from gabarito.grader.course.result import ItemResult, TaskResult, Verdict, notice
 from gabarito.grader.execute.program import Calls, Program, Version
 from gabarito.grader.execute.refusals import refusal_notices
-from gabarito.grader.judge.prerequisites import answer_for_student
-from gabarito.grader.judge.typed import item_result
+from gabarito.grader.kinds.question import Question
+from gabarito.grader.kinds.task.prerequisites import answer_for_student
+from gabarito.grader.kinds.work import MissingLibrary
 
 _VERDICTS: dict[str, Verdict] = {
     "cpu": "timeout",
@@ -25,10 +25,6 @@ _VERDICTS: dict[str, Verdict] = {
 }
 
 
-class MissingLibrary(Exception):
-    pass
-
-
 @dataclass
 class _Trial:
     version: Version
@@ -36,36 +32,17 @@ class _Trial:
     assessment: Assessment
 
 
-def judge_tasks(
-    questions: list[TaskQuestion],
-    program: Program,
-    own_cells: Mapping[str, Sequence[int]],
-    notebook: str,
-    libraries: Sequence[str],
-    guarded: Callable[[str, TaskQuestion, Callable[[], ItemResult]], ItemResult],
-) -> dict[str, ItemResult]:
-    """By question. `guarded(notebook, question, judge)` turns a failure of ours into that question's `grader_fault`."""
-    results: dict[str, ItemResult] = {}
-    lost: set[str] = set()
-
-    def judge(question: TaskQuestion) -> ItemResult:
-        program.load()
-        wrong_needs = [need for need in question.item.prerequisites() if need.id in lost]
-        return _TaskJudge(question, program, notebook, libraries).judge(own_cells.get(question.id, ()), wrong_needs)
-
-    # Sorting by the number of prerequisites puts each task after the ones that it needs.
-    for question in sorted(questions, key=lambda each: len(each.item.prerequisites())):
-        result = results[question.id] = guarded(notebook, question, partial(judge, question))
-        if result.verdict != "correct":
-            lost.add(question.use)
-    return results
-
-
-class _TaskJudge:
-    def __init__(self, question: TaskQuestion, program: Program, notebook: str, libraries: Sequence[str]) -> None:
-        self._question, self._program, self._notebook, self._libraries = question, program, notebook, libraries
-        # Other code gets other cases, so nothing is gained by memorising the failing input of earlier feedback.
-        self._cases = question.cases(program.digest)
+class FunctionJudge:
+    def __init__(
+        self, question: Question, task: Task, cases: list[Case], shortcuts: Sequence[str], program: Program
+    ) -> None:
+        self._question, self._task, self._cases, self._shortcuts, self._program = (
+            question,
+            task,
+            cases,
+            shortcuts,
+            program,
+        )
 
     def judge(self, own_cells: Sequence[int], wrong_needs: list[Task]) -> ItemResult:
         question, program = self._question, self._program
@@ -81,7 +58,7 @@ class _TaskJudge:
             oracles = {need.id: (need.parameters, partial(answer_for_student, need)) for need in wrong_needs}
             share = self._best_of(versions, oracles=oracles).assessment.share
             # Return only the score: the student's code could leak reference answers through its output.
-            if (helped := item_result(question, self._notebook, share)).score > result.score:
+            if (helped := question.result(share)).score > result.score:
                 result = helped
                 result.notices = [notice("helped", question.language, item=question.use, needs=list(oracles))]
         result.answer = program.source_of(best.version)
@@ -94,9 +71,9 @@ class _TaskJudge:
     def _undefined(self) -> ItemResult:
         question, program = self._question, self._program
         if not (error := program.error_of(question.use)):
-            return item_result(question, self._notebook, 0, "timeout" if program.gave_up else "blank")
+            return question.result(0, "timeout" if program.gave_up else "blank")
         self._raise_if_missing(program.missing)
-        result = item_result(question, self._notebook, 0, "error")
+        result = question.result(0, "error")
         result.answer = program.broken_source_of(question.use)
         result.notices = [notice("not_defined", question.language, item=question.use, error=error)]
         result.notices += refusal_notices(program.refusals, question.language)
@@ -106,7 +83,7 @@ class _TaskJudge:
         trials = []
         for version in versions:
             calls = self._call(version, slice(None), **options)
-            assessment = self._question.item.assess(self._cases, [] if calls.shortcut else calls.outcomes)
+            assessment = self._task.assess(self._cases, [] if calls.shortcut else calls.outcomes)
             trials.append(_Trial(version, calls, assessment))
             if assessment.share == 1:
                 break
@@ -114,11 +91,11 @@ class _TaskJudge:
 
     def _call(self, version: Version, which: slice, **options: Any) -> Calls:
         question, arguments = self._question, [case.arguments for case in self._cases[which]]
-        return self._program.call(version, arguments, question.slot.limits, shortcuts=question.shortcuts, **options)
+        return self._program.call(version, arguments, question.slot.limits, shortcuts=self._shortcuts, **options)
 
     def _raise_if_missing(self, modules: set[str]) -> None:
         for module in sorted(modules):
-            if command := install_command(module, self._libraries):
+            if command := install_command(module, self._question.origin.assignment.course_settings.libraries):
                 raise MissingLibrary(
                     f"the course allows {module}, which this machine lacks. Run `{command}` and grade again"
                 )
@@ -126,7 +103,7 @@ class _TaskJudge:
     def _result(self, trial: _Trial) -> ItemResult:
         question, calls, assessment = self._question, trial.calls, trial.assessment
         if calls.shortcut:
-            result = item_result(question, self._notebook, 0)
+            result = question.result(0)
             result.mistake = "library_shortcut"
             result.notices = [notice("shortcut", question.language, item=question.use, library=calls.shortcut)]
             return result
@@ -143,7 +120,7 @@ class _TaskJudge:
                 mistakes = ["keeps_state"]
         raised = assessment.share == 0 and detail.raised and not mistakes
         verdict = _VERDICTS[calls.stopped] if calls.stopped else "error" if raised else None
-        result = item_result(question, self._notebook, assessment.share, verdict)
+        result = question.result(assessment.share, verdict)
         result.task = detail
         result.name_mistakes(mistakes)
         if not self._program.runs_all_cells(trial.version):
@@ -154,6 +131,6 @@ class _TaskJudge:
 
     def _passes_alone(self, version: Version, case: int) -> bool:
         """Whether the function gets a case right when no other call came before it."""
-        task, arguments = self._question.item, self._cases[case].arguments
+        task, arguments = self._task, self._cases[case].arguments
         outcomes = self._call(version, slice(case, case + 1)).outcomes if case else []
         return bool(outcomes) and task.agrees(outcomes[0], task.expected(arguments), arguments)

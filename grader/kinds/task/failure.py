@@ -8,11 +8,10 @@ from markupsafe import Markup
 
 from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import brief, plain, with_imports
-from gabarito.exercises.tasks import Arguments
-from gabarito.grader.assign.questions import TaskQuestion
+from gabarito.exercises.tasks import Arguments, Case, Task
 from gabarito.grader.course.result import TaskResult
+from gabarito.grader.kinds.explanation import cut
 
-LONGEST_TEXT = 20_000
 LONGEST_VALUE = 2000
 
 
@@ -26,15 +25,11 @@ class Failure:
     right_picture: Markup | None = None
 
 
-def cut(text: str, limit: int = LONGEST_TEXT) -> str:
-    return text if len(text) <= limit else f"{text[:limit]} […]"
-
-
-def failure_of(question: TaskQuestion, task: TaskResult, released: bool) -> Failure | None:
-    if task.failing is None or task.failing >= len(cases := question.cases(task.draw)):
+def failure_of(item: Task, cases: list[Case], task: TaskResult, language: str, released: bool) -> Failure | None:
+    if task.failing is None or task.failing >= len(cases):
         return None
     arguments = cases[task.failing].arguments
-    failure = Failure(with_imports(_call(question, arguments)), task.raised and cut(task.raised, LONGEST_VALUE))
+    failure = Failure(with_imports(_call(item, arguments)), task.raised and cut(task.raised, LONGEST_VALUE))
     if task.returned is not None:
         try:
             value = plain(json.loads(task.returned))
@@ -42,28 +37,27 @@ def failure_of(question: TaskQuestion, task: TaskResult, released: bool) -> Fail
         except (ValueError, RecursionError):  # it was stored cut short
             failure.returned = cut(task.returned, LONGEST_VALUE)
         else:
-            failure.own_picture = _picture(question, value, arguments)
+            failure.own_picture = _picture(item, language, value, arguments)
     if released:
-        right = plain(question.item.right_answer(arguments))
+        right = plain(item.right_answer(arguments))
         failure.expected = cut(with_imports(brief(right)), LONGEST_VALUE)
-        failure.right_picture = _picture(question, right, arguments)
+        failure.right_picture = _picture(item, language, right, arguments)
     return failure
 
 
-def _call(question: TaskQuestion, arguments: Arguments) -> str:
+def _call(task: Task, arguments: Arguments) -> str:
     """Code that the student can paste into their notebook."""
-    task = question.item
     if len(call := task.call_text(arguments)) <= 70:
         return call
     lines = [f"{name} = {as_source(value)}" for name, value in zip(task.parameters, arguments, strict=False)]
     return "\n".join([*lines, f"{task.id}({', '.join(task.parameters[: len(arguments)])})"])
 
 
-def _picture(question: TaskQuestion, value: Any, arguments: Arguments) -> Markup | None:
-    if question.item.picture is None:
+def _picture(item: Task, language: str, value: Any, arguments: Arguments) -> Markup | None:
+    if item.picture is None:
         return None
     try:
         # Figures escape the text that they draw.
-        return Markup(question.item.picture(value, *arguments).to_svg(question.language))
+        return Markup(item.picture(value, *arguments).to_svg(language))
     except Exception:  # a student's value may have any shape
         return None

@@ -1,0 +1,50 @@
+"""Essays: the student writes text, and a person marks it against a rubric."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from gabarito.grader.course.issued import Issued
+from gabarito.grader.course.result import ItemResult
+from gabarito.grader.decode.answers import Answers
+from gabarito.grader.kinds.question import Answer, CatalogueQuestion, Origin, Question
+from gabarito.grader.kinds.work import Work
+from gabarito.templates.markup import render
+from gabarito.templates.phrases import say
+
+
+class EssayQuestion(CatalogueQuestion):
+    kind = "essay"
+    score_reveals_key = False
+    answered_in_text = True
+
+    @classmethod
+    def rebuild(cls, origin: Origin, issued: Issued) -> Self:
+        return cls(origin, origin.store.catalogue.get(issued.use))
+
+    def statement(self) -> str:
+        text = self.item.text(self.language)
+        rubric = "\n".join(f"- {criterion}" for criterion in text.rubric)
+        return render(f"{text.statement}\n\n{say('handout.rubric', self.language)}\n\n{rubric}", self.language, {})
+
+    def solution(self) -> str:
+        return render(self.item.text(self.language).solution, self.language, {})
+
+    def right_answer(self, sheet: Sequence[Question]) -> Answer:
+        return self.solution()
+
+    def answer_text(self, answer: Answer | None) -> str:
+        return f"\n{answer or say('handout.your_text', self.language)}"
+
+    def effort(self, answers: Answers) -> int:
+        return bool(self._read(answers))
+
+    def judge(self, work: Work) -> ItemResult:
+        text = self._read(work.answers)
+        # The essay may be in a cell of the student's own, and only a person can tell.
+        elsewhere = any(each.section == self.id or each.cell.type != "code" for each in work.added_cells)
+        result = self.result(0, "manual" if text or elsewhere else "blank")
+        result.answer = text[:100_000]
+        return result
+
+    def _read(self, answers: Answers) -> str:
+        return answers.text(self.id, placeholder="your_text")

@@ -1,0 +1,273 @@
+"""What every kind of item can do. A `Question` is one student's instance of an item."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+from gabarito.errors import InputError
+from gabarito.exercises.parts import Numeric
+from gabarito.exercises.randomness import Rng
+from gabarito.exercises.text import Item
+from gabarito.exercises.validation import Findings, stress
+from gabarito.grader.course.assignment import Assignment, ItemSettings, Slot
+from gabarito.grader.course.cells import Asked, answer_mark, grade_cell_name
+from gabarito.grader.course.issued import Issued
+from gabarito.grader.course.result import ItemResult, Verdict
+from gabarito.grader.decode.answers import Answers
+from gabarito.grader.kinds.explanation import Explanation
+from gabarito.grader.kinds.work import Work
+from gabarito.question_bank import Statement
+from gabarito.templates.phrases import say
+
+if TYPE_CHECKING:
+    from gabarito.grader.kinds.store import ItemStore
+
+Answer = Mapping[str, str] | str  # the text typed in each field, or else code or prose
+_KINDS: dict[str, type["Question"]] = {}
+_SPECIAL_SETTINGS = ("topic", "computed", "keys", "annul_statements")
+
+
+class Changed(Exception):
+    """An item no longer gives what was handed out."""
+
+
+@dataclass
+class Field:
+    """A typed answer. `question` and `hint` are Markdown; `options` are the entries of its dropdown, if it has one."""
+
+    name: str
+    question: str
+    hint: str
+    form: dict[str, Any]
+    options: list[str]
+
+
+class Origin(NamedTuple):
+    """All that a student's question is a function of."""
+
+    assignment: Assignment
+    store: "ItemStore"
+    slot: Slot
+    seed: bytes
+
+
+def kind_named(name: str) -> type["Question"]:
+    if name not in _KINDS:
+        import_module(f"{__package__}.{name}")
+    return _KINDS[name]
+
+
+@dataclass
+class Question(ABC):
+    kind: ClassVar[str]
+    # Whether a student who sees the score, and can hand in again, could find the key by trial.
+    score_reveals_key: ClassVar[bool] = True
+    runs_code: ClassVar[bool] = False
+    own_settings: ClassVar[Sequence[str]] = ()  # of an [[item]], beyond those that every kind takes
+    # Whether the answer is a text cell that carries the points. Otherwise it is a code cell with a check below it.
+    answered_in_text = False
+    fault = ""  # why the question cannot be rebuilt as it was handed out, if it cannot
+
+    origin: Origin
+    edition: int = field(default=0, kw_only=True)  # how many times the instructor has redrawn it
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _KINDS[cls.kind] = cls
+
+    @property
+    def slot(self) -> Slot:
+        return self.origin.slot
+
+    @property
+    def id(self) -> str:
+        return self.slot.id
+
+    @property
+    def language(self) -> str:
+        return self.origin.assignment.language
+
+    @property
+    @abstractmethod
+    def use(self) -> str:
+        """The id of its item."""
+
+    # Checking an item before it is handed out.
+
+    @classmethod
+    def check_slot(cls, slot: Slot, use: str, assignment: Assignment, store: "ItemStore") -> None:
+        """Raises `InputError` if the item cannot be handed out with these settings."""
+        unset = ItemSettings()
+        for name in _SPECIAL_SETTINGS:
+            if name not in cls.own_settings and getattr(slot.settings, name) != getattr(unset, name):
+                raise InputError(f"'{slot.id}' cannot take `{name}`: such settings belong to a true_false item.")
+
+    @classmethod
+    def stress(cls, settings: ItemSettings, store: "ItemStore", seeds: int) -> Findings:
+        """Tries the item on many seeds, for `validate`."""
+        return stress(store.catalogue.get(settings.use), seeds)
+
+    # Drawing and recording.
+
+    @classmethod
+    def draw(cls, origin: Origin, use: str, earlier: Sequence["Question"]) -> Self:
+        """A new question, which follows the student's `earlier` ones."""
+        return cls.rebuild(origin, Issued(use))
+
+    @classmethod
+    @abstractmethod
+    def rebuild(cls, origin: Origin, issued: Issued) -> Self:
+        """The question that `record` described. Raises `Changed` if it cannot be had exactly."""
+
+    def record(self) -> Issued:
+        return Issued(self.use, self.edition)
+
+    # Rendering. The texts are Markdown, in which a fence marked `svg` is a figure and `python run` is code to run.
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def statement(self) -> str:
+        """The question, without what each of its fields asks."""
+
+    @abstractmethod
+    def solution(self) -> str:
+        """The worked solution, which is under embargo."""
+
+    def fields(self) -> list[Field]:
+        return []
+
+    def forms(self) -> dict[str, dict[str, Any]]:
+        """What the parser needs for each field."""
+        return {}
+
+    def key(self) -> dict[str, str]:
+        """Each field's right answer, as typed. It is under embargo."""
+        return {}
+
+    def key_for_author(self) -> list[str]:
+        return [f"`{name}` = {answer}" for name, answer in self.key().items()]
+
+    @abstractmethod
+    def right_answer(self, sheet: Sequence["Question"]) -> Answer:
+        """What earns full marks, in a notebook that has the questions of `sheet`."""
+
+    @abstractmethod
+    def answer_text(self, answer: Answer | None) -> str:
+        """The answer cell's text below our mark, with this answer in it or else ready to be filled in."""
+
+    def answer_source(self, answer: Answer | None = None) -> str:
+        return f"{answer_mark(self.id, 'markdown' if self.answered_in_text else 'code')}\n{self.answer_text(answer)}"
+
+    def visible_check(self) -> dict[str, Any]:
+        """What the handout's own check needs. It must hold no key."""
+        return {"forms": self.forms()}
+
+    def paper_statement(self) -> str:
+        return self.statement()
+
+    def paper_space(self) -> tuple[str, int]:
+        """For an answer that has no fields: the text that its frame starts with, and its height in millimetres."""
+        return "", 160
+
+    def solution_for_marker(self) -> str:
+        return self.solution()
+
+    # Reading and judging.
+
+    def asked(self) -> Asked:
+        """The names to look for in a submitted notebook."""
+        return Asked(self.id, self.title, self.forms(), None)
+
+    @abstractmethod
+    def effort(self, answers: Answers) -> int:
+        """Roughly how many answers a notebook has for this question, told without running anything."""
+
+    def prerequisites(self) -> list[str]:
+        """The items that must be judged before this one, including their own prerequisites."""
+        return []
+
+    @abstractmethod
+    def judge(self, work: Work) -> ItemResult: ...
+
+    def judge_paper(self, work: Work, mark: float | None) -> ItemResult:
+        """`mark` is the points that a person gave on the paper, if any."""
+        return self.result((mark or 0) / (self.slot.points or 1), "manual" if mark is None else None)
+
+    def model_cells(self) -> list[str]:
+        """The model solution as cells of code, for a kind that runs code."""
+        return []
+
+    def model_passes_unconfined(self) -> bool:
+        return False
+
+    def result(self, share: float, verdict: Verdict | None = None) -> ItemResult:
+        return ItemResult(
+            id=self.id,
+            score=round(share * self.slot.points, 9) + 0.0,
+            max_score=self.slot.points,
+            verdict=verdict or ("correct" if share >= 1 else "partial" if share > 0 else "wrong"),
+            kind=self.kind,
+            use=self.use,
+            notebook=self.origin.assignment.name,
+            cell=grade_cell_name(self.id, self.answered_in_text),
+            score_reveals_key=self.score_reveals_key,
+        )
+
+    # Explaining a result to its student.
+
+    def explain(self, result: ItemResult, *, show_keys: bool, show_score: bool) -> Explanation:
+        """What the kind's card shows. It must leave out all that the embargo covers."""
+        return Explanation(solution=self.solution() if show_keys else "")
+
+    def explain_briefly(self, result: ItemResult) -> list[str]:
+        """Lines of plain text for a platform that shows no page of ours. They may not give a key away."""
+        return []
+
+    def mistake_text(self, mistakes: Sequence[str]) -> str:
+        """What to tell a student whose answer fits these mistakes. Of several, none is stated as a fact."""
+        texts = [text for mistake in mistakes if (text := self._text_of_mistake(mistake))]
+        return say("feedback.mistakes", self.language, texts=texts) if texts else ""
+
+    def _text_of_mistake(self, mistake: str) -> str | None:
+        return None
+
+    # Facts for the class report, the practice site and simulated students.
+
+    def traits(self) -> Iterator[tuple[str, str]]:
+        """What this variant may have in common with classmates', each as a category and a name."""
+        return iter(())
+
+    def numeric_parts(self) -> dict[str, Numeric]:
+        return {}
+
+    def judged_statements(self, result: ItemResult) -> list[tuple[Statement, bool, bool]]:
+        """Each true/false statement that the student judged, with its key and whether they agreed with it."""
+        return []
+
+    def simulated_answer(self, right: Answer, ability: float, rng: Rng) -> Answer:
+        """The answer of a simulated student, who errs less as `ability` goes from 0 to 1."""
+        return right
+
+    def runaway_answer(self) -> Answer | None:
+        """An answer that never finishes, for a kind that runs code."""
+        return None
+
+
+@dataclass
+class CatalogueQuestion(Question):
+    """A question made from one item of the catalogue."""
+
+    item: Item
+
+    @property
+    def use(self) -> str:
+        return self.item.id
+
+    @property
+    def title(self) -> str:
+        return self.item.text(self.language).title

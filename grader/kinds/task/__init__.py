@@ -1,0 +1,184 @@
+"""Tasks: the student writes a function, which is called on hidden cases of their own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self, cast
+
+from gabarito.errors import InputError
+from gabarito.exercises.randomness import Rng
+from gabarito.exercises.seeds import derive
+from gabarito.exercises.standalone.values import brief, with_imports
+from gabarito.exercises.tasks import Case, Task
+from gabarito.exercises.validation import model_function, outcomes_of
+from gabarito.exercises.visible import visible_check
+from gabarito.grader.course.assignment import Assignment, Slot
+from gabarito.grader.course.cells import Asked
+from gabarito.grader.course.issued import Issued
+from gabarito.grader.course.result import ItemResult
+from gabarito.grader.decode.answers import Answers, student_text
+from gabarito.grader.kinds.explanation import Explanation
+from gabarito.grader.kinds.question import Answer, CatalogueQuestion, Origin, Question
+from gabarito.grader.kinds.store import ItemStore
+from gabarito.grader.kinds.task.failure import failure_of
+from gabarito.grader.kinds.task.judging import FunctionJudge
+from gabarito.grader.kinds.work import Work
+from gabarito.templates.phrases import say
+
+_TALLEST_FRAME_MM = 240
+_SLIPS = [
+    ("np.log(", "np.log2("),
+    ("0.5 * ", ""),
+    ("1 - ", ""),
+    ("-np.sum", "np.sum"),
+    ("median", "mean"),
+    (" < best", " > best"),
+]
+
+
+@dataclass
+class TaskQuestion(CatalogueQuestion):
+    kind = "task"
+    score_reveals_key = False  # The cases change with the code, so there is no key to find by trial.
+    runs_code = True
+    item: Task
+
+    @classmethod
+    def check_slot(cls, slot: Slot, use: str, assignment: Assignment, store: ItemStore) -> None:
+        super().check_slot(slot, use, assignment, store)
+        if any(use in other.uses and other.settings is not slot.settings for other in assignment.slots):
+            raise InputError(f"the task '{use}' is used twice, and a notebook has one function of a name.")
+
+    @classmethod
+    def rebuild(cls, origin: Origin, issued: Issued) -> Self:
+        return cls(origin, cast(Task, origin.store.catalogue.get(issued.use)))
+
+    @property
+    def shortcuts(self) -> Sequence[str]:
+        """The library calls that earn no credit."""
+        return () if self.origin.assignment.allow_library_shortcuts else self.item.shortcuts
+
+    def cases(self, draw: str = "") -> list[Case]:
+        """The student's hidden cases. Each `draw` gives other ones."""
+        return self.item.cases(derive(self.origin.seed, draw) if draw else self.origin.seed)
+
+    def statement(self) -> str:
+        calls = (
+            f"{self.use}({', '.join(example['arguments'].values())})\n# {brief(example['answer'])}"
+            for example in visible_check(self.item)["examples"]
+        )
+        examples = "```python\n" + with_imports("\n".join(calls)) + "\n```"
+        rule = [say("handout.no_shortcuts", self.language)] if self.shortcuts else []
+        return "\n\n".join(
+            [self.item.statement(self.language), *rule, say("handout.examples", self.language), examples]
+        )
+
+    def solution(self) -> str:
+        # The prerequisites are named and not shown, since they may be graded in an assignment whose keys are not out.
+        used = [task for task in self.item.prerequisites() if f"{task.id}(" in self.item.entry.code]
+        lines = [f"- `{task.id}({', '.join(task.parameters)})`: {task.text(self.language).title}" for task in used]
+        helpers = f"\n\n{say('handout.builds_on', self.language)}\n\n" + "\n".join(lines) if used else ""
+        return self.item.solution(self.language) + helpers
+
+    def solution_for_marker(self) -> str:
+        return "\n\n".join([self.solution(), *(f"```python\n{code.strip()}\n```" for code in self.model_cells()[:-1])])
+
+    def right_answer(self, sheet: Sequence[Question]) -> Answer:
+        asked = {question.use for question in sheet}
+        helpers = [task for task in self.item.prerequisites() if task.id not in asked]
+        return "\n\n\n".join(task.entry.code.strip() for task in (*helpers, self.item))
+
+    def answer_text(self, answer: Answer | None) -> str:
+        comment = say("handout.your_code", self.language)
+        return str(answer or f"{self._signature()}\n    # {comment}\n    raise NotImplementedError")
+
+    def visible_check(self) -> dict[str, Any]:
+        return visible_check(self.item)
+
+    def paper_space(self) -> tuple[str, int]:
+        # Handwriting takes about 8 mm a line, and a student needs more lines than the model solution.
+        return self._signature(), min(_TALLEST_FRAME_MM, 35 + 10 * len(self.item.entry.code.strip().splitlines()))
+
+    def asked(self) -> Asked:
+        return Asked(self.id, self.title, {}, self.use)
+
+    def effort(self, answers: Answers) -> int:
+        sources = (placed.cell.source for placed in answers.cells)
+        return any(f"def {self.use}(" in source and "NotImplementedError" not in source for source in sources)
+
+    def prerequisites(self) -> list[str]:
+        return [task.id for task in self.item.prerequisites()]
+
+    def judge(self, work: Work) -> ItemResult:
+        program, own = work.program(), work.answers.own(self.id)
+        own_cells = [n for n, source in enumerate(program.cells) if any(cell.source in source for cell in own)]
+        wrong_needs = [need for need in self.item.prerequisites() if need.id in work.missed]
+        # Other code gets other cases, so nothing is gained by memorising the failing input of earlier feedback.
+        judge = FunctionJudge(self, self.item, self.cases(program.digest), self.shortcuts, program)
+        result = judge.judge(own_cells, wrong_needs)
+        if result.verdict != "correct" and self._has_other_work(work.answers):
+            result.hold("needs_reading", self.language)
+        return result
+
+    def model_cells(self) -> list[str]:
+        return [task.entry.code for task in (*self.item.prerequisites(), self.item)] if self.item.entry.code else []
+
+    def model_passes_unconfined(self) -> bool:
+        """The model solution is the instructor's code, so it may run in this process, like the reference."""
+        try:
+            cases = self.cases()
+            return self.item.assess(cases, outcomes_of(model_function(self.item), cases)).share == 1
+        except Exception:
+            return False
+
+    def explain(self, result: ItemResult, *, show_keys: bool, show_score: bool) -> Explanation:
+        explanation = super().explain(result, show_keys=show_keys, show_score=show_score)
+        explanation.mistake = self.mistake_text(result.mistakes)
+        groups, failure = self._groups(result), None
+        if result.task and result.task.failing is not None:
+            failure = failure_of(self.item, self.cases(result.task.draw), result.task, self.language, show_keys)
+        # When the ordinary cases fail, the edges fail for the same reason, and listing them would mislead.
+        explanation.details = {"groups": groups if groups and groups[0][1] else groups[:1], "failure": failure}
+        explanation.advice = "shortcut" if result.mistake == "library_shortcut" else "failure" if failure else ""
+        return explanation
+
+    def explain_briefly(self, result: ItemResult) -> list[str]:
+        lines, groups = [], self._groups(result)
+        if text := self.mistake_text(result.mistakes):
+            lines.append(f"{say('feedback.mistake', self.language)}: {text}")
+        if len(groups) > 1:
+            lines += [f"{'✓' if passed else '✗'} {name}" for name, passed in groups]
+        if result.task and result.task.raised:
+            lines.append(f"{say('feedback.raised', self.language)} {result.task.raised}")
+        return lines
+
+    def _text_of_mistake(self, mistake: str) -> str | None:
+        return self.item.mistake_text(mistake, self.language)
+
+    def simulated_answer(self, right: Answer, ability: float, rng: Rng) -> Answer:
+        slips = slips_of(str(right))
+        return str(rng.pick(slips)) if slips and rng.random() > ability else right
+
+    def runaway_answer(self) -> Answer:
+        return self.answer_text(None).replace("raise NotImplementedError", "while True:\n        pass")
+
+    def _signature(self) -> str:
+        return f"def {self.use}({', '.join(self.item.parameters)}):"
+
+    def _groups(self, result: ItemResult) -> list[tuple[str, bool]]:
+        names = self.item.text(self.language).groups
+        return [(names.get(id, id), passed) for id, passed in result.task.groups.items()] if result.task else []
+
+    def _has_other_work(self, answers: Answers) -> bool:
+        """Whether the cell was written in, though no cell defines the function. It may have another name, say."""
+        stub = re.compile(rf"^def {self.use}\(.*\):\s*(?:#\s*)?raise NotImplementedError\b", re.MULTILINE)
+        definition = re.compile(rf"^[ \t]*(?:def {self.use}\b|{self.use} ?=)", re.MULTILINE)
+        own = answers.own(self.id)
+        others = [placed.cell for placed in answers.cells if placed.cell.type == "code" and not placed.given]
+        texts = [stub.sub("", student_text(cell.source, "your_code")).strip() for cell in (*own, *others)]
+        return any(texts[: len(own)]) and not any(map(definition.search, texts))
+
+
+def slips_of(code: str) -> list[str]:
+    """Wrong versions of a model solution."""
+    return [code.replace(old, new) for old, new in _SLIPS if old in code]

@@ -1,0 +1,62 @@
+"""What the kinds share whose answers are typed into fields."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+
+from gabarito.exercises.randomness import Rng
+from gabarito.grader.course.cells import field_line
+from gabarito.grader.course.result import ItemResult, PartResult
+from gabarito.grader.decode.answers import Answers
+from gabarito.grader.kinds.explanation import AnswerRow
+from gabarito.grader.kinds.question import Answer, Field, Question
+from gabarito.grader.kinds.work import Work
+
+
+class TypedQuestion(Question):
+    @abstractmethod
+    def judge_fields(self, typed: Mapping[str, str]) -> ItemResult: ...
+
+    def right_answer(self, sheet: Sequence[Question]) -> Answer:
+        return self.key()
+
+    def answer_text(self, answer: Answer | None) -> str:
+        typed = answer if isinstance(answer, Mapping) else {}
+        return "\n".join(field_line(each.name, typed.get(each.name, ""), each.options) for each in self.fields())
+
+    def effort(self, answers: Answers) -> int:
+        return len(answers.typed[self.id])
+
+    def judge(self, work: Work) -> ItemResult:
+        result = self.judge_fields(work.answers.typed[self.id])
+        if self.id in work.answers.unread and result.verdict != "correct":
+            result.hold("needs_reading", self.language)
+        return result
+
+    def judge_paper(self, work: Work, mark: float | None) -> ItemResult:
+        return self.judge(work)
+
+    def answer_rows(self, result: ItemResult, *, show_keys: bool, show_score: bool) -> list[AnswerRow]:
+        parts, key = {part.name: part for part in result.parts}, self.key() if show_keys else {}
+        rows = []
+        for asked in self.fields():
+            # With no part, the answer was never read, and calling it blank would blame the student.
+            part = parts.get(asked.name) or PartResult(asked.name, "", "answered")
+            # Blank and unreadable say nothing of the key: the handout's own check tells as much.
+            verdict = part.verdict if show_score or part.verdict in ("blank", "unreadable") else "answered"
+            row = AnswerRow(asked.name, asked.question, part.typed, verdict, key=key.get(asked.name))
+            if asked.form.get("any_text") and verdict == "correct":  # A guess earns its credit even if it was wrong.
+                row.verdict = "guessed"
+            row.mistake = self.mistake_text(part.mistakes) if show_score else ""
+            rows.append(row)
+        return rows
+
+    def simulated_answer(self, right: Answer, ability: float, rng: Rng) -> Answer:
+        key = self.key()
+        return {
+            each.name: key[each.name] if rng.random() < ability**0.5 else self._slip(each, key[each.name], rng)
+            for each in self.fields()
+        }
+
+    def _slip(self, asked: Field, right: str, rng: Rng) -> str:
+        wrong = [option for option in asked.options if option != right]
+        return str(rng.pick(wrong)) if wrong else ""

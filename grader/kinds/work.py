@@ -1,0 +1,19 @@
+"""One student's work on a generated notebook, as its questions see it while they are judged."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from gabarito.grader.decode.answers import Answers, Placed
+from gabarito.grader.execute.program import Program
+
+
+class MissingLibrary(Exception):
+    """The course allows a library that this machine lacks. The message says how to install it."""
+
+
+@dataclass
+class Work:
+    answers: Answers
+    program: Callable[[], Program]  # the notebook's code, which is run when a question first asks for it
+    added_cells: list[Placed] = field(default_factory=list)  # those that the student made or changed
+    missed: set[str] = field(default_factory=set)  # the items judged so far that did not get full marks
