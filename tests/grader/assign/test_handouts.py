@@ -129,8 +129,8 @@ def test_one_link_shows_each_student_their_own_and_is_graded_alike(tmp_path):
     for typed, accepted in (("42", False), ("000042", True)):
         notebook = json.loads(text.replace('student_id = \\"\\"', f'student_id = \\"{typed}\\"'))
         for question in questions:
-            notebook["cells"][position(notebook, question.id)]["source"] = answer_source(
-                question, right_answers(questions)[question.id]
+            notebook["cells"][position(notebook, question.id)]["source"] = question.answer_source(
+                right_answers(questions)[question.id]
             )
         shown = printed(notebook, tmp_path)
         assert ("is not on this assignment's list" not in shown["gabarito-id"]) == accepted
