@@ -32,7 +32,8 @@ def make_course(root: Path, imports: str) -> None:
     for name in FUNCTIONS:
         task = Catalogue().get(name)
         assert isinstance(task, Task)
-        stub = f"def {name}({', '.join(task.parameters)}):\n    ### BEGIN SOLUTION\n    pass\n    ### END SOLUTION"
+        signature, _, body = task.entry.code.strip().partition("\n")
+        stub = f"{signature}\n    ### BEGIN SOLUTION\n{body}\n    ### END SOLUTION"
         lines = _assertions(task)
         test = [*lines[:VISIBLE], "### BEGIN HIDDEN TESTS", *lines[-HIDDEN:], "### END HIDDEN TESTS"]
         cells += [

@@ -1,6 +1,5 @@
 """Runs the cells of a hand-written notebook whole, through IPython and inside an event loop, as a kernel does."""
 
-import asyncio
 import contextvars
 import signal
 from collections.abc import Collection
@@ -52,8 +51,6 @@ class Cells:
             shell.events.trigger("post_run_cell", result)
         else:
             result = shell.run_cell(source, store_history=True)
-        # A kernel's loop goes on between cells, so tasks that the cell created get to start.
-        await asyncio.sleep(0)
         error: BaseException | None = result.error_before_exec or result.error_in_exec
         return error
 

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
 from typing import Any
 
@@ -82,6 +82,10 @@ class Shell(InteractiveShell):
         if lone_magic or _NOT_PLAIN_PYTHON.search(raw_cell) or self.input_transformers_post:
             return str(InteractiveShell.transform_cell(self, raw_cell))
         return raw_cell if raw_cell.endswith("\n") else f"{raw_cell}\n"
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        # IPython finds out by compiling the cell an extra time.
+        return ("await" in raw_cell or "async" in raw_cell) and super().should_run_async(raw_cell, **options)
 
     def transform_ast(self, node: Any) -> Any:
         if isinstance(node, ast.Module):
@@ -172,14 +176,24 @@ def create_shell(modules: list[str]) -> Shell:
         # The first plot loads fonts and back ends.
         pyplot.plot([0, 1])
         pyplot.show()
-    # What each fork would otherwise have to load or compile for itself.
+    _warm_up(shell)
+    return shell
+
+
+def _warm_up(shell: Shell) -> None:
+    """Does what each fork would otherwise load or compile for itself. Python optimises code after a few runs."""
+
+    async def run_a_cell() -> None:
+        shell.run_cell("__import__('numpy').testing.assert_allclose([1.0], [1])")
+
     restore_streams()
     shell.transform_cell("%time 1")
-    shell.run_cell("pass")
+    assert shell.display_formatter
     shell.display_formatter.format([np.zeros(1)])
-    asyncio.new_event_loop().close()
+    with closing(asyncio.new_event_loop()) as loop:
+        for _ in range(10):
+            loop.run_until_complete(run_a_cell())
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
-    return shell
 
 
 def _unprinted_number(value: Any) -> float | bool | None:

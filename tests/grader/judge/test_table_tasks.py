@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from gabarito.grader.assign.sheet import _canonical
+from gabarito.grader.kinds.digests import canonical
 from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli
 from support.kernel import printed
 from support.notebooks import code
@@ -68,4 +68,4 @@ def test_the_digest_of_a_variant_that_shows_a_table_is_as_it_was_handed_out():
         "missing": pd.NA,
     }
     recorded = "[['dates', ['<datetime>']], ['frame', [[1.0, 0.5], [2.0, nan]]], ['missing', '<NAType>']]"
-    assert _canonical(show) == recorded
+    assert canonical(show) == recorded
