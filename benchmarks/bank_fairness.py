@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from gabarito.question_bank import BLOCK_SIZE, Bank, Statement, draw_block
+from gabarito.question_bank.practice_bank import PREFIX, PracticeBank
 from gabarito.templates import LANGUAGES
 
 BLOCKS = 20_000
@@ -96,6 +97,12 @@ def bound_figure(bank: Bank) -> Figure:
     return name, float(np.mean(accuracies)), GUESS_LIMIT
 
 
+def practice_statements() -> list[Statement]:
+    bank = PracticeBank()
+    ids = [(topic, id) for topic in bank.topics() for id in bank.statement_ids(topic)]
+    return [bank.statement(topic, id, b"") for topic, id in ids if id.startswith(PREFIX)]
+
+
 def main() -> int:
     bank = Bank()
     statements = [bank.statement(topic, id, b"") for topic in bank.topics() for id in bank.statement_ids(topic)]
@@ -103,11 +110,14 @@ def main() -> int:
     fixed = [statement for statement in statements if not statement.computed]
     print(f"{len(bank.topics())} topics, {len(fixed)} fixed statements, {(len(statements) - len(fixed)) // 2} computed")
     figures = block_figures(bank)
+    practice = practice_statements()
+    print(f"{len(practice)} more statements only for practice")
     for language in LANGUAGES:
         figures += wording_figures(fixed, language)
+        figures += [(f"practice, {name}", share, limit) for name, share, limit in wording_figures(practice, language)]
     figures.append(bound_figure(bank))
     for name, share, limit in figures:
-        print(f"{name:<64} {share:6.1%}  {'within' if share < limit else 'OVER'} {limit:.0%}")
+        print(f"{name:<72} {share:6.1%}  {'within' if share < limit else 'OVER'} {limit:.0%}")
     return int(any(share >= limit for _, share, limit in figures))
 
 
