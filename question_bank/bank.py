@@ -54,7 +54,7 @@ class Bank:
     """The shipped statements, plus the `private` files, which add topics or extend shipped ones."""
 
     def __init__(self, private: Sequence[Path] = ()) -> None:
-        self._private_paths = sorted(set(private))
+        self.private_paths = sorted(set(private))
 
     def topics(self) -> list[str]:
         return sorted({*_shipped_paths(), *(file.topic for file in self._private_files)})
@@ -65,7 +65,7 @@ class Bank:
 
     def pairs(self, topic: str, *, private_only: bool = False) -> list[str]:
         """The names of the topic's fixed pairs."""
-        files = [file for file in self._files(topic) if not private_only or file.path in self._private_paths]
+        files = [file for file in self._files(topic) if not private_only or file.path in self.private_paths]
         return sorted(name for file in files for name in file.pairs)
 
     def generators(self, topic: str) -> list[str]:
@@ -87,7 +87,7 @@ class Bank:
                     name,
                     truth,
                     computed=False,
-                    private=file.path in self._private_paths,
+                    private=file.path in self.private_paths,
                     claim=by_language(pair.true if truth else pair.false),
                     why=by_language(pair.why),
                 )
@@ -115,7 +115,7 @@ class Bank:
 
     @cached_property
     def _private_files(self) -> list[StatementsFile]:
-        files = [read_statements(path) for path in self._private_paths]
+        files = [read_statements(path) for path in self.private_paths]
         owners = _shipped_owners() if files else {}
         for file in files:
             if file.computed:

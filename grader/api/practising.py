@@ -14,7 +14,8 @@ def write_practice_site(
     """Writes a static practice site, which opens at `index.html`. Returns what it holds and what was left out.
 
     Args:
-        course: What this course grades is left out. With None, nothing is.
+        course: What this course grades is left out, as is what the course around `folder` grades. If there is neither,
+            the only statements are those for practice, and the exercises are checked against nobody's.
         folder: Where to write the pages.
         language: By default the course's, or English.
         variants: How many of each item.

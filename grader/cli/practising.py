@@ -18,14 +18,20 @@ def practice(folder: Path, language: str | None, variants: int, private: bool) -
     """Write a static practice site, with nothing in it that the course grades."""
     from gabarito.grader.publish.practice.site import INDEX
 
-    course = grader.Course.around()
-    site = grader.write_practice_site(course, folder, language=language, variants=variants, private=private)
+    site = grader.write_practice_site(
+        grader.Course.around(), folder, language=language, variants=variants, private=private
+    )
     exercises = counted(sum(map(len, site.exercises.values())), "exercise")
     click.echo(f"Wrote {exercises}, {counted(len(site.blocks), 'true/false topic')} and the simulators.")
     if site.withheld:
         click.echo(f"Left out, with too little that the course does not grade: {', '.join(site.withheld)}.")
-    if course:
+    if site.courses:
+        click.echo(f"It has nothing that is graded in {' or '.join(map(str, site.courses))}.")
         click.echo("Run this again whenever an assignment or a student is added.")
     else:
-        click.echo("This is not inside a course, so nothing was left out for being graded.")
+        click.echo(
+            f"Warning: neither this folder nor {folder} is inside a course. The site has no statement that can be "
+            "graded, but an exercise may have the answers of a student's. For a class, run this inside its course.",
+            err=True,
+        )
     click.echo(f"Open {folder / INDEX}")

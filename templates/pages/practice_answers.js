@@ -6,6 +6,7 @@ const REWRITES = GRAMMAR.notation.map(([pattern, replacement]) => [new RegExp(pa
 const QUOTES = new RegExp(GRAMMAR.quotes, "g");
 const OPENING = " ()[]{};≈~", CLOSING = " ()[]{}.,;?…";
 
+// Its message names the reason, where there is more to say than which form is wanted.
 class Unreadable extends Error {}
 
 function strip(text, leading, trailing) {
@@ -39,7 +40,7 @@ function parseNumber(text) {
   if (!match) throw new Unreadable();
   const written = match[1] ?? `${match[3]}${match[4] ?? 1}e${match[5]}`;
   const [top, bottom] = [written, match[2] ?? "1"].map((part) => Number(part.replace(",", ".")));
-  if (!Number.isFinite(top / bottom)) throw new Unreadable();
+  if (!Number.isFinite(top / bottom)) throw new Unreadable("not_finite");
   return top / bottom / (match[6] === "%" ? 100 : 1);
 }
 
@@ -48,7 +49,7 @@ function parseResult(text) {
   steps.slice(1).forEach((following, index) => {
     const decimals = /[.,](\d+)/.exec(following);
     const rounding = decimals && steps[index].includes("/") ? Number(`1e-${decimals[1].length}`) : 0;
-    if (Math.abs(parseNumber(steps[index]) - parseNumber(following)) > Math.max(rounding, 1e-12)) throw new Unreadable();
+    if (Math.abs(parseNumber(steps[index]) - parseNumber(following)) > Math.max(rounding, 1e-12)) throw new Unreadable("unequal_steps");
   });
   return parseNumber(steps.at(-1));
 }
@@ -106,7 +107,7 @@ function parseOption(typed, options) {
 
 // The value of `typed`, or null if it is blank.
 function parse(typed, form) {
-  if ([...typed].length > GRAMMAR.longest) throw new Unreadable();
+  if ([...typed].length > GRAMMAR.longest) throw new Unreadable("too_long");
   const text = simplify(typed);
   if (!text) return null;
   if (form.any_text) return form.options[0][0];  // every option is right
@@ -134,7 +135,7 @@ function judge(typed, rule) {
   try {
     value = parse(typed, rule.form);
   } catch (error) {
-    if (error instanceof Unreadable) return { verdict: "unreadable", mistakes: [] };
+    if (error instanceof Unreadable) return { verdict: "unreadable", mistakes: [], reason: error.message || rule.form.kind };
     throw error;
   }
   const among = (targets) => targets.some((target) => hits(value, target, rule));

@@ -3,6 +3,7 @@
 const MILLISECONDS_A_STEP = 1000;
 const [position, play, caption, figures] = ["position", "play", "caption", "figures"].map((id) => document.getElementById(id));
 const controls = [...document.querySelectorAll("select")];
+const inputs = [...controls, position];
 let timer = null;
 
 function show() {
@@ -13,6 +14,7 @@ function show() {
   caption.replaceChildren(...text.childNodes);
   figures.replaceChildren(...pictures.childNodes);
   if (timer && position.value === position.max) togglePlay();
+  sessionStorage.setItem(location.pathname, JSON.stringify(inputs.map((input) => input.value)));
 }
 
 function move(by) {
@@ -32,8 +34,11 @@ function togglePlay() {
   show();
 }
 
-for (const control of [position, ...controls]) control.addEventListener("input", show);
+for (const input of inputs) input.addEventListener("input", show);
 document.getElementById("back").addEventListener("click", () => move(-1));
 document.getElementById("forward").addEventListener("click", () => move(1));
 play.addEventListener("click", togglePlay);
+
+// The browser would put the menus back after the figure is drawn. The page turns that off, and does it here first.
+JSON.parse(sessionStorage.getItem(location.pathname))?.forEach((value, place) => { inputs[place].value = value; });
 show();

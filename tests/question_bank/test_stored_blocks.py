@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from gabarito.grader.assign.item_store import ItemStore
 from gabarito.grader.assign.record import read_record, student_seed
 from gabarito.grader.assign.sheet import issue
 from gabarito.grader.course.course import Course
+from gabarito.grader.kinds.store import ItemStore
 
 STORED = Path(__file__).parents[1] / "grader/assign/format_1"
 

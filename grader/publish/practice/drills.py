@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from gabarito.exercises.seeds import derive
 from gabarito.exercises.variants import Exercise, Variant
-from gabarito.grader.publish.practice.graded import Graded, shown
+from gabarito.grader.publish.practice.graded import Graded, shown, traits
 from gabarito.grader.publish.practice.rules import GRAMMAR, rule_of, truth_rule
 from gabarito.question_bank import BLOCK_SIZE, Bank, Statement, draw_block
 from gabarito.templates.phrases import say
@@ -25,10 +25,12 @@ class Blank:
     key: str
     rule: dict[str, Any]
     mistakes: dict[str, str] = field(default_factory=dict)
+    why: str = ""  # shown with the verdict, right or wrong
 
 
 @dataclass
 class Problem:
+    name: str  # in the page's address, where it always means this same problem
     statement: str
     blanks: list[Blank]
     solution: str
@@ -42,40 +44,50 @@ class Drill:
     grammar: ClassVar[dict[str, Any]] = GRAMMAR
 
 
-def ungraded_variants(item: Exercise, unit: str, graded: Graded, count: int) -> list[Variant]:
-    """Up to `count` different variants, none of which a student is graded on."""
-    found: dict[tuple[str, str], Variant] = {}
+def ungraded_variants(item: Exercise, unit: str, graded: Graded, count: int) -> dict[int, Variant]:
+    """Up to `count` different variants, none of which gives away a graded one.
+
+    Each is numbered by its draw, so leaving one out does not renumber the others.
+    """
+    found: dict[int, Variant] = {}
+    seen = set()
     for draw in range(count * _DRAWS_PER_VARIANT):
         variant = item.variant(derive(PUBLIC_SEED, item.id, str(draw)), unit)
-        if (numbers := shown(variant)) not in graded.variants:
-            found.setdefault(numbers, variant)
+        if shown(variant) not in seen and graded.variants.isdisjoint(traits(variant)):
+            found[draw + 1] = variant
+        seen.add(shown(variant))
         if len(found) == count:
             break
-    return list(found.values())
+    return found
 
 
-def exercise_drill(item: Exercise, variants: list[Variant], language: str) -> Drill:
-    problems = [_exercise_problem(variant, language) for variant in variants]
+def exercise_drill(item: Exercise, variants: dict[int, Variant], language: str) -> Drill:
+    problems = [_exercise_problem(str(number), variant, language) for number, variant in variants.items()]
     return Drill(f"exercise-{item.id}.html", item.text(language).title, problems)
 
 
 def block_drill(bank: Bank, topic: str, language: str, graded: Graded, count: int) -> Drill | None:
-    """None if the course leaves fewer statements than make a block."""
-    fixed, computed = (len(set(names) - graded.pairs) for names in (bank.pairs(topic), bank.generators(topic)))
-    if fixed + computed < BLOCK_SIZE:
+    """None if the course leaves fewer statements than make a block, which can happen only to a topic of its own."""
+    fixed, computed = (sorted(set(names) - graded.pairs) for names in (bank.pairs(topic), bank.generators(topic)))
+    if len(fixed) + len(computed) < BLOCK_SIZE:
         return None
-    needed = max(min(1, computed), BLOCK_SIZE - fixed)
-    problems = []
-    for draw in range(count):
+    needed = max(min(1, len(computed)), BLOCK_SIZE - len(fixed))
+    # A draw gives another block once the course grades other statements, so its name also identifies the pool.
+    pool = derive(PUBLIC_SEED, *fixed, *computed).hex()[:4]
+    problems: dict[frozenset[str], Problem] = {}
+    for draw in range(count * _DRAWS_PER_VARIANT):
         seed = derive(PUBLIC_SEED, "true_false", topic, str(draw))
         ids = draw_block(bank, topic, seed, computed=needed, exclude=graded.pairs)
-        problems.append(_block_problem([bank.statement(topic, id, seed) for id in ids], language))
+        problem = _block_problem(f"{draw + 1}-{pool}", [bank.statement(topic, id, seed) for id in ids], language)
+        problems.setdefault(frozenset(blank.question for blank in problem.blanks), problem)
+        if len(problems) == count:
+            break
     # A course names its own topics as it likes, and a file's name must be safe everywhere.
     name = topic if topic.isascii() and topic.isidentifier() else derive(PUBLIC_SEED, topic).hex()[:12]
-    return Drill(f"true-false-{name}.html", bank.title(topic, language), problems)
+    return Drill(f"true-false-{name}.html", bank.title(topic, language), list(problems.values()))
 
 
-def _exercise_problem(variant: Variant, language: str) -> Problem:
+def _exercise_problem(address: str, variant: Variant, language: str) -> Problem:
     item, keys = variant.item, variant.key(language)
     blanks = []
     for name, part in variant.parts.items():
@@ -84,16 +96,15 @@ def _exercise_problem(variant: Variant, language: str) -> Problem:
         mistakes = {mistake: variant.mistake_text(mistake, language) or "" for mistake in part.mistakes}
         question = variant.question(name, language) or say("practice.your_answer", language)
         blanks.append(Blank(name, question, hint, options, keys[name], rule_of(variant, name), mistakes))
-    return Problem(variant.statement(language), blanks, variant.solution(language))
+    return Problem(address, variant.statement(language), blanks, variant.solution(language))
 
 
-def _block_problem(statements: list[Statement], language: str) -> Problem:
+def _block_problem(address: str, statements: list[Statement], language: str) -> Problem:
     words = {True: say("practice.true", language), False: say("practice.false", language)}
-    blanks = [
-        Blank(str(place), each.text(language), "", list(words.values()), words[each.truth], truth_rule(each.truth))
-        for place, each in enumerate(statements, 1)
-    ]
-    reasons = (
-        f"{place}. **{words[each.truth]}.** {each.explanation(language)}" for place, each in enumerate(statements, 1)
-    )
-    return Problem(say("practice.judge_each", language), blanks, "\n".join(reasons))
+    blanks = []
+    for place, each in enumerate(statements, 1):
+        key, rule = words[each.truth], truth_rule(each.truth)
+        why = f"**{key}.** {each.explanation(language)}"
+        blanks.append(Blank(str(place), each.text(language), "", list(words.values()), key, rule, why=why))
+    reasons = "\n".join(f"{blank.name}. {blank.why}" for blank in blanks)
+    return Problem(address, say("practice.judge_each", language), blanks, reasons)

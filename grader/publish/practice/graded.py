@@ -1,5 +1,6 @@
 """What a course grades, and so what its practice site must not show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeGuard
@@ -16,12 +17,12 @@ from gabarito.grader.kinds.exercise import ExerciseQuestion
 from gabarito.grader.kinds.store import TRUE_FALSE, ItemStore
 from gabarito.grader.kinds.true_false import BlockQuestion
 from gabarito.question_bank import BLOCK_SIZE, Bank
-from gabarito.templates import LANGUAGES
+from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
 
 
 @dataclass
 class Graded:
-    variants: set[tuple[str, str]] = field(default_factory=set)  # each as `shown` gives it
+    variants: set[tuple[str, ...]] = field(default_factory=set)  # the `traits` of each
     pairs: set[str] = field(default_factory=set)  # a name covers both twins, or every draw of a computed statement
 
 
@@ -30,13 +31,37 @@ def shown(variant: Variant) -> tuple[str, str]:
     return variant.item.id, brief(plain(sorted(variant.show.items())))
 
 
+def traits(variant: Variant) -> set[tuple[str, ...]]:
+    """A variant gives away another with which it shares any of these: its numbers, its keys or its worked solution."""
+    item = variant.item
+    found: set[tuple[str, ...]] = {("numbers", *shown(variant))}
+    # An option is bound to be the key of many variants, so options alone say nothing about any one of them.
+    if any(part.kind != "choice" for part in variant.parts.values()):
+        found.add(("keys", item.id, *variant.key(DEFAULT_LANGUAGE).values()))
+    # Nor does a solution into which no value is filled.
+    if (solution := variant.solution(DEFAULT_LANGUAGE).strip()) != item.text(DEFAULT_LANGUAGE).solution.strip():
+        found.add(("solution", item.id, solution))
+    return found
+
+
 def can_be_practised(item: Item) -> TypeGuard[Exercise]:
     """A static page runs no Python and marks no essay."""
     return isinstance(item, Exercise) and not any("```python run" in item.text(each).statement for each in LANGUAGES)
 
 
-def graded_by(course: Course) -> Graded:
-    graded, store = Graded(), ItemStore(course.items_folder)
+def graded_by(courses: Sequence[Course]) -> Graded:
+    """With no course to ask, every statement that any course could draw counts as graded."""
+    if not courses:
+        bank = Bank()
+        return Graded(pairs={name for topic in bank.topics() for name in bank.pairs(topic) + bank.generators(topic)})
+    graded = Graded()
+    for course in courses:
+        _add_course(course, graded)
+    return graded
+
+
+def _add_course(course: Course, graded: Graded) -> None:
+    store = ItemStore(course.items_folder)
     for assignment in map(course.assignment, course.assignment_names()):
         if not assignment.slots:
             continue
@@ -51,7 +76,6 @@ def graded_by(course: Course) -> Graded:
         for own in on_all_cores(partial(_given, course, assignment, store, record, exercises, blocks), students):
             graded.variants |= own.variants
             graded.pairs |= own.pairs
-    return graded
 
 
 def _given(
@@ -69,7 +93,7 @@ def _given(
     relevant = replace(assignment, slots=exercises + [slot for slot in blocks if slot.id in issued])
     for question in issue(relevant, store, student_seed(course, assignment.name, id), issued, record.editions):
         if isinstance(question, ExerciseQuestion):
-            given.variants.add(shown(question.variant))
+            given.variants |= traits(question.variant)
         elif isinstance(question, BlockQuestion):
             given.pairs.update(statement.pair for statement in question.statements)
     return given

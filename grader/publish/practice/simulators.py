@@ -8,27 +8,31 @@ from typing import Any
 import numpy as np
 
 from gabarito import reference
-from gabarito.exercises.figures import Figure, plot_figure, scatter_figure, tree_figure
+from gabarito.exercises.figures import scatter_figure, tree_figure
 from gabarito.exercises.figures.axes import Axes, colour, marker
 from gabarito.exercises.randomness import Rng, stream
+from gabarito.grader.publish.practice.pictures import Picture, plot, symbols
 from gabarito.reference.inputs import Floats
 from gabarito.templates.markup import number
 from gabarito.templates.phrases import say
 
 SIDE = 10  # every feature runs from 0 to this
 FEATURES = ("x₁", "x₂")
-TREE_DRAWN_UP_TO = 7  # leaves; a wider diagram cannot be read on a phone
+TREE_DRAWN_UP_TO = 7  # leaves; a wider diagram takes too much scrolling on a phone
 ADABOOST_ROUNDS = 25
 LOSSES = ("squared_error", "absolute_error", "huber")
 SHRINKAGES = (1.0, 0.3, 0.1)
+# The page opens at this one and its question names it. At 1, the Huber loss reaches the outliers too.
+FIRST_SHRINKAGE = 0.3
 BOOSTING_ROUNDS = (0, 1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 45, 60)  # those shown
 _MARGINS = (-0.3, SIDE + 0.3)
+_SIGNS = ("−1", "+1")
 
 
 @dataclass
 class Step:
     caption: str  # Markdown
-    figures: list[str]  # SVG
+    pictures: list[Picture]
 
 
 @dataclass
@@ -36,6 +40,7 @@ class Simulator:
     name: str
     runs: dict[tuple[int, ...], list[Step]]  # by the option chosen in each control
     controls: dict[str, list[str]] = field(default_factory=dict)
+    first: tuple[int, ...] = ()  # the run at which the page opens
 
     @property
     def file(self) -> str:
@@ -70,12 +75,14 @@ def growing_tree(language: str) -> Simulator:
     for size, tree in zip(sizes, trees, strict=True):
         nodes, cut = _labelled(tree.root), tree.trace[-1] if tree.trace else None
         line = [_cut_line(nodes, cut.node.path)] if cut else []
-        figures = [
-            scatter_figure(X, y, classes=classes, tree=nodes, lines=line, limits=(_MARGINS, _MARGINS)),
+        plane = scatter_figure(X, y, classes=("", ""), tree=nodes, lines=line, limits=(_MARGINS, _MARGINS))
+        pictures = [
+            Picture(plane.to_svg(language), symbols(classes)),
             _progress(sizes, errors, size, ("leaves", "error_rate"), language),
         ]
         if size <= TREE_DRAWN_UP_TO:
-            figures.append(tree_figure(nodes, FEATURES, highlight=cut.node.path if cut else None, classes=classes))
+            diagram = tree_figure(nodes, FEATURES, highlight=cut.node.path if cut else None, classes=classes)
+            pictures.append(Picture(diagram.to_svg(language), shrinks=False))
         caption = say(
             "practice.tree_step",
             language,
@@ -84,7 +91,7 @@ def growing_tree(language: str) -> Simulator:
             features=FEATURES,
             **{name: curve[size - 1] for name, curve in errors.items()},
         )
-        steps.append(Step(caption, [figure.to_svg(language) for figure in figures]))
+        steps.append(Step(caption, pictures))
     return Simulator("tree", {(): steps})
 
 
@@ -107,22 +114,23 @@ def adaboost(language: str) -> Simulator:
     for count, latest, committee in zip(counts, rounds, committees, strict=True):
         stump = latest.stump
         halves = {"left": {"label": stump.left}, "right": {"label": -stump.left}}
-        figures = [
-            scatter_figure(
-                X,
-                y,
-                latest.weights,
-                classes={-1: "−1", 1: "+1"},
-                tree={"feature": stump.feature, "threshold": stump.threshold, **halves},
-                limits=(_MARGINS, _MARGINS),
-                title=say("practice.stump_figure", language),
-            ).to_svg(language),
-            _vote_map(committee, X, y, language),
-            _progress(counts, curves, count, ("round", "error_rate"), language).to_svg(language),
+        plane = scatter_figure(
+            X,
+            y,
+            latest.weights,
+            classes={-1: "", 1: ""},
+            tree={"feature": stump.feature, "threshold": stump.threshold, **halves},
+            limits=(_MARGINS, _MARGINS),
+            title=say("practice.stump_figure", language),
+        )
+        pictures = [
+            Picture(plane.to_svg(language), symbols(_SIGNS)),
+            Picture(_vote_map(committee, X, y, language), symbols(_SIGNS)),
+            _progress(counts, curves, count, ("round", "error_rate"), language),
         ]
         wrong = int(np.sum(committee.predict(X) != y))
         values = {"count": count, "latest": latest, "feature": FEATURES[stump.feature], "wrong": wrong, "size": len(y)}
-        steps.append(Step(say("practice.adaboost_step", language, **values), figures))
+        steps.append(Step(say("practice.adaboost_step", language, **values), pictures))
     return Simulator("adaboost", {(): steps})
 
 
@@ -147,7 +155,7 @@ def gradient_boosting(language: str) -> Simulator:
         say("practice.loss", language): [say(f"practice.{loss}", language) for loss in LOSSES],
         say("practice.shrinkage", language): [number(rate, language) for rate in SHRINKAGES],
     }
-    return Simulator("boosting", runs, controls)
+    return Simulator("boosting", runs, controls, (0, SHRINKAGES.index(FIRST_SHRINKAGE)))
 
 
 def _boosting_run(loss: str, rate: float, language: str) -> list[Step]:
@@ -164,22 +172,27 @@ def _boosting_run(loss: str, rate: float, language: str) -> list[Step]:
     steps = []
     for count in BOOSTING_ROUNDS:
         residuals = model.loss.pseudo_residuals(y, fits[count])
-        figures = [
-            plot_figure(
-                steps={say("practice.model", language): (edges, fits[count])},
-                points={say("practice.training", language): (x, y)},
-                limits=(_MARGINS, (y.min() - 0.7, y.max() + 0.7)),
+        staircase = (np.repeat(edges, 2)[1:-1], np.repeat(fits[count], 2))
+        pictures = [
+            plot(
+                {say("practice.model", language): staircase},
+                {say("practice.training", language): (x, y)},
+                ("x", "y"),
+                (_MARGINS, (y.min() - 0.7, y.max() + 0.7)),
+                language,
             ),
-            plot_figure(
-                points={"": (x, residuals)},
-                names=("x", say("practice.pseudo_residual", language)),
-                limits=(_MARGINS, (-1.2 * reach, 1.2 * reach)),
+            plot(
+                {},
+                {"": (x, residuals)},
+                ("x", say("practice.pseudo_residual", language)),
+                (_MARGINS, (-1.2 * reach, 1.2 * reach)),
+                language,
             ),
             _progress(range(len(fits)), losses, count + 1, ("trees", "mean_loss"), language),
         ]
         values = {name: curve[count] for name, curve in losses.items()}
         caption = say("practice.boosting_step", language, count=count, start=model.initial_value, **values)
-        steps.append(Step(caption, [figure.to_svg(language) for figure in figures]))
+        steps.append(Step(caption, pictures))
     return steps
 
 
@@ -189,7 +202,7 @@ def _points(rng: Rng, size: int) -> Floats:
 
 def _progress(
     x: Sequence[int], curves: dict[str, list[float]], shown: int, axes: Sequence[str], language: str
-) -> Figure:
+) -> Picture:
     """The first `shown` points of each curve, in a frame that fits them all."""
     # A lone point is drawn as a short dash.
     along = [x[0], x[0] + len(x) / 50] if shown == 1 else x[:shown]
@@ -198,7 +211,7 @@ def _progress(
         for name, curve in curves.items()
     }
     limits = ((0, x[-1] + 1), (0, 1.08 * max(map(max, curves.values()))))
-    return plot_figure(series, names=[say(f"practice.{name}", language) for name in axes], limits=limits)
+    return plot(series, {}, [say(f"practice.{name}", language) for name in axes], limits, language)
 
 
 def _labelled(node: reference.Node) -> dict[str, Any]:
@@ -232,6 +245,4 @@ def _vote_map(committee: reference.AdaBoost, X: Floats, y: Any, language: str) -
             cell[:, 0], cell[:, 1], f'fill="{colour(int(vote > 0))}" fill-opacity=".2" shape-rendering="crispEdges"'
         )
     axes.body += "".join(marker(*axes.at(*point), int(label > 0)) for point, label in zip(X, y, strict=True))
-    for group, name in enumerate(("−1", "+1")):
-        axes.explain(name, group)
     return axes.svg(say("practice.vote_figure", language))

@@ -11,12 +11,15 @@ from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.publish.practice.drills import Drill, block_drill, exercise_drill, ungraded_variants
 from gabarito.grader.publish.practice.graded import Graded, can_be_practised, graded_by
 from gabarito.grader.publish.practice.simulators import simulators
+from gabarito.question_bank.practice_bank import PracticeBank
 from gabarito.templates.html import page
 from gabarito.templates.phrases import phrases_of
 
 INDEX = "index.html"
 # By this line a later run knows which pages are its own to replace and delete.
 SIGNATURE = '<meta name="generator" content="gabarito practice">'
+# This line says that a course decided what the page leaves out.
+CHECKED = '<meta name="gabarito-checked" content="against a course">'
 
 
 @dataclass
@@ -24,23 +27,23 @@ class Site:
     exercises: dict[str, list[Drill]] = field(default_factory=dict)  # by topic
     blocks: list[Drill] = field(default_factory=list)
     withheld: list[str] = field(default_factory=list)  # exercises and topics of which the course grades too much
+    withheld_titles: list[str] = field(default_factory=list)  # the same, as students know them
+    courses: list[Path] = field(default_factory=list)  # those whose graded work is left out
 
 
 def write_site(
     folder: Path, course: Course | None, *, language: str | None = None, variants: int = 12, private: bool = False
 ) -> Site:
-    settings = course.settings if course else Settings()
+    courses = _courses_of(folder, course)
+    settings = courses[0].settings if courses else Settings()
     language = language or settings.language
-    store = ItemStore(course.items_folder if course and private else None)
-    site = _draw(store, graded_by(course) if course else Graded(), language, settings.unit, variants)
-    shared = {"course": settings.title, "signature": SIGNATURE}
+    store = ItemStore(courses[0].items_folder if courses and private else None)
+    site = _draw(store, graded_by(courses), language, settings.unit, variants)
+    site.courses = [each.root for each in courses]
+    shared = {"course": settings.title, "signature": SIGNATURE + (CHECKED if courses else "")}
     simulations = simulators(language)
     topics = [(topic_title(topic, language), drills) for topic, drills in site.exercises.items()]
-    pages = {
-        INDEX: page(
-            "practice_index.html", language, topics=topics, blocks=site.blocks, simulators=simulations, **shared
-        )
-    }
+    pages = {INDEX: page("practice_index.html", language, topics=topics, site=site, simulators=simulations, **shared)}
     for drill in (*(drill for _, drills in topics for drill in drills), *site.blocks):
         pages[drill.file] = page("practice_drill.html", language, drill=drill, **shared)
     for simulator in simulations:
@@ -54,6 +57,18 @@ def topic_title(topic: str, language: str) -> str:
     return phrases_of("topics").get(topic, {}).get(language) or topic.replace("_", " ").capitalize()
 
 
+def _courses_of(folder: Path, given: Course | None) -> list[Course]:
+    """The given course and the one in which the folder lies, since the students of either may get the site."""
+    courses = {course.root: course for course in (given, Course.around(folder)) if course}
+    index = folder / INDEX
+    if not courses and index.is_file() and CHECKED.encode() in index.read_bytes():
+        raise InputError(
+            f"{folder}: this site leaves out what a course grades, and there is no course here to say what that is. "
+            "Run the command inside that course, or choose another folder."
+        )
+    return list(courses.values())
+
+
 def _draw(store: ItemStore, graded: Graded, language: str, unit: str, count: int) -> Site:
     site = Site({topic: [] for topic in phrases_of("topics")})  # in teaching order
     for item in store.catalogue.items():
@@ -64,14 +79,17 @@ def _draw(store: ItemStore, graded: Graded, language: str, unit: str, count: int
                 site.exercises.setdefault(item.topic, []).append(exercise_drill(item, variants, language))
             else:
                 site.withheld.append(item.id)
+                site.withheld_titles.append(item.text(language).title)
         except Exception as error:
             raise InputError(f"the item '{item.id}' failed: {type(error).__name__}: {error}") from None
     site.exercises = {topic: drills for topic, drills in site.exercises.items() if drills}
-    for topic in store.bank.topics():
-        if drill := block_drill(store.bank, topic, language, graded, count):
+    bank = PracticeBank(store.bank.private_paths)
+    for topic in bank.topics():
+        if drill := block_drill(bank, topic, language, graded, count):
             site.blocks.append(drill)
         else:
             site.withheld.append(f"true_false ({topic})")
+            site.withheld_titles.append(bank.title(topic, language))
     return site
 
 

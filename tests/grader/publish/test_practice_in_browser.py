@@ -29,6 +29,7 @@ TYPED = [
     *("NAO", "No", "Straße", "strasse", "x_1", "x 1", "x1 <= 2,5", "X1≤2.5", "x_1<3", "x1 < -2", "x1 < 0", "x1 < = 2"),
     *("idade ⩽ 1/2", "x1 > 2", "x1 <= <= 2"),
 ]
+SIZES_ON_SCREEN = "all => all.map((t) => parseFloat(getComputedStyle(t).fontSize) * t.closest('svg').getScreenCTM().a)"
 NAMES = {"A": ["A"], "B": ["b."], "no": ["no", "não"], "street": ["Straße"], "x1": ["x1", "idade"]}
 FORMS = [{"kind": "number"}, {"kind": "vector", "length": 2}, TRUTH_FORM]
 FORMS += [{"kind": kind, "options": NAMES} for kind in ("choice", "split")]
@@ -106,14 +107,14 @@ def disagreements(in_javascript, variants):
                 verdict = ["self_check", []] if unjudged else [mark.verdict, list(mark.mistakes)]
                 calls.append([text, rule])
                 expected.append((variant.item.id, name, text, verdict))
-    found = in_javascript("([text, rule]) => Object.values(judge(text, rule))", calls)
+    found = in_javascript("([text, rule]) => Object.values(judge(text, rule)).slice(0, 2)", calls)
     assert {"correct", "wrong", "blank", "unreadable", "self_check"} == {verdict for verdict, _ in found}
     return [(*wanted, got) for wanted, got in zip(expected, found, strict=True) if wanted[-1] != got]
 
 
 def test_javascript_judges_the_catalogue_as_python_does(in_javascript):
     items = [item for item in Catalogue().items() if isinstance(item, Exercise)]
-    variants = [variant for item in items for variant in ungraded_variants(item, "nats", Graded(), 2)]
+    variants = [variant for item in items for variant in ungraded_variants(item, "nats", Graded(), 2).values()]
     assert disagreements(in_javascript, variants) == []
 
 
@@ -141,8 +142,8 @@ def test_javascript_judges_every_kind_of_key_as_python_does(in_javascript):
 def test_an_exercise_by_keyboard(browser, folder):
     variants = ungraded_variants(Catalogue().get("split_diagnostic"), "nats", Graded(), 2)
     with opened(browser, folder / "index.html", PHONE) as page:
-        page.get_by_role("link", name=variants[0].item.text("en").title).press("Enter")
-        shown = int(page.locator("#problem .eyebrow").text_content().split()[1]) - 1
+        page.get_by_role("link", name=variants[1].item.text("en").title).press("Enter")
+        shown = int(page.locator("#problem .eyebrow").text_content().split()[1])
         variant = variants[shown]
         slip = variant.parts["gini_a"].mistakes["unweighted"]
         assert not page.locator("summary").is_visible()
@@ -155,14 +156,15 @@ def test_an_exercise_by_keyboard(browser, folder):
         verdicts = [badge.get_attribute("data-verdict") for badge in page.locator(".feedback .badge").all()]
         assert verdicts == ["correct", "unreadable", "wrong", "correct", "blank", "blank", "wrong"]
         notes = page.locator(".note:visible").all_inner_texts()
-        assert notes[0] == variant.mistake_text("unweighted", "en") and "earlier answer" in notes[1] and len(notes) == 2
+        assert notes[0].startswith("Type one number") and notes[1] == variant.mistake_text("unweighted", "en")
+        assert "earlier answer" in notes[2] and len(notes) == 3
         assert page.inner_text("#tally") == "Right: 2 of 7"
         page.locator("summary").press("Enter")
         assert variant.key("en")["ig_a"] in page.inner_text("#solution") and not overflows(page)
         page.fill("#answer-3", "1")
         assert page.locator(".feedback .badge").count() == 6
         page.locator("#another").press("Enter")
-        assert f"Variant {2 - shown} of 2" in page.text_content("#problem") and page.input_value("#answer-1") == ""
+        assert f"Variant {3 - shown}" in page.text_content("#problem") and page.input_value("#answer-1") == ""
         assert not page.locator("summary").is_visible()
 
 
@@ -170,7 +172,7 @@ def test_every_mistake_that_fits_is_shown(browser, tmp_path, monkeypatch):
     variant = Catalogue().get("split_diagnostic").variant(b"")
     first, second, third = list(variant.item.text("en").mistakes)[:3]
     variant = replace(variant, parts={"gini_a": Numeric(1, mistakes={first: 2, second: AnyOf([2, 3]), third: 4})})
-    monkeypatch.setattr(site, "ungraded_variants", lambda item, *_: [variant] if item.id == variant.item.id else [])
+    monkeypatch.setattr(site, "ungraded_variants", lambda item, *_: {1: variant} if item.id == variant.item.id else {})
     monkeypatch.setattr(type(variant), "solution", lambda *_: "")
     write_site(tmp_path, None, variants=1)
     with opened(browser, tmp_path / "exercise-split_diagnostic.html", PHONE) as page:
@@ -189,6 +191,61 @@ def test_a_true_false_block_agrees_with_its_solution(browser, folder):
         keys = page.locator("#solution li > strong:first-child").all_text_contents()
         verdicts = page.locator(".feedback .badge").all_inner_texts()
         assert verdicts == [{"True.": "Correct", "False.": "Wrong"}[key] for key in keys] and len(keys) == 4
+        assert page.locator(".feedback .note strong").all_inner_texts() == keys
+
+
+def test_the_address_names_the_variant_and_reload_and_back_keep_its_answers(browser, folder):
+    with opened(browser, folder / "exercise-split_diagnostic.html", PHONE) as page:
+
+        def state():
+            answers = page.eval_on_selector_all("[type=text], :checked", "all => all.map((each) => each.value)")
+            return page.url, answers, page.inner_text("main")
+
+        assert page.url.endswith("#" + page.text_content(".eyebrow").split()[1])
+        page.fill("#answer-1", "1/0")
+        page.get_by_role("radio").first.check()
+        page.get_by_role("button", name="Check").click()
+        reason = page.get_by_text("divides by zero").bounding_box()
+        assert 0 <= reason["y"] <= page.viewport_size["height"] - reason["height"]
+        page.fill("#answer-2", "not checked yet")
+        before = state()
+        page.reload()
+        assert state() == before
+        for way_out in ("#another", "nav a"):
+            page.click(way_out)
+            assert page.url != before[0]
+            page.go_back()
+            page.get_by_text("divides by zero").wait_for()
+            assert state() == before
+        assert not page.is_visible("#missing")
+        page.goto(page.url.partition("#")[0] + "#99")
+        page.locator("#missing").wait_for()
+        assert not page.url.endswith("#99")
+
+
+def test_a_simulator_s_menus_and_figures_come_back_together(browser, folder):
+    with opened(browser, folder / "simulator-boosting.html", PHONE) as page:
+        page.locator("select").first.select_option(index=2)
+        page.locator("#position").press("End")
+        before = page.inner_html("#figures")
+        page.click("nav a")
+        page.go_back()
+        assert page.eval_on_selector_all("select", "all => all.map((each) => each.value)") == ["Huber, δ = 1", "0.3"]
+        assert page.inner_html("#figures") == before and page.inner_text("#caption").startswith("60 trees")
+
+
+@pytest.mark.parametrize("tag", ["math", "pre", "div", "figure"])
+def test_a_side_is_shaded_exactly_when_there_is_more_to_scroll_to(browser, folder, tag):
+    with opened(browser, folder / "index.html", PHONE) as page:
+        inside = "mspace" if tag == "math" else "div"
+        box = f'<{tag} class="{"scroll" * (tag == "div")}" id="box" style="width: 200px; border: 0; border-radius: 0">'
+        content = f'<{inside} id="content" style="width: 50px; height: 30px"></{inside}>'
+        page.evaluate("html => document.body.innerHTML = html", f'<div class="note">{box}{content}</{tag}></div>')
+        pictures = [page.locator("#box").screenshot()]
+        for script in ("content.style.width = '600px'", "box.scrollLeft = 1000", "content.style.width = '60px'"):
+            page.evaluate(script)
+            pictures.append(page.locator("#box").screenshot())
+        assert len(set(pictures[:3])) == 3 and pictures[3] == pictures[0]
 
 
 def test_an_open_answer_is_left_to_the_student(browser, folder):
@@ -209,6 +266,7 @@ def test_a_simulator_steps_by_keyboard_and_plays(browser, folder, name, second):
         page.locator("#back").press("Enter")
         page.locator("#position").press("ArrowRight")
         assert page.inner_text("#caption").startswith(second) and page.inner_html("#figures") != first
+        assert min(page.eval_on_selector_all("#figures text", SIZES_ON_SCREEN)) >= 11
         page.locator("#play").press("Enter")
         assert page.inner_text("#play") == "Pause"
         page.clock.run_for(60_000)
@@ -216,5 +274,5 @@ def test_a_simulator_steps_by_keyboard_and_plays(browser, folder, name, second):
         assert page.inner_text("#play") == "Play" and not overflows(page)
         for control in page.locator("select").all():
             before = page.inner_text("#caption")
-            control.select_option(index=1)
+            control.select_option(index=2)
             assert page.inner_text("#caption") != before
