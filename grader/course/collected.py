@@ -1,5 +1,6 @@
 """What collecting learnt besides the files. It is kept outside `submitted/`, where a student could forge it."""
 
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -9,12 +10,31 @@ from gabarito.grader.course.result import Notice
 
 COLLECTED_FILE = "collected.json"
 
+# These notices can hold a grade back, until the instructor does what is said here.
+LATE_UNTIMED, REPLACED_UNTIMED = "late_without_time", "replaced_without_time"
+EXTENDED, GROUP_UNKNOWN = "extended_on_platform", "group_unknown"
+UNTIMED = (LATE_UNTIMED, REPLACED_UNTIMED)
+HOW_TO_SETTLE = {
+    LATE_UNTIMED: "write the time of the late upload in the submission's timestamp.txt",
+    REPLACED_UNTIMED: "collect the newer upload's --worksheet, or write its time in the submission's timestamp.txt",
+    EXTENDED: "give the student's deadline under [extensions] in the assignment",
+    GROUP_UNKNOWN: "list the group's members in the assignment's `groups`, and collect again",
+}
+
+
+class ClockTime(msgspec.Struct):
+    """A worksheet's times have no zone. They are kept so, in order to follow a corrected `timezone`."""
+
+    shown: datetime
+    written: str  # in `timestamp.txt`, where nbgrader needs UTC
+
 
 class Collected(msgspec.Struct):
     groups: list[list[str]] = []
     notices: dict[str, list[Notice]] = {}  # by student; they are copied into the result
     # Students who sat the exam on paper, with the points given by hand to each task and essay, or None until marked.
     paper_marks: dict[str, dict[str, float | None]] = {}
+    times: dict[str, ClockTime] = {}  # by the student whose folder has the work
 
 
 def read_collected(folder: Path) -> Collected:

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec.structs import replace
+
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import Result, StoredResult, read_result
 from gabarito.grader.course.roster import Student
+from gabarito.grader.keep.holds import hold_on
 from gabarito.grader.keep.item_standing import ItemStanding
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.total import Breakdown
 
 # ungraded: handed in, but not graded since the submission or the assignment's items last changed
-# to_mark: a person has yet to mark something; fault and unreadable also wait for a person
+# to_mark: a person has yet to mark something, or to settle what `held` says
+# fault and unreadable also wait for a person
 Status = Literal["graded", "to_mark", "fault", "unreadable", "ungraded", "missing"]
 
 
@@ -25,6 +29,7 @@ class Standing:
     total: float | None = None  # None unless the status is "graded"
     result: StoredResult | None = None
     breakdown: Breakdown = field(default_factory=Breakdown)
+    held: str = ""  # what the instructor must do, when the platform left the total in doubt
 
     @property
     def so_far(self) -> float:
@@ -89,7 +94,10 @@ def current_result(snapshot: AssignmentSnapshot, student: str) -> StoredResult |
         return None
     submission = snapshot.submissions.get(student)
     changed = submission and result.inputs != snapshot.inputs_digest(student, submission.read(layout.ignore))
-    return None if changed else result
+    if changed:
+        return None
+    # The time is read afresh, as it follows the course's time zone.
+    return replace(result, submitted_at=submission.submitted_at) if submission else result
 
 
 def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | None) -> Standing:
@@ -103,6 +111,8 @@ def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | 
             return Standing(student, "graded", snapshot.max_score, total.so_far, None, total)
         return Standing(student, "ungraded" if id in snapshot.submissions else "missing", snapshot.max_score)
     total = snapshot.add_up(result)
+    if not total.waiting and (held := hold_on(snapshot, result, total)):
+        return Standing(student, "to_mark", total.max_score, None, result, total, held)
     if not total.waiting:
         return Standing(student, "graded", total.max_score, total.so_far, result, total)
     faulty = any(item.verdict == "grader_fault" for item in total.waiting)
