@@ -13,6 +13,7 @@ from gabarito.grader.assign.notebook import handout
 from gabarito.grader.assign.paper.boxes import IDENTITY, Box, Exam, columns, exam_of
 from gabarito.grader.assign.questions import EssayQuestion, LostQuestion
 from gabarito.grader.assign.sheet import Sheets
+from gabarito.grader.collect.typed_cells import Cells, cells_in_notebook, counting, describe_changes, key_of, merged
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.course import Course
@@ -35,16 +36,38 @@ _DATE = re.compile(
 class Written(msgspec.Struct):
     """How a notebook that we wrote is told from one that the student submitted."""
 
-    source: str  # the spreadsheet
+    source: str  # the last spreadsheet with a row for the student
     digests: list[str]  # also the one before, in case a run stopped half way
+    cells: Cells | None = None  # version 0.1.0 did not keep them
+    code: str = ""  # of the variant that the cells answer
 
 
 @dataclass
 class Transcript:
     exam: Exam
-    typed: dict[str, dict[str, str]] = field(default_factory=dict)
-    marks: dict[str, float | None] = field(default_factory=dict)
+    cells: dict[str, str] = field(default_factory=dict)  # those that are not empty, by `key_of` their box
     unreadable: list[str] = field(default_factory=list)
+
+    @property
+    def typed(self) -> dict[str, dict[str, str]]:
+        typed: dict[str, dict[str, str]] = {}
+        for box in self.exam.boxes:
+            if box.letter and (text := self.cells.get(key_of(box), "")) not in _DASHES:
+                typed.setdefault(box.question.id, {})[box.field] = text
+        return typed
+
+    @property
+    def marks(self) -> dict[str, float | None]:
+        boxes = (box for box in self.exam.boxes if not box.letter)
+        return {box.question.id: _mark(self.cells.get(key_of(box), "")) for box in boxes}
+
+
+@dataclass
+class _Outcome:
+    stored: dict[str, Transcript] = field(default_factory=dict)  # with the cells from every spreadsheet
+    kept: list[str] = field(default_factory=list)  # students whose own submission was left in place
+    withdrawn: list[str] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
 
 
 def collect_paper(course: Course, assignment: Assignment, path: Path) -> list[str]:
@@ -52,23 +75,23 @@ def collect_paper(course: Course, assignment: Assignment, path: Path) -> list[st
     exams = _exams(course, assignment)
     transcripts, empty = _read(path, exams, assignment.language)
     with exclusive(course.root):
-        kept, withdrawn = _store(course, assignment, str(path.resolve()), transcripts, empty)
-    elsewhere = {*withdrawn, *course.layout.students_in("submitted", assignment.name)}
-    stored = {id: transcript for id, transcript in transcripts.items() if id not in kept}
+        outcome = _store(course, assignment, path, transcripts | {id: Transcript(exams[id]) for id in empty})
+    elsewhere = {*outcome.withdrawn, *course.layout.students_in("submitted", assignment.name)}
+    stored = {id: transcript for id, transcript in outcome.stored.items() if id in transcripts}
     notes = [f"Collected {len(stored)} paper exam{'' if len(stored) == 1 else 's'} from {path.name}."]
     unmarked = [id for id, transcript in stored.items() if None in transcript.marks.values()]
     for heading, ids in (
         ("Nothing typed, so taken as absent", [id for id in empty if id not in elsewhere]),
-        ("Row now empty, so the exam collected before was withdrawn", withdrawn),
+        ("Row now empty, so the exam collected before was withdrawn", outcome.withdrawn),
         ("Points still to be typed for a task or an essay", unmarked),
     ):
         notes += [f"{heading}: {', '.join(ids)}."] if ids else []
     notes += [
         f"{id}: row not used, since {course.layout.folder('submitted', assignment.name, id)} holds another "
         "submission. To grade the paper instead, move that folder away and collect again."
-        for id in kept
+        for id in outcome.kept
     ]
-    return notes + [note for transcript in stored.values() for note in transcript.unreadable]
+    return [*notes, *outcome.changes, *(note for id in stored for note in transcripts[id].unreadable)]
 
 
 def _exams(course: Course, assignment: Assignment) -> dict[str, Exam]:
@@ -146,31 +169,32 @@ def _transcribe(table: Spreadsheet, row: Row, exam: Exam, labels: list[str], lan
     for label, box in own.items():
         # A notebook's field holds one line, between quotes.
         text = " ".join(re.sub(r"[\"\x00-\x1f]", " ", row[label]).split())
+        if text:
+            transcript.cells[key_of(box)] = text
         try:
             if not box.letter:
-                transcript.marks[box.question.id] = _mark(text, box)
-            elif text not in _DASHES:
-                transcript.typed.setdefault(box.question.id, {})[box.field] = text
-                if not _is_readable(text, box):
-                    transcript.unreadable.append(
-                        f"{exam.student.id}: '{text[:40]}' in {label} (row {row.number}) is not an answer of the "
-                        "kind asked for, and will count as wrong."
-                    )
+                _check_mark(text, box)
+            elif text not in _DASHES and not _is_readable(text, box):
+                transcript.unreadable.append(
+                    f"{exam.student.id}: '{text[:40]}' in {label} (row {row.number}) is not an answer of the "
+                    "kind asked for, and will count as wrong."
+                )
         except ValueError as problem:
             raise table.error(row, f"column {label}: '{text[:40]}' {problem}") from None
     return transcript
 
 
-def _mark(text: str, box: Box) -> float | None:
+def _mark(text: str) -> float | None:
     if not text:
         return None
-    if text in _DASHES:
-        return 0.0
+    return 0.0 if text in _DASHES else float(text.replace(",", "."))
+
+
+def _check_mark(text: str, box: Box) -> None:
     # No fractions: 1/2 could be half a point, or one point out of two.
     points = box.question.slot.points
-    if not _MARK.fullmatch(text) or (mark := float(text.replace(",", "."))) > points:
+    if text not in ("", *_DASHES) and (not _MARK.fullmatch(text) or (_mark(text) or 0) > points):
         raise ValueError(f"is not a number of points from 0 to {points:g}.")
-    return mark
 
 
 def _is_readable(text: str, box: Box) -> bool:
@@ -186,31 +210,42 @@ def _is_readable(text: str, box: Box) -> bool:
     return True
 
 
-def _store(
-    course: Course, assignment: Assignment, source: str, transcripts: dict[str, Transcript], empty: list[str]
-) -> tuple[list[str], list[str]]:
-    """Returns the students whose own submission was left in place, and those whose paper exam was withdrawn."""
+def _store(course: Course, assignment: Assignment, sheet: Path, rows: dict[str, Transcript]) -> _Outcome:
     folder, name = course.collected_folder(assignment.name), f"{assignment.name}.ipynb"
     written, collected = _read_written(folder / WRITTEN_FILE), course.collected(assignment.name)
     notebooks: dict[Path, bytes | None] = {}
-    kept, withdrawn = [], []
-    for id in (*transcripts, *empty):
+    outcome, source = _Outcome(), _source(course, sheet)
+    for id, row in rows.items():
         submitted = course.layout.folder("submitted", assignment.name, id)
         files = read_files(submitted, course.layout.ignore) if submitted.exists() else Files()
         present = [_digest(content) for content in files.contents.values()]
-        before = written.get(id, Written("", []))
+        before = written.get(id, Written("", [], {}))
         if files.too_large or files.skipped or any(digest not in before.digests for digest in present):
-            kept += [id] if id in transcripts else []
+            outcome.kept += [id] if row.cells else []
             collected.paper_marks.pop(id, None)
-        elif id in transcripts:
-            notebooks[submitted / name] = notebook = _notebook(assignment, transcripts[id])
-            written[id] = Written(source, [*present, _digest(notebook)])
-            collected.paper_marks[id] = transcripts[id].marks
-        # Two people may each fill some rows of their own copy, so only the same file takes a row back.
-        elif before.source == source and present:
+            continue
+        last_source = _source(course, course.root / before.source)
+        if before.cells is None:
+            earlier = cells_in_notebook(
+                row.exam, files.contents.get(name), collected.paper_marks.get(id, {}), last_source
+            )
+        else:
+            earlier = before.cells if before.code == row.exam.code else {}
+        cells = merged(earlier, source, row.cells)
+        # An empty row takes back only what was typed in that same spreadsheet.
+        if not row.cells and cells == earlier and (cells or last_source != source):
+            continue
+        written[id] = Written(source, present, cells, row.exam.code)
+        if cells:
+            outcome.stored[id] = transcript = Transcript(row.exam, counting(cells))
+            outcome.changes += describe_changes(row.exam, earlier, cells, assignment.language)
+            notebooks[submitted / name] = notebook = _notebook(assignment, transcript)
+            written[id].digests = [*present, _digest(notebook)]
+            collected.paper_marks[id] = transcript.marks
+        elif present:
             notebooks[submitted / name] = None
             collected.paper_marks.pop(id, None)
-            withdrawn.append(id)
+            outcome.withdrawn.append(id)
     write_file(folder / WRITTEN_FILE, msgspec.json.encode(written))
     write_file(folder / COLLECTED_FILE, msgspec.json.format(msgspec.json.encode(collected)))
     for path, content in notebooks.items():
@@ -220,7 +255,13 @@ def _store(
         path.unlink(missing_ok=True)
         if not any(path.parent.iterdir()):
             path.parent.rmdir()
-    return kept, withdrawn
+    return outcome
+
+
+def _source(course: Course, sheet: Path) -> str:
+    """A spreadsheet inside the course is still the same one after the course has moved."""
+    sheet = sheet.resolve()
+    return (sheet.relative_to(course.root) if sheet.is_relative_to(course.root) else sheet).as_posix()
 
 
 def _notebook(assignment: Assignment, transcript: Transcript) -> bytes:

@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 from datetime import datetime
 from string import ascii_lowercase
@@ -154,6 +155,39 @@ def test_collecting_again_corrects_and_withdraws_but_another_copy_only_adds(cour
     assert (
         course.layout.students_in("submitted", "hw") == sorted(course.collected("hw").paper_marks) == ["s001", "s003"]
     )
+
+
+def test_typists_sheets_are_merged_by_cell(course, sheet, tmp_path):
+    other = shutil.copy(sheet, tmp_path / "other.xlsx")
+    type_in(sheet, {"s001": {"1a": "0.5", "1b": "0.1", "3 mark": "1"}})
+    type_in(other, {"s001": {"4 mark": "2"}})
+    collect(course, sheet)
+    assert "s001" not in collect(course, other)
+    assert typed(course, "s001")["split_diagnostic"] == {"err_a": "0.5", "err_b": "0.1"}
+    assert course.collected("hw").paper_marks["s001"] == {"best_split": 1, "essay_identifier_gain": 2}
+
+    type_in(other, {"s001": {"1a": "0.6"}})
+    for path in (other, sheet):
+        assert "1a is '0.5' in collected/hw/answers.xlsx and '0.6' in" in collect(course, path)
+        assert typed(course, "s001")["split_diagnostic"]["err_a"] == "0.6"
+
+    type_in(sheet, {"s001": {"1a": None, "1b": None, "3 mark": None}, "s002": {"1a": "-"}})
+    assert "s001: 1b was '0.1', and is now ''" in collect(course, sheet)
+    assert typed(course, "s001")["split_diagnostic"] == {"err_a": "0.6"}
+    assert course.collected("hw").paper_marks["s001"] == {"best_split": None, "essay_identifier_gain": 2}
+
+
+def test_a_sheet_is_merged_with_an_exam_that_the_first_release_collected(course, sheet, tmp_path):
+    other = shutil.copy(sheet, tmp_path / "other.xlsx")
+    type_in(sheet, {"s001": right_row(course, "s001") | {"3 mark": "1,5"}})
+    type_in(other, {"s001": {"4 mark": "2"}})
+    collect(course, sheet)
+    before, stored = typed(course, "s001"), sheet.with_name("paper.json")
+    digests = json.loads(stored.read_text())["s001"]["digests"]
+    stored.write_text(json.dumps({"s001": {"source": str(sheet), "digests": digests}}))
+    collect(course, other)
+    assert typed(course, "s001") == before
+    assert course.collected("hw").paper_marks["s001"] == {"best_split": 1.5, "essay_identifier_gain": 2}
 
 
 def test_drawn_items_have_their_own_boxes(tmp_path):
