@@ -26,7 +26,8 @@ def collect_submissions(
         assignment: One of its assignments.
         source: A Moodle or Canvas zip, or a folder. Without it, what was collected before is matched again.
         worksheet: Moodle's grading worksheet or Canvas's gradebook, which has the ids and times.
-        assign: Whose each unmatched file is, by its name in the report. The id "-" leaves a file out.
+        assign: Whose each unmatched file is, by its name in the report. The id "-" leaves a file out. These
+            decisions are kept in `records/assigned/`, which is meant to be committed.
 
     Example:
         report = collect_submissions(course, assignment, "submissions.zip")

@@ -4,19 +4,23 @@ import shutil
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
 from gabarito.errors import InputError, nearest
 from gabarito.grader.collect.contents import Inspector, too_large
+from gabarito.grader.collect.decisions import Decision, Decisions
 from gabarito.grader.collect.download import is_called, open_download
 from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, attempt_folder, read_ledger, write_ledger
 from gabarito.grader.collect.matching import Matcher, MatchStrength, listed
+from gabarito.grader.collect.order import latest
 from gabarito.grader.collect.people import Directory, Person, enrolled
 from gabarito.grader.collect.placing import Placer, digest_of, write_folder
+from gabarito.grader.collect.review import OUR_NOTICES, Review
 from gabarito.grader.collect.uploads import Upload, sort_uploads
-from gabarito.grader.collect.worksheet import Worksheet, keep_worksheet, read_worksheet
+from gabarito.grader.collect.worksheet import Worksheet, is_older_than_kept, keep_worksheet, read_worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.course import Course
@@ -24,10 +28,6 @@ from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.course.result import Notice
 from gabarito.grader.course.roster import Student, id_problem
 from gabarito.grader.decode.submission import MOST_BYTES, MOST_FILES, find_submissions, read_files
-from gabarito.templates import DEFAULT_LANGUAGE
-from gabarito.templates.phrases import say
-
-_OUR_NOTICES = ("earlier_attempt", "late_without_time")
 
 
 @dataclass
@@ -39,6 +39,7 @@ class Report:
     missing: list[Student] = field(default_factory=list)
     unmatched: dict[str, str] = field(default_factory=dict)  # a label that `assign` takes, and the reason
     warnings: list[str] = field(default_factory=list)
+    replaced: dict[str, str] = field(default_factory=dict)  # whose work this run replaced or took back, and why
 
 
 def collect(
@@ -55,8 +56,7 @@ def collect(
         sheet.read_times()
     with exclusive(course.root):
         intake = _Intake(course, assignment)
-        if sheet:
-            intake.ledger.people |= {person.key: person for person in sheet.people.values()}
+        newest_sheet = sheet if sheet and intake.take_people(sheet) else None
         if source:
             intake.take_in(source, sheet, assign or {})
         elif not intake.ledger.attempts:
@@ -65,8 +65,9 @@ def collect(
             intake.fill_in_times(sheet)
         for name, student in (assign or {}).items():
             intake.assign(name, student, reread=source is not None)
-        if sheet:
-            keep_worksheet(intake.folder, sheet)
+        if newest_sheet:
+            keep_worksheet(intake.folder, newest_sheet)
+        intake.decisions.save(intake.ledger)
         write_ledger(intake.folder, intake.ledger)
         try:
             return intake.settle()
@@ -81,10 +82,20 @@ class _Intake:
         self.folder = course.collected_folder(assignment.name)
         self.ledger = read_ledger(self.folder)
         self.ledger.runs += 1
+        self.decisions = Decisions(course, assignment.name, self.ledger)
+        self.preferred: dict[str, str] = {}  # by label: the notebook that this run's `assign` chooses in an upload
         self.directory = Directory(enrolled(course).values())
         self.inspector = Inspector(course, assignment)
         self.report = Report()
         self.warn = self.report.warnings.append
+
+    def take_people(self, sheet: Worksheet) -> bool:
+        """Returns whether this is the newest worksheet. An older one must not bring back old groups or grades."""
+        people = {person.key: person for person in sheet.people.values()}
+        if older := is_older_than_kept(self.folder, sheet):
+            self.warn(f"{sheet.table.path} is older than a worksheet collected before, which `export` will still use.")
+        self.ledger.people = people | self.ledger.people if older else self.ledger.people | people
+        return not older
 
     def take_in(self, source: Path, sheet: Worksheet | None, assign: Mapping[str, str]) -> None:
         if source.is_dir() and self.folder.is_relative_to(source.resolve()):
@@ -96,7 +107,8 @@ class _Intake:
             if not entries:
                 raise InputError(f"{source}: there are no files in it.")
             uploads = sort_uploads(entries, self.directory, canvas_ids)
-            senders = [upload.sender for upload in uploads if upload.sender]
+            # Canvas's anonymous senders have no name, and no gradebook lists them.
+            senders = [upload.sender for upload in uploads if upload.sender and upload.sender.name]
             if sheet and senders and not any(listed(sender, people) for sender in senders):
                 raise InputError(f"{sheet.table.path}: it lists nobody in {source}. Is it of another assignment?")
             for upload in uploads:
@@ -112,8 +124,9 @@ class _Intake:
         paths = [file.entry.path for file in upload.files]
         for name in assign:
             if name.lower().endswith(".ipynb") and any(is_called(path, name) or f"{path}/" in name for path in paths):
-                self.ledger.preferred[upload.label] = name
-        contents = self.inspector.inspect(upload.files, self.ledger.preferred.get(upload.label, ""), self.warn)
+                self.preferred[upload.label] = name
+        preferred = self.preferred.get(upload.label) or self.decisions.notebook(upload.label)
+        contents = self.inspector.inspect(upload.files, preferred, self.warn)
         digest = digest_of(contents.files)
         kept = attempt_folder(self.folder, digest)
         if read_files(kept, (), trusted=True).contents != contents.files:
@@ -135,15 +148,20 @@ class _Intake:
             late=main.late,
         )
         # A worksheet from an earlier run is not asked: its time would make a late resubmission punctual.
-        _take_time(attempt, people)
+        attempt.submitted_at = _time_of(attempt, people)
         self.ledger.add(attempt)
         return contents.notebook.assignment if contents.notebook else None
 
     def fill_in_times(self, sheet: Worksheet) -> None:
-        """A worksheet that comes after its zip speaks of each sender's last attempt."""
-        for attempt in self.ledger.newest().values():
-            if attempt.submitted_at is None:
-                _take_time(attempt, list(sheet.people.values()))
+        """A worksheet that comes after its zip speaks of each sender's latest attempt, if its time is a new one."""
+        by_label: dict[str, list[CollectedAttempt]] = defaultdict(list)
+        for attempt in self.ledger.attempts:
+            by_label[attempt.label].append(attempt)
+        for attempts in by_label.values():
+            last = latest(attempts)
+            time = None if last.submitted_at else _time_of(last, list(sheet.people.values()))
+            if time and all(each.submitted_at < time for each in attempts if each.submitted_at):
+                last.submitted_at = time
 
     def assign(self, name: str, student: str, *, reread: bool) -> None:
         known = self.directory.students
@@ -158,19 +176,22 @@ class _Intake:
             raise InputError(f"--assign: no file '{name}' was collected. {nearest(name, [a.label for a in attempts])}")
         if len(labels) > 1:
             raise InputError(f"--assign: '{name}' could be {labels[0]} or {labels[1]}. Give more of its path.")
-        chosen = ([each for each in called if is_called(each.notebook, name)] or called)[-1]
+        chosen = latest([each for each in called if is_called(each.notebook, name)] or called)
         if not reread and any(is_called(path, name) for path in chosen.passed_over):
             raise InputError(f"--assign {name}: to choose among the notebooks of one upload, give the download too.")
-        if chosen.sender:
-            self.ledger.assigned[chosen.label] = student
-        else:
-            # Another download may have a file of the same name from somebody else.
-            chosen.assigned = student
-        if not chosen.sender or is_called(chosen.notebook, name):
-            chosen.assigned_in = self.ledger.runs
+        decision = Decision(chosen.label, student, chosen.digest, self.preferred.get(chosen.label, ""))
+        # Naming a sender says only who they are. Naming a file or an attempt also makes it the one that counts.
+        if not chosen.sender or is_called(chosen.notebook, name) or name == chosen.digest:
+            team = self.course.groups(self.assignment).get(student, [student])
+            matches = Matcher(self.directory, self.ledger, self.decisions).matches
+            theirs = [
+                each for each in attempts if matches[each].student in team or (each.sender and each.label in labels)
+            ]
+            decision.instead_of = sorted({each.digest for each in theirs} - {chosen.digest})
+        self.decisions.add(decision)
 
     def settle(self) -> Report:
-        matcher = Matcher(self.directory, self.ledger)
+        matcher = Matcher(self.directory, self.ledger, self.decisions)
         collected = self.course.collected(self.assignment.name)
         found = matcher.groups()
         grouped = {id for group in found for id in group}
@@ -187,9 +208,11 @@ class _Intake:
                 # An older file whose name was used again goes by its folder under `attempts/`.
                 shadowed = not attempt.sender and newest[attempt.label] is not attempt
                 self.report.unmatched[attempt.digest if shadowed else attempt.label] = match.remark
-        notices = self._place(teams, matcher, set(collected.paper_marks))
+        placer = Placer(self.course, self.assignment, self.ledger, self.warn)
+        notices = self._place(placer, teams, matcher, set(collected.paper_marks))
+        collected.times, self.report.replaced = placer.times, placer.replaced
         for id in {*collected.notices, *notices}:
-            theirs = [each for each in collected.notices.pop(id, []) if each.id not in _OUR_NOTICES]
+            theirs = [each for each in collected.notices.pop(id, []) if each.id not in OUR_NOTICES]
             if merged := [*theirs, *notices.get(id, [])]:
                 collected.notices[id] = merged
         write_file(self.folder / COLLECTED_FILE, msgspec.json.encode(collected, order="deterministic"))
@@ -199,18 +222,25 @@ class _Intake:
         untimed = [id for id, each in submissions.items() if not each.submitted_at and id not in collected.paper_marks]
         if untimed and self.assignment.due:
             who = ", ".join(untimed) if len(untimed) <= 10 else f"{len(untimed)} students"
-            self.warn(f"No time is known for {who}, so no late penalty applies. Moodle's --worksheet has the times.")
+            self.warn(f"No time is known for {who}, so lateness is unknown. Moodle's --worksheet has the times.")
         return self.report
 
     def _place(
-        self, teams: Mapping[tuple[str, ...], list[CollectedAttempt]], matcher: Matcher, on_paper: set[str]
+        self,
+        placer: Placer,
+        teams: Mapping[tuple[str, ...], list[CollectedAttempt]],
+        matcher: Matcher,
+        on_paper: set[str],
     ) -> dict[str, list[Notice]]:
-        placer = Placer(self.course, self.assignment, self.ledger, self.warn)
+        review = Review(self.assignment, matcher, self.warn)
+        review.name_extensions()
         notices: dict[str, list[Notice]] = {}
         holders = set()
         for team, attempts in teams.items():
-            ordered = _oldest_first(attempts)
-            chosen = max(reversed(ordered), key=lambda each: each.readable)
+            passed_over = self.decisions.passed_over(attempts)
+            contenders = [each for each in attempts if each not in passed_over]
+            most_readable = max(each.readable for each in contenders)
+            chosen = latest([each for each in contenders if each.readable == most_readable])
             student = matcher.matches[chosen].student
             assert student
             holders.add(student)
@@ -219,7 +249,7 @@ class _Intake:
                 continue
             if placer.place(student, chosen):
                 self.report.changed.append(student)
-            notices |= dict.fromkeys(team, self._review(student, team, chosen, ordered, matcher))
+            notices |= dict.fromkeys(team, review.notices(student, team, chosen, contenders))
         with_work = {id for team in teams for id in team}
         for student in [id for id in self.ledger.placed if id not in holders | on_paper]:
             # Somebody who has left the roster keeps their work.
@@ -228,57 +258,7 @@ class _Intake:
                 self.report.changed.append(student)
         return notices
 
-    def _review(
-        self,
-        student: str,
-        team: tuple[str, ...],
-        chosen: CollectedAttempt,
-        ordered: list[CollectedAttempt],
-        matcher: Matcher,
-    ) -> list[Notice]:
-        """Warns the instructor of what deserves a look, and returns what the student should also be told."""
-        notices = []
 
-        def tell(id: str, **values: str) -> None:
-            notices.append(Notice(id, say(f"collect.{id}", self.assignment.language, **values)))
-            self.warn(f"{student}: {say(f'collect.{id}', DEFAULT_LANGUAGE, **values)}")
-
-        match = matcher.matches[chosen]
-        if match.remark:
-            self.warn(f"{chosen.label} {match.remark}.")
-        if chosen.claim and matcher.claimed(chosen) not in team:
-            self.warn(f"{student}: {chosen.label} is theirs, but its notebook names {chosen.claim!r}.")
-        if not chosen.readable:
-            self.warn(f"{student}: {chosen.label} has no readable notebook of this assignment.")
-        elif chosen is not ordered[-1]:
-            tell("earlier_attempt", file=ordered[-1].notebook.rpartition("/")[2])
-        if chosen.late and not chosen.submitted_at:
-            tell("late_without_time")
-        rivals = [
-            each.notebook
-            for each in ordered
-            if each.run == chosen.run and each.readable and each.digest != chosen.digest and not chosen.assigned_in
-        ]
-        if passed_over := [*chosen.passed_over, *rivals]:
-            self.warn(f"{student}: {chosen.notebook} counts, and not {', '.join(passed_over)}. --assign picks another.")
-        return notices
-
-
-def _take_time(attempt: CollectedAttempt, people: list[Person]) -> None:
+def _time_of(attempt: CollectedAttempt, people: list[Person]) -> datetime | None:
     rows = listed(attempt.sender, people) if attempt.sender else []
-    attempt.submitted_at = max((row.submitted_at for row in rows if row.submitted_at), default=None)
-
-
-def _oldest_first(attempts: list[CollectedAttempt]) -> list[CollectedAttempt]:
-    """By the platform's times or numbers where all have them, and else in the order that they reached us."""
-    timed = all(each.submitted_at for each in attempts)
-    numbered = all(each.attachment for each in attempts)
-    picked = max(each.assigned_in for each in attempts)
-    # The instructor's choice holds until something newer is collected.
-    picked = picked if picked >= max(each.run for each in attempts) else -1
-
-    def age(each: CollectedAttempt) -> tuple[object, ...]:
-        stated = (timed and each.submitted_at, numbered and each.attachment)
-        return (each.assigned_in == picked, *stated, each.run, each.modified, len(each.label))
-
-    return sorted(attempts, key=age)
+    return max((row.submitted_at for row in rows if row.submitted_at), default=None)

@@ -26,20 +26,22 @@ class CollectedAttempt(msgspec.Struct, omit_defaults=True, eq=False):
     passed_over: list[str] = []
     submitted_at: datetime | None = None  # with no zone, so that a corrected course.toml corrects it
     attachment: int = 0
-    modified: float = 0
+    modified: float = 0  # the latest date that its file had in any download
     late: bool = False
-    assigned: str = ""  # by the instructor
-    assigned_in: int = 0  # the run
+    # Version 0.1.0 kept `--assign` here. `Decisions` takes these two over.
+    assigned: str = ""
+    assigned_in: int = 0
 
 
-class Ledger(msgspec.Struct):
+class Ledger(msgspec.Struct, omit_defaults=True):
     runs: int = 0
     attempts: list[CollectedAttempt] = []
     people: dict[str, Person] = {}  # from every worksheet given
-    assigned: dict[str, str] = {}  # by a sender's label, which holds for their later uploads too
-    preferred: dict[str, str] = {}  # by label: the notebook that the instructor chose among an upload's several
     placed: dict[str, str] = {}  # by student: the digest of what was put in `submitted/`
     groups: list[list[str]] = []  # those that were passed on to the grader
+    # Version 0.1.0 kept `--assign` here, by label. `Decisions` takes these two over.
+    assigned: dict[str, str] = {}
+    preferred: dict[str, str] = {}
 
     def newest(self) -> dict[str, CollectedAttempt]:
         """The last attempt seen under each label."""
@@ -51,10 +53,13 @@ class Ledger(msgspec.Struct):
         same = [each for each in earlier if (each.digest, each.attachment) == (attempt.digest, attempt.attachment)]
         if attempt.submitted_at:
             same = [each for each in same if each.submitted_at in (None, attempt.submitted_at)]
-        elif same and any(each.run > same[-1].run and each.modified < attempt.modified for each in earlier):
+        elif same and any(same[-1].modified < each.modified < attempt.modified for each in earlier):
             same = []  # the student went back to an earlier file
         if same:
             same[-1].submitted_at = attempt.submitted_at or same[-1].submitted_at
+            if attempt.modified >= same[-1].modified:
+                # Canvas drops its LATE mark once the student has an extension there.
+                same[-1].modified, same[-1].late = attempt.modified, attempt.late
             same[-1].passed_over = attempt.passed_over
         else:
             self.attempts.append(attempt)

@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from pathlib import PurePosixPath
 
+from gabarito.grader.collect.decisions import Decisions
 from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, Ledger
-from gabarito.grader.collect.people import Directory, Person, alike
+from gabarito.grader.collect.people import Directory, Person, alike, words
 from gabarito.grader.course.tables import fold
 
 
@@ -29,10 +31,13 @@ class Match:
 def listed(sender: Person, people: Collection[Person]) -> list[Person]:
     """The worksheet's rows for the sender of an upload: their own, or all those of a Moodle group."""
     name = fold(sender.name)
+    if not sender.id:
+        return [each for each in people if each.in_default_group]
     if sender.platform == "moodle" and (
         members := [each for each in people if each.group and fold(each.group) == name]
     ):
-        return members
+        # Moodle drops some punctuation from a folder's name, but "Group 1.1" is still not "Group 11".
+        return [each for each in members if words(each.group) == words(sender.name)] or members
     own = [each for each in people if each.id == sender.id and each.platform == sender.platform]
     # Canvas's ids last, but Moodle's are for one assignment, and a group's may equal one by chance.
     return [
@@ -43,13 +48,14 @@ def listed(sender: Person, people: Collection[Person]) -> list[Person]:
 
 
 class Matcher:
-    def __init__(self, directory: Directory, ledger: Ledger) -> None:
+    def __init__(self, directory: Directory, ledger: Ledger, decisions: Decisions | None = None) -> None:
         self.directory = directory
         self.ledger = ledger
+        self._decisions = decisions
         people = ledger.people.values()
         self._namesakes = Counter((each.platform, fold(each.name)) for each in people)
         self._taken = {(each.platform, id) for each in people for id in directory.by_handles(each)}
-        self._rows = {each.label: listed(each.sender, people) for each in ledger.attempts if each.sender}
+        self.rows = {each: listed(each.sender, people) if each.sender else [] for each in ledger.attempts}
         self.matches = {attempt: self._match(attempt) for attempt in ledger.attempts}
         self._refuse_rivals()
 
@@ -75,22 +81,37 @@ class Matcher:
                 members[person.group].add(student)
         return sorted(sorted(group) for group in members.values() if len(group) > 1)
 
+    @cached_property
+    def extensions(self) -> dict[str, str]:
+        """Until when, for each student who has an extension on the platform."""
+        extended = (person for person in self.ledger.people.values() if person.extension)
+        return {student: person.extension for person in extended if (student := self.student_of(person))}
+
+    def for_canvas_group(self, attempt: CollectedAttempt) -> bool:
+        """Canvas names a group's upload after the group, with the id of one member."""
+        sender = attempt.sender
+        if not sender or sender.platform != "canvas":
+            return False
+        return any(not alike(sender.name, row.name) for row in self.rows[attempt])
+
     def claimed(self, attempt: CollectedAttempt) -> str | None:
         return _only(self.directory.by_handle(attempt.claim))
 
     def _is_own(self, attempt: CollectedAttempt, person: Person) -> bool:
-        rows = self._rows[attempt.label]
+        rows = self.rows[attempt]
         sender = attempt.sender
         return [row.key for row in rows] == [person.key] if rows else bool(sender and listed(sender, [person]))
 
     def _match(self, attempt: CollectedAttempt) -> Match:
-        if chosen := attempt.assigned or self.ledger.assigned.get(attempt.label):
+        if chosen := self._decisions and self._decisions.owner(attempt):
             return Match(None if chosen == NOBODY else chosen, MatchStrength.INSTRUCTOR)
         claim = self.claimed(attempt)
         if attempt.sender is None:
             return self._match_file(attempt, claim)
-        rows = self._rows[attempt.label] or [attempt.sender]
+        rows = self.rows[attempt] or [attempt.sender]
         known = [match for row in rows if (match := self._identify(row)).student]
+        if len(rows) > 1 and rows[0].in_default_group:
+            return self._match_default_group(attempt, [match.student for match in known if match.student])
         if known:
             return next((match for match in known if match.student == claim), known[0])
         person = rows[0]
@@ -101,9 +122,16 @@ class Matcher:
             return Match(None, remark=f"the sender could be {_either(fitting)}, or a namesake")
         return Match(None, remark=f"the sender is not on the roster, and {self._says(attempt)}")
 
+    def _match_default_group(self, attempt: CollectedAttempt, students: list[str]) -> Match:
+        """Those who are in no group share one upload in Moodle, but did not choose to work together."""
+        sharing = f"is shared by {', '.join(sorted(students))}, who are in no group"
+        if (claim := self.claimed(attempt)) in students:
+            return Match(claim, MatchStrength.NOTEBOOK, f"{sharing}, and went to {claim}, whom its notebook names")
+        return Match(None, remark=f"it {sharing}, and {self._says(attempt)}")
+
     def _listed_as_another(self, student: str, attempt: CollectedAttempt) -> bool:
         """Whether the worksheet has `student` in a row other than the sender's."""
-        rows = self._rows[attempt.label]
+        rows = self.rows[attempt]
         return bool(rows) and (rows[0].platform, student) in self._taken
 
     def _identify(self, person: Person) -> Match:

@@ -22,11 +22,14 @@ SHORTEST_ID_IN_A_NAME = 3  # the 1 of "hw (1).ipynb" is not student 1
 
 class Person(msgspec.Struct, omit_defaults=True):
     platform: Platform
-    id: str  # the platform's own
+    id: str  # the platform's own; Moodle's default group has none
     name: str
     handles: list[str] = []  # id number, login and email
     group: str = ""
     submitted_at: datetime | None = None  # with no zone, as the worksheet shows it
+    in_default_group: bool = False  # where Moodle puts those who are in no group, in a group assignment
+    draft: bool = False
+    extension: str = ""  # until when, in ISO form if it could be read
 
     @property
     def key(self) -> str:

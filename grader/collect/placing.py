@@ -4,15 +4,16 @@ import os
 import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC
 from itertools import count
 from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.grader.collect.ledger import CollectedAttempt, Ledger, attempt_folder
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.collected import ClockTime
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.files import PARTIAL_SUFFIX
+from gabarito.grader.course.files import PARTIAL_SUFFIX, write_file
 from gabarito.grader.decode.notebook import NotANotebook, read_notebook
 from gabarito.grader.decode.submission import TIMESTAMP_FILE, Files, find_submissions, read_files
 
@@ -38,6 +39,10 @@ def write_folder(target: Path, files: Mapping[str, bytes], make_room: Callable[[
         raise
 
 
+def _stamped(files: dict[str, bytes], clock: ClockTime | None) -> dict[str, bytes]:
+    return files | {TIMESTAMP_FILE: clock.written.encode()} if clock else files
+
+
 class Placer:
     def __init__(self, course: Course, assignment: Assignment, ledger: Ledger, warn: Callable[[str], None]) -> None:
         self.course = course
@@ -46,6 +51,8 @@ class Placer:
         self.warn = warn
         self.folder = course.collected_folder(assignment.name)
         self.before = find_submissions(course, assignment, {})
+        self.times = course.collected(assignment.name).times
+        self.replaced: dict[str, str] = {}  # why, for each student whose work or time was changed or taken back
 
     def place(self, student: str, attempt: CollectedAttempt) -> bool:
         """Returns whether the student's folder changed."""
@@ -53,23 +60,58 @@ class Placer:
         files = read_files(kept, (), trusted=True).contents
         if digest_of(files) != attempt.digest:
             raise InputError(f"{kept}: the files of {attempt.label} were changed or removed. Collect them again.")
-        moment = attempt.submitted_at and attempt.submitted_at.replace(tzinfo=self.course.settings.zone)
-        if moment:
-            files[TIMESTAMP_FILE] = f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC".encode()
-        target, digest = self.course.layout.folder("submitted", self.assignment, student), digest_of(files)
-        present = self._present(student)
-        # With nothing new for the student, a repair that the instructor made by hand stays.
-        if present is not None and digest in (self.ledger.placed.get(student), digest_of(present)):
-            self.ledger.placed[student] = digest
-            return False
-        foreign = present is not None and digest_of(present) != self.ledger.placed.get(student)
-        if present and foreign and self._is_better(student, present, attempt, moment):
-            self.warn(
-                f"{student}: what is already in {target} is later or more complete than {attempt.label}, and stays."
-            )
-            return False
-        write_folder(target, files, lambda: self._clear(student, target, foreign))
+        clock = self._clock(attempt)
+        target = self.course.layout.folder("submitted", self.assignment, student)
+        stamped, present, placed = _stamped(files, clock), self._present(student), self.ledger.placed.get(student)
+        digest, changed = digest_of(stamped), True
+        self._recall_time(student, files, present or {}, clock)
+        # With no new work for the student, a repair that the instructor made by hand stays.
+        if present is not None and digest in (placed, digest_of(present)):
+            changed = False
+        elif present is not None and clock and placed == digest_of(_stamped(files, self.times.get(student))):
+            changed = self._set_time(student, target, present, clock)
+        else:
+            foreign = present is not None and digest_of(present) != placed
+            if present and foreign and self._is_better(student, present, attempt):
+                self.warn(
+                    f"{student}: what is already in {target} is later or more complete than {attempt.label}, and stays."
+                )
+                return False
+            write_folder(target, stamped, lambda: self._clear(student, target, foreign))
+            if present is not None:
+                when = f"handed in {clock.shown:%Y-%m-%d %H:%M}" if clock else "with no time"
+                self.replaced[student] = f"{attempt.notebook}, {when}, now counts in place of the work that was there"
         self.ledger.placed[student] = digest
+        if clock:
+            self.times[student] = clock
+        else:
+            self.times.pop(student, None)
+        return changed
+
+    def _clock(self, attempt: CollectedAttempt) -> ClockTime | None:
+        if not attempt.submitted_at:
+            return None
+        moment = attempt.submitted_at.replace(tzinfo=self.course.settings.zone)
+        return ClockTime(attempt.submitted_at, f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
+
+    def _recall_time(
+        self, student: str, files: dict[str, bytes], present: Mapping[str, bytes], clock: ClockTime | None
+    ) -> None:
+        """Version 0.1.0 did not note which time it wrote, but the digest of what it placed tells."""
+        if clock and student not in self.times and TIMESTAMP_FILE in present:
+            found = ClockTime(clock.shown, present[TIMESTAMP_FILE].decode(errors="replace"))
+            if digest_of(_stamped(files, found)) == self.ledger.placed.get(student):
+                self.times[student] = found
+
+    def _set_time(self, student: str, target: Path, present: Mapping[str, bytes], clock: ClockTime) -> bool:
+        """Changes only the time of work that is already in place, unless the instructor has set one."""
+        earlier, when = self.times.get(student), f"{clock.shown:%Y-%m-%d %H:%M}"
+        if present.get(TIMESTAMP_FILE) != _stamped({}, earlier).get(TIMESTAMP_FILE):
+            self.warn(f"{student}: the time that was set by hand in {target} stays. The worksheet has {when}.")
+            return False
+        write_file(target / TIMESTAMP_FILE, clock.written)
+        if earlier and earlier.shown != clock.shown:
+            self.replaced[student] = f"the same files were handed in again, so their time is now {when}"
         return True
 
     def withdraw(self, student: str, *, graded_too: bool) -> None:
@@ -83,6 +125,9 @@ class Placer:
             # A result outlives its submission, and would be exported.
             self.warn(f"{student} was graded on work that is no longer theirs: {self._set_aside(student, folder)}")
         del self.ledger.placed[student]
+        self.times.pop(student, None)
+        why = "it is no longer matched to them" if graded_too else "another member's upload counts for the group"
+        self.replaced[student] = f"their work was taken back, because {why}"
 
     def _present(self, student: str) -> dict[str, bytes] | None:
         if student not in self.before:
@@ -90,14 +135,13 @@ class Placer:
         files = self.before[student].read(())
         return files.contents | dict.fromkeys(files.skipped, b"")
 
-    def _is_better(
-        self, student: str, present: Mapping[str, bytes], attempt: CollectedAttempt, moment: datetime | None
-    ) -> bool:
+    def _is_better(self, student: str, present: Mapping[str, bytes], attempt: CollectedAttempt) -> bool:
         readable = 0
         for name, content in present.items():
             if name.endswith(".ipynb"):
                 with suppress(NotANotebook):
                     readable += read_notebook(content).assignment in (None, self.assignment)
+        moment = attempt.submitted_at and attempt.submitted_at.replace(tzinfo=self.course.settings.zone)
         since = self.before[student].submitted_at
         return readable > 0 and (not attempt.readable or bool(since and moment and since > moment))
 

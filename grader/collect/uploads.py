@@ -8,10 +8,14 @@ from dataclasses import dataclass, field, replace
 from gabarito.grader.collect.download import DownloadedFile
 from gabarito.grader.collect.people import Directory, Person
 
+# The folder of Moodle's default group has no id.
 _MOODLE = re.compile(
-    r"(?:.*?/)??(?P<label>(?P<name>[^/]*?)_(?P<id>\d+))_assignsubmission_(?:file|onlinetext)(?:_?/|_)(?P<file>.+)"
+    r"(?:.*?/)??(?P<label>(?P<name>[^/]*?)(?:_(?P<id>\d+))?)"
+    r"_assignsubmission_(?:file|onlinetext)(?:_?/|_)(?P<file>.+)"
 )
-_CANVAS = re.compile(r"(?P<name>[^\W_]+)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?P<attachment>\d+)_(?P<file>.+)")
+_ATTACHMENT = r"_(?P<attachment>\d+)_(?P<file>.+)"
+_CANVAS = re.compile(r"(?P<name>\w+?)(?P<late>_LATE|_late)?_(?P<id>\d+)" + _ATTACHMENT)
+_CANVAS_ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?(?P<id>anon_[A-Za-z0-9]{5})" + _ATTACHMENT)
 
 
 @dataclass(frozen=True)
@@ -35,12 +39,12 @@ def sort_uploads(entries: list[DownloadedFile], directory: Directory, canvas_ids
     loose = []
     for entry in entries:
         if found := _MOODLE.fullmatch(entry.path):
-            sender = Person("moodle", found["id"], found["name"])
+            sender = Person("moodle", found["id"] or "", found["name"])
             upload = Upload(found["label"], sender=sender)
             file = UploadedFile(found["file"].lstrip("/"), entry)
-        elif (found := _CANVAS.fullmatch(entry.path.rpartition("/")[2])) and _from_canvas(found, directory, canvas_ids):
+        elif found := _from_canvas(entry.path.rpartition("/")[2], directory, canvas_ids):
             sender = Person("canvas", found["id"], found["name"])
-            upload = Upload(f"{found['name']}_{found['id']}", sender=sender)
+            upload = Upload("_".join(filter(None, (sender.name, sender.id))), sender=sender)
             file = UploadedFile(found["file"], entry, int(found["attachment"][:18]), bool(found["late"]))
         else:
             loose.append(UploadedFile(entry.path, entry))
@@ -50,10 +54,16 @@ def sort_uploads(entries: list[DownloadedFile], directory: Directory, canvas_ids
     return [*sent.values(), *_by_folder(loose, "", directory)]
 
 
-def _from_canvas(found: re.Match[str], directory: Directory, canvas_ids: set[str]) -> bool:
-    """A student's own `hw_2027_03_final.ipynb` has the same shape."""
-    plausible = found["name"].isalpha() and found["name"].islower() and len(found["attachment"]) > 4
-    return found["id"] in canvas_ids or bool(directory.by_name(found["name"])) or plausible
+def _from_canvas(file: str, directory: Directory, canvas_ids: set[str]) -> re.Match[str] | None:
+    if anonymous := _CANVAS_ANONYMOUS.fullmatch(file):
+        return anonymous
+    if not (found := _CANVAS.fullmatch(file)):
+        return None
+    # A student's own `hw_2027_03_final.ipynb` has the same shape, so something else must point to Canvas.
+    name = found["name"]
+    known = found["id"] in canvas_ids or ("_" not in name and directory.by_name(name))
+    plausible = (found["late"] or name.isalpha()) and name.islower() and len(found["attachment"]) > 4
+    return found if known or plausible else None
 
 
 def _by_folder(files: list[UploadedFile], prefix: str, directory: Directory) -> Iterator[Upload]:

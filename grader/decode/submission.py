@@ -12,6 +12,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.collected import ClockTime
 from gabarito.grader.course.course import Course
 from gabarito.grader.decode.notebook import NotANotebook, read_notebook
 
@@ -105,8 +106,9 @@ def find_submissions(
         names = (id for id in only if id and id == Path(id).name and not id.startswith("."))
         students = [id for id in names if os.path.isdir(layout.folder("submitted", assignment.name, id))]
         groups = {id: groups[id] for id in only if id in groups}
+    times = course.collected(assignment.name).times
     own = {
-        student: _submission(student, layout.folder("submitted", assignment.name, student), course)
+        student: _submission(student, layout.folder("submitted", assignment.name, student), course, times.get(student))
         for student in students
         if student not in layout.excluded_students
     }
@@ -129,7 +131,7 @@ def _has_notebook(files: Files) -> bool:
     return False
 
 
-def _submission(student: str, folder: Path, course: Course) -> Submission:
+def _submission(student: str, folder: Path, course: Course, clock: ClockTime | None) -> Submission:
     linked = folder.is_symlink() or (folder.parent.name == student and folder.parent.is_symlink())
     path = folder / TIMESTAMP_FILE
     if linked or not os.path.lexists(path):
@@ -138,7 +140,10 @@ def _submission(student: str, folder: Path, course: Course) -> Submission:
         if path.is_symlink() or not path.is_file():
             raise ValueError
         with path.open(encoding="utf-8-sig") as file:
-            return Submission(student, folder, linked, _timestamp(file.read(200).strip(), course.settings.zone))
+            text = file.read(200).strip()
+        if clock and text == clock.written:
+            text = clock.shown.isoformat()
+        return Submission(student, folder, linked, _timestamp(text, course.settings.zone))
     except (ValueError, KeyError, OSError, OverflowError):
         return Submission(student, folder, linked, None, bad_timestamp=True)
 

@@ -9,6 +9,7 @@ from gabarito.grader.assign.notebook import handout, right_answers
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.collect.intake import collect
 from gabarito.grader.course.course import Course
+from gabarito.grader.run.grade import grade_class
 
 ROSTER = """id,name,email
 001,Simulada Conceição,001@example.org
@@ -32,7 +33,7 @@ points = 1
 """
 MOODLE_HEADER = (
     "Identificador,Nome completo,Endereço de email,Grupo,Nota,Nota máxima,"
-    "Última modificação (envio),Última modificação (nota),Comentários de feedback"
+    "Última modificação (envio),Última modificação (nota),Status,Comentários de feedback"
 )
 ON_TIME, LATE = "segunda-feira, 14 set. 2026, 21:51", "terça-feira, 15 set. 2026, 00:30"
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Prova (70),Árvores (71),Current Score
@@ -44,6 +45,7 @@ CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Prova (70),Árvores (71)
 "Xará, Simulado",504,004,d,A,6.00,,60.00
 "Student, Test",599,,9f8e,A,,,
 """
+ANONYMOUS = b'{"cells": [{"cell_type": "code", "source": "x = 1"}]}'
 
 
 class Classroom:
@@ -73,7 +75,10 @@ class Classroom:
         answers = {id: answer for id, answer in right_answers(questions).items() if id in solved}
         return handout(assignment, course.roster[student], questions, answers)
 
-    def zip(self, files, name="download.zip"):
+    def zip(self, files, name="download.zip", day=None):
+        """`day` is that of September 2026 on which it was downloaded."""
+        if day:
+            files = {zipfile.ZipInfo(path, (2026, 9, day, 23, 0, 0)): content for path, content in files.items()}
         (self.folder / name).write_bytes(zipped(files))
         return self.folder / name
 
@@ -83,11 +88,11 @@ class Classroom:
             (self.folder / name / path).write_bytes(content)
         return self.folder / name
 
-    def worksheet(self, times=(), groups=(), name="notas.csv"):
+    def worksheet(self, times=(), groups=(), name="notas.csv", statuses=()):
         """Participants 11 to 14 are students 001 to 004."""
         rows = [
             f'Participante{10 + int(id)},{student.name},{student.email},{dict(groups).get(id, "")},,"10,00",'
-            f'"{dict(times).get(id, "-")}",-,'
+            f'"{dict(times).get(id, "-")}",-,"{dict(statuses).get(id, "")}",'
             for id, student in self.course.roster.items()
         ]
         return self.write(name, "\r\n".join([MOODLE_HEADER, *rows, ""]))
@@ -98,6 +103,10 @@ class Classroom:
 
     def collect(self, source, **options):
         return collect(*self.opened, source, **options)
+
+    def graded(self):
+        """Each student's total, after grading. It is None where there is none yet."""
+        return {each.student.id: each.total for each in grade_class(*self.opened, jobs=1).standings}
 
     def submitted(self, student):
         folder = self.root / "submitted" / student / "hw"
@@ -118,6 +127,19 @@ def zipped(files):
         for name, content in files.items():
             archive.writestr(name, content)
     return output.getvalue()
+
+
+def unzipped(exported):
+    archive = zipfile.ZipFile(io.BytesIO(exported.content))
+    return {name: archive.read(name) for name in archive.namelist()}
+
+
+def said(report, text):
+    return any(text in warning for warning in report.warnings)
+
+
+def column(exported, name, delimiter=","):
+    return [row[name] for row in records(exported.content, delimiter)]
 
 
 def records(content, delimiter=","):

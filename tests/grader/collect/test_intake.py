@@ -6,19 +6,14 @@ import pytest
 
 from gabarito.errors import InputError
 from gabarito.grader.collect import contents, download, placing
-from support.platforms import CANVAS, LATE, ON_TIME, Classroom, moodle, zipped
+from support.platforms import ANONYMOUS, CANVAS, LATE, ON_TIME, Classroom, moodle, said, zipped
 
-ANONYMOUS = b'{"cells": [{"cell_type": "code", "source": "x = 1"}]}'
 PDF = b"%PDF-1.7"
 
 
 @pytest.fixture
 def room(tmp_path):
     return Classroom(tmp_path)
-
-
-def said(report, text):
-    return any(text in warning for warning in report.warnings)
 
 
 @pytest.mark.parametrize("joint", ["file/", "file_/", "file_"])
