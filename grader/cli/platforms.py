@@ -18,7 +18,9 @@ _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("name", metavar="ASSIGNMENT")
 @click.argument("source", metavar="[ZIP_OR_FOLDER]", required=False, type=click.Path(exists=True, path_type=Path))
 @click.option("--worksheet", type=_TABLE, help="Moodle's grading worksheet, or Canvas's gradebook.")
-@click.option("--assign", multiple=True, metavar="FILE=ID", help="Say whose a file is; '-' leaves it out. Remembered.")
+@click.option(
+    "--assign", multiple=True, metavar="FILE=ID", help="Say whose a file is; '-' leaves it out. Kept in records/."
+)
 def collect(name: str, source: Path | None, worksheet: Path | None, assign: tuple[str, ...]) -> None:
     """Take in a Moodle or Canvas zip, a folder, or a paper exam's answer sheet.
 
@@ -42,6 +44,7 @@ def _show(report: "Report") -> None:
     click.echo(f"{counted(len(report.handed_in), 'student')} handed in; {len(report.changed)} new or changed.")
     sections = {
         "Missing": [f"{student.id}  {student.name}".rstrip() for student in report.missing],
+        "Replaced": [f"{id}: {reason}" for id, reason in report.replaced.items()],
         "Worth a look": report.warnings,
         "Not matched": [f"{label}: {reason}" for label, reason in report.unmatched.items()],
     }
@@ -78,3 +81,5 @@ def export(name: str | None, to: str, output: str | None, **options: Any) -> Non
         click.echo(f"Wrote {shown(exported.save(output))}")
     for warning in exported.warnings:
         click.echo(warning, err=True)
+    if advice := grader.EXPORT_FORMATS[to].advice:
+        click.echo(advice, err=output == "-")

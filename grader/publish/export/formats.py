@@ -7,15 +7,29 @@ class Format(NamedTuple):
     ending: str  # of the file's name
     options: tuple[str, ...] = ()  # the parameters of `export` that it takes
     whole_term: bool = False  # whether it can also be written without an assignment
+    advice: str = ""  # what to know before uploading it
 
+
+_MOODLE = (
+    "Upload this before any feedback zip. Moodle skips a student who has had a grade, feedback or a handout since the "
+    "worksheet was downloaded: download it again, and export with --worksheet."
+)
+_MOODLE_ZIP = (
+    "Once this is uploaded, Moodle skips these students in any worksheet downloaded before. Upload the grades first, "
+    "or download the worksheet again afterwards."
+)
+_CANVAS = (
+    "Canvas imports every column. If any grade has changed there since the gradebook was exported, export it again "
+    "and give it with --worksheet."
+)
 
 EXPORT_FORMATS = {
     "csv": Format(".csv", ("scale", "missing_as_zero", "decimal_comma"), whole_term=True),
-    "moodle": Format("-moodle.csv", ("worksheet", "missing_as_zero"), whole_term=True),
-    "canvas": Format("-canvas.csv", ("worksheet", "column", "missing_as_zero"), whole_term=True),
-    "moodle-feedback": Format("-moodle-feedback.zip", ("worksheet",)),
+    "moodle": Format("-moodle.csv", ("worksheet", "missing_as_zero"), whole_term=True, advice=_MOODLE),
+    "canvas": Format("-canvas.csv", ("worksheet", "column", "missing_as_zero"), whole_term=True, advice=_CANVAS),
+    "moodle-feedback": Format("-moodle-feedback.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "canvas-feedback": Format("-canvas-feedback.zip"),
-    "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",)),
+    "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "junit": Format("-junit.xml"),
     "gradescope": Format("-gradescope.zip", ("unconfined",)),
 }

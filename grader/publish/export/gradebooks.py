@@ -1,24 +1,29 @@
 """Fills in the instructor's own Moodle worksheet or Canvas gradebook, ready to upload."""
 
+import csv
 import html
+import io
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from gabarito.errors import InputError, nearest
-from gabarito.grader.collect.worksheet import Worksheet
+from gabarito.grader.collect.times import read_time
+from gabarito.grader.collect.worksheet import Worksheet, name_column
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.tables import Cell, fold, write_csv
+from gabarito.grader.course.tables import Cell, Row, fold, write_csv
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
-from gabarito.grader.publish.export.recipients import Recipients, recipients
+from gabarito.grader.publish.export.recipients import recipients
+from gabarito.grader.publish.export.release import release
 from gabarito.grader.publish.export.spreadsheet import remarks
-from gabarito.grader.publish.export.term import Term, read_term
-from gabarito.grader.publish.export.totals import Exported, scaled, totals, withheld
+from gabarito.grader.publish.export.totals import Exported, scaled, some
 from gabarito.templates.phrases import say
 
 OUR_COMMENT = "[Gabarito] "  # any other comment in a worksheet is the instructor's, and stays
 _CANVAS_ID = re.compile(r"\s*\(\d+\)$")
+_CANVAS_IDENTITY = ("name", "first name", "last name", "number", "login", "section")
 _POINTS_ROW = ("pointspossible", "pontospossiveis")
 
 
@@ -33,8 +38,10 @@ def moodle_worksheet(
             f"{table.path}: it needs the columns 'Grade' and 'Maximum Grade' ('Nota' and 'Nota máxima'). "
             "In Moodle, set the assignment's grade type to points and download it again."
         )
-    released, warnings = _released(course, assignment, to, missing_as_zero)
+    index = table.columns["grade"]
+    released, warnings = release(course, assignment, to, index, missing_as_zero)
     rows: list[list[Cell]] = [[*table.header]]
+    undated = []
     for row in table.rows:
         cells: list[Cell] = [*row.cells]
         rows.append(cells)
@@ -43,12 +50,21 @@ def moodle_worksheet(
             grade = scaled(standing.total or 0, standing.max_score, maximum)
             if grade > maximum:
                 warnings.append(f"{standing.student.id} gets {maximum:g}, not {grade:g}: Moodle takes no more.")
-            cells[table.columns["grade"]] = min(grade, maximum)
+            cells[index] = min(grade, maximum)
+            warnings += _replacement(standing, row.cells[index], min(grade, maximum))
             written = re.sub(r"<[^>]*>", "", row["comments"])
             if assignment and "comments" in table.columns and (not row["comments"] or written.startswith(OUR_COMMENT)):
                 cells[table.columns["comments"]] = _comment(standing, assignment.language)
+            if not _rewrite_date(row, cells):
+                undated.append(standing.student.id)
+    if undated:
+        warnings.append(
+            f"Moodle may skip {some(undated)}: the date of their grade cannot be read. "
+            "Use the worksheet as it was downloaded."
+        )
+    imported = [table.columns["comments"]] if "comments" in table.columns else []
     # Commas and decimal dots are what Moodle reads in every language.
-    return Exported(write_csv(rows), warnings)
+    return Exported(_for_upload(rows, imported), warnings)
 
 
 def canvas_gradebook(
@@ -62,7 +78,8 @@ def canvas_gradebook(
     to = recipients(course, assignment, "canvas", worksheet)
     table = to.sheet.table
     index = _canvas_column(to.sheet, assignment, column)
-    points = next((row for row in table.rows if fold(row["name"]) in _POINTS_ROW), None)
+    label = name_column(table) or "name"
+    points = next((row for row in table.rows if fold(row[label]) in _POINTS_ROW), None)
     if points is None:
         raise InputError(f"{table.path}: the row 'Points Possible' is missing. Export the gradebook again.")
     maximum = to.sheet.points(points, points.cells[index])
@@ -70,35 +87,55 @@ def canvas_gradebook(
         raise table.error(
             points, f"'{table.header[index]}' is worth no points. Give it some in Canvas, and export again."
         )
-    released, warnings = _released(course, assignment, to, missing_as_zero)
+    released, warnings = release(course, assignment, to, index, missing_as_zero)
     rows: list[list[Cell]] = [[*table.header]]
     for row in table.rows:
         cells: list[Cell] = [*row.cells]
         rows.append(cells)
         if row is points:
-            cells[table.columns["name"]] = f"    {row['name']}"  # as Canvas writes it
+            cells[table.columns[label]] = f"    {row[label]}"  # as Canvas writes it
         elif (standing := released.get(row.number)) and row.cells[index].upper() == "EX":
             warnings.append(f"{standing.student.id} is excused in Canvas, and stays so.")
         elif standing:
-            cells[index] = scaled(standing.total or 0, standing.max_score, maximum)
+            cells[index] = grade = scaled(standing.total or 0, standing.max_score, maximum)
+            warnings += _replacement(standing, row.cells[index], grade)
     # Canvas reads numbers as it wrote them for this instructor.
     decimal = "," if "," in points.cells[index] else "."
-    return Exported(write_csv(rows, ";" if table.delimiter == ";" else ",", decimal), warnings)
+    identity = [table.columns.get(name) for name in _CANVAS_IDENTITY]
+    imported = [column for column in range(len(table.header)) if column not in identity]
+    return Exported(_for_upload(rows, imported, ";" if table.delimiter == ";" else ",", decimal), warnings)
 
 
-def _released(
-    course: Course, assignment: Assignment | None, to: Recipients, missing_as_zero: bool
-) -> tuple[dict[int, Standing], list[str]]:
-    """The standing of each row that has a total, and the warnings about the others."""
-    term = Term() if assignment else read_term(course, missing_as_zero)
-    standings = {
-        each.student.id: each for each in (totals(course, assignment, missing_as_zero) if assignment else term.totals)
-    }
-    listed = {row: standings[id] for row, id in to.students.items() if id in standings}
-    warnings = [*to.warnings, *(withheld(assignment, list(listed.values())) if assignment else term.warnings)]
-    if assignment and assignment.hides_typed_scores:
-        warnings.append("Students can still resubmit, and a total tells them whether their typed answers are right.")
-    return {row: each for row, each in listed.items() if each.total is not None}, warnings
+def _replacement(standing: Standing, old: str, new: float) -> list[str]:
+    """Names a grade on the platform that the upload would change."""
+    same = re.fullmatch(r"\d+([.,]\d+)?", old) and half_up(float(old.replace(",", "."))) == new
+    if not old or same:
+        return []
+    total = f"{half_up(standing.total or 0):g} of {half_up(standing.max_score):g}"
+    late = f", after a late penalty of {standing.late_percent:g}%" if standing.late_percent else ""
+    return [f"{standing.student.id}: {new:g} replaces the platform's {old}, as the total here is {total}{late}."]
+
+
+def _rewrite_date(row: Row, cells: list[Cell]) -> bool:
+    """Moodle writes a grade's date in the user's language, and skips the row unless it reads back as English or ISO."""
+    if row["graded"].strip("-–—"):
+        try:
+            cells[row.columns["graded"]] = f"{read_time(row['graded']):%Y-%m-%d %H:%M}"
+        except ValueError:
+            return False
+    return True
+
+
+def _for_upload(rows: list[list[Cell]], imported: Collection[int], delimiter: str = ",", decimal: str = ".") -> bytes:
+    """Guards text against being run as a formula, except in the `imported` columns, which the platform would store."""
+    guarded = write_csv(rows, delimiter, decimal).decode("utf-8-sig")
+    output = io.StringIO()
+    for row, cells in zip(rows, csv.reader(io.StringIO(guarded, newline=""), delimiter=delimiter), strict=True):
+        for column in imported:
+            if isinstance(text := row[column], str):
+                cells[column] = text
+        csv.writer(output, delimiter=delimiter).writerow(cells)
+    return output.getvalue().encode("utf-8-sig")
 
 
 def _comment(standing: Standing, language: str) -> str:
@@ -109,6 +146,8 @@ def _comment(standing: Standing, language: str) -> str:
         lines.append(say("collect.late", language, percent=standing.late_percent))
     # Moodle shows a comment as HTML.
     text = html.escape("\n".join([*lines, *remarks(standing)]), quote=False)
+    # As entities, these signs look the same in Moodle, and cannot start a formula in a spreadsheet.
+    text = re.sub(r"(?<=[;,\t])[=+@-]+", lambda signs: "".join(f"&#{ord(sign)};" for sign in signs[0]), text)
     return OUR_COMMENT + "<br>".join(text.splitlines())
 
 

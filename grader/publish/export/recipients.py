@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gabarito.errors import InputError
+from gabarito.grader.collect.decisions import Decisions
 from gabarito.grader.collect.ledger import Ledger, read_ledger
 from gabarito.grader.collect.matching import Matcher
 from gabarito.grader.collect.people import Directory, Platform, enrolled
@@ -20,12 +21,14 @@ class Recipients:
     sheet: Worksheet
     students: dict[int, str]  # by row number
     warnings: list[str]
+    matcher: Matcher
 
 
 def matcher_for(course: Course, assignment: Assignment | None, sheet: Worksheet | None = None) -> Matcher:
     ledger = read_ledger(course.collected_folder(assignment.name)) if assignment else Ledger()
     ledger.people |= {person.key: person for person in sheet.people.values()} if sheet else {}
-    return Matcher(Directory(enrolled(course).values()), ledger)
+    decisions = Decisions(course, assignment.name, ledger) if assignment else None
+    return Matcher(Directory(enrolled(course).values()), ledger, decisions)
 
 
 def recipients(course: Course, assignment: Assignment | None, platform: Platform, path: Path | None) -> Recipients:
@@ -46,4 +49,4 @@ def recipients(course: Course, assignment: Assignment | None, platform: Platform
         warnings.append(f"Left out, because no one student on the roster fits: {some(strangers)}.")
     if absent := sorted(matcher.directory.students.keys() - students.values()):
         warnings.append(f"The {_NAMES[platform]} has no row for {some(absent)}.")
-    return Recipients(sheet, students, warnings)
+    return Recipients(sheet, students, warnings, matcher)

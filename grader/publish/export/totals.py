@@ -38,11 +38,13 @@ def scaled(total: float, out_of: float, scale: float) -> float:
 
 
 def withheld(assignment: Assignment, standings: list[Standing]) -> list[str]:
-    by_status = defaultdict(list)
+    by_reason = defaultdict(list)
     for each in standings:
         if each.total is None and each.student.id not in assignment.excused:
-            by_status[each.status].append(each.student.id)
-    return [f"{assignment.name}: no grade for {some(ids)}: {_WITHHELD[status]}." for status, ids in by_status.items()]
+            by_reason[f"it is held until you {each.held}" if each.held else _WITHHELD[each.status]].append(
+                each.student.id
+            )
+    return [f"{assignment.name}: no grade for {some(ids)}: {reason}." for reason, ids in by_reason.items()]
 
 
 def some(names: list[str], most: int = 50) -> str:

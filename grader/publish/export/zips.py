@@ -3,18 +3,19 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from gabarito.errors import InputError
-from gabarito.grader.collect.people import Person
 from gabarito.grader.collect.worksheet import kept_worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import RESULT_FILE
 from gabarito.grader.decode.submission import read_files
 from gabarito.grader.keep.standings import standings
+from gabarito.grader.publish.export.moodle_groups import GroupFolder, group_folders, is_for_groups
 from gabarito.grader.publish.export.recipients import matcher_for, recipients
+from gabarito.grader.publish.export.spreadsheet import remarks
 from gabarito.grader.publish.export.totals import Exported, some
 
 Parcels = Mapping[str, Mapping[str, bytes]]  # each student's files
@@ -23,7 +24,16 @@ Addresses = Iterable[tuple[str, str]]  # a student, and what their files' names 
 
 def moodle_feedback(course: Course, assignment: Assignment, worksheet: Path | None = None) -> Exported:
     pages, warnings = _feedback_pages(course, assignment)
-    return _for_moodle(course, assignment, worksheet, pages, warnings)
+    groups = course.groups(assignment)
+    grades = {
+        each.student.id: (groups.get(each.student.id, [each.student.id]), each.total, remarks(each))
+        for each in standings(course, assignment)
+    }
+
+    def can_share(members: list[str]) -> bool:
+        return all(grades.get(id) == grades.get(members[0]) for id in members)
+
+    return _for_moodle(course, assignment, worksheet, pages, warnings, can_share)
 
 
 def moodle_handouts(course: Course, assignment: Assignment, worksheet: Path | None = None) -> Exported:
@@ -51,27 +61,56 @@ def canvas_feedback(course: Course, assignment: Assignment) -> Exported:
 
 
 def _for_moodle(
-    course: Course, assignment: Assignment, worksheet: Path | None, parcels: Parcels, warnings: list[str]
+    course: Course,
+    assignment: Assignment,
+    worksheet: Path | None,
+    parcels: Parcels,
+    warnings: list[str],
+    can_share: Callable[[list[str]], bool] = lambda members: True,
 ) -> Exported:
     matcher = matcher_for(course, assignment)
     # Without a worksheet, only the name shows that an id in the download is a participant's and not a group's.
     people = [
         (match.student, attempt.sender)
         for attempt, match in matcher.matches.items()
-        if attempt.sender and attempt.sender.platform == "moodle"
+        if attempt.sender and attempt.sender.platform == "moodle" and attempt.sender.id
         if match.student and match.student in matcher.directory.by_name(attempt.sender.name)
     ]
     if worksheet or not people or kept_worksheet(course.collected_folder(assignment.name), "moodle").exists():
         to = recipients(course, assignment, "moodle", worksheet)
+        if is_for_groups(to):
+            return _for_groups(group_folders(course, assignment, to), parcels, warnings, can_share)
         people = [(student, to.sheet.people[row]) for row, student in to.students.items()]
-    addresses = {(student, _moodle_folder(person)) for student, person in people}
+    addresses = {(student, _moodle_folder(person.name, person.id)) for student, person in people}
     return _zipped(sorted(addresses), parcels, warnings)
 
 
-def _moodle_folder(person: Person) -> str:
+def _for_groups(
+    folders: list[GroupFolder], parcels: Parcels, warnings: list[str], can_share: Callable[[list[str]], bool]
+) -> Exported:
+    """Moodle gives a folder's files to the whole group, so each group gets those of one member."""
+    addresses, left = [], dict(parcels)
+    for folder in folders:
+        if not (members := [id for id in folder.members if id in parcels]):
+            continue
+        if can_share(folder.members):
+            addresses.append((members[0], _moodle_folder(folder.name, folder.id)))
+            members = members[1:]
+        else:
+            warnings = [
+                *warnings,
+                f"Left out, because Moodle shows a file to all of {folder.name}, and their work, grades or comments "
+                f"differ: {some(members)}.",
+            ]
+        for id in members:
+            del left[id]
+    return _zipped(addresses, left, warnings, "they are in no group, or no download has shown their group's id")
+
+
+def _moodle_folder(name: str, id: str) -> str:
     """Moodle splits the name at underscores. The last one suits versions both before and after 4.1."""
-    name = " ".join(re.findall(r"[^\W_]+", person.name)) or "Participant"
-    return f"{name}_{person.id}_assignsubmission_file_/"
+    name = " ".join(re.findall(r"[^\W_]+", name)) or "Participant"
+    return f"{name}_{id}_assignsubmission_file_/"
 
 
 def _feedback_pages(course: Course, assignment: Assignment) -> tuple[Parcels, list[str]]:
@@ -94,7 +133,9 @@ def _feedback_pages(course: Course, assignment: Assignment) -> tuple[Parcels, li
     return pages, warnings
 
 
-def _zipped(addresses: Addresses, parcels: Parcels, warnings: list[str]) -> Exported:
+def _zipped(
+    addresses: Addresses, parcels: Parcels, warnings: list[str], why: str = "their id on the platform is unknown"
+) -> Exported:
     output, reached = io.BytesIO(), set()
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
         for student, prefix in addresses:
@@ -102,5 +143,5 @@ def _zipped(addresses: Addresses, parcels: Parcels, warnings: list[str]) -> Expo
             for name, content in parcels.get(student, {}).items():
                 archive.writestr(prefix + name, content)
     if unreached := [id for id in parcels if id not in reached]:
-        warnings = [*warnings, f"Left out, because their id on the platform is unknown: {some(unreached)}."]
+        warnings = [*warnings, f"Left out, because {why}: {some(unreached)}."]
     return Exported(output.getvalue(), warnings)

@@ -17,6 +17,7 @@ def three_commands(room, source, worksheet, platform):
         done = run_cli(room.root, *map(str, command))
         assert done.returncode == 0, done.stderr
     assert f"exports/hw-{platform}.csv" in done.stdout
+    assert ("before any feedback zip" in done.stdout) == (platform == "moodle")
     return records((room.root / f"exports/hw-{platform}.csv").read_bytes())
 
 

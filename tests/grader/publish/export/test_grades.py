@@ -1,6 +1,3 @@
-import io
-import zipfile
-
 import pytest
 
 from gabarito.errors import InputError
@@ -10,7 +7,7 @@ from gabarito.grader.publish.export.spreadsheet import assignment_csv, term_csv
 from gabarito.grader.publish.export.totals import scaled
 from gabarito.grader.publish.export.zips import canvas_feedback, moodle_feedback, moodle_handouts
 from gabarito.grader.run.grade import grade_class
-from support.platforms import CANVAS, Classroom, moodle, records
+from support.platforms import CANVAS, ON_TIME, Classroom, column, moodle, records, said, unzipped
 
 OVERRIDE = 'override = [{student = "001", score = 5, reason = "=Bônus <b>"}]'
 
@@ -23,15 +20,6 @@ def room(tmp_path):
     room.collect(room.zip(work | {moodle("003"): room.notebook("003")}), worksheet=room.worksheet())
     grade_class(*room.opened, students=["001", "002"], jobs=1)
     return room
-
-
-def column(exported, name, delimiter=","):
-    return [row[name] for row in records(exported.content, delimiter)]
-
-
-def unzipped(exported):
-    archive = zipfile.ZipFile(io.BytesIO(exported.content))
-    return {name: archive.read(name) for name in archive.namelist()}
 
 
 def test_halves_round_up():
@@ -94,6 +82,54 @@ def test_moodle_caps_the_grade_escapes_our_comment_and_keeps_the_instructors(roo
     comments = ["[Gabarito] 5 de 4 pontos.<br>=Bônus &lt;b&gt;", "Fale comigo", "", ""]
     assert column(exported, "Comentários de feedback") == comments
     assert "001 gets 10, not 12.5: Moodle takes no more." in exported.warnings
+
+
+def test_no_grade_on_the_platform_is_replaced_without_a_word(room):
+    lines = room.worksheet().read_text("utf-8-sig").replace(',,"10,00"', ',"8,50","10,00"')
+    exported = moodle_worksheet(
+        *room.opened, room.write("new.csv", lines.replace("8,50", "7,50", 1)), missing_as_zero=True
+    )
+    assert column(exported, "Nota") == ["7.5", "0", "8,50", "8,50"]
+    assert column(exported, "Comentários de feedback")[3] == ""
+    assert exported.warnings[1:] == [
+        "No 0 for 004: the grade that they have on the platform stays.",
+        "002: 0 replaces the platform's 8,50, as the total here is 0 of 4.",
+    ]
+    term = moodle_worksheet(room.course, None, room.folder / "new.csv", missing_as_zero=True)
+    assert column(term, "Nota") == column(exported, "Nota")
+    exported = canvas_gradebook(*room.opened, room.write("c.csv", CANVAS), column="prova", missing_as_zero=True)
+    assert column(exported, "Prova (70)")[2:6] == ["7.5", "0", "7.00", "6.00"]
+    assert said(exported, "001: 7.5 replaces the platform's 9.00")
+
+
+def test_work_that_moodle_has_and_we_lack_gets_no_zero(room):
+    exported = moodle_worksheet(*room.opened, room.worksheet({"004": ON_TIME}), missing_as_zero=True)
+    assert column(exported, "Nota")[3] == "" and said(exported, "No 0 for 004: Moodle shows a submission")
+
+
+def test_the_date_of_a_grade_goes_back_in_a_form_that_moodle_reads(room):
+    text = room.worksheet().read_text("utf-8-sig").replace('",-,', '","sábado, 2 jan. 2027, 13:54",', 1)
+    exported = moodle_worksheet(*room.opened, room.write("new.csv", text.replace('",-,', '",02/01/2027 13:54,', 1)))
+    assert column(exported, "Última modificação (nota)") == ["2027-01-02 13:54", "02/01/2027 13:54", "-", "-"]
+    assert said(exported, "Moodle may skip 002")
+
+
+def test_text_that_the_platform_stores_is_unchanged_and_other_text_is_no_formula(room):
+    room.configure(OVERRIDE.replace("=Bônus <b>", "a;-1,=2"))
+    own = "- no base;-1 point"
+    lines = room.worksheet().read_text("utf-8-sig").replace("Simulado Araújo", "=1+1").splitlines()
+    lines[2] += own
+    exported = moodle_worksheet(*room.opened, room.write("new.csv", "\n".join(lines)))
+    assert column(exported, "Comentários de feedback")[:2] == ["[Gabarito] 5 de 4 pontos.<br>a;&#45;1,&#61;2", own]
+    assert column(exported, "Nome completo")[1] == "'=1+1"
+    notes = room.write("c.csv", CANVAS.replace("Prova (70)", "Notes").replace("9.00", own))
+    assert column(canvas_gradebook(*room.opened, notes), "Notes")[2] == own
+
+
+def test_a_canvas_gradebook_with_names_in_two_columns(room):
+    text = "LastName,FirstName,ID,Section,Árvores (71)\n    Points Possible,,,,20.00\nConceição,Simulada,501,A,\n"
+    exported = canvas_gradebook(*room.opened, room.write("c.csv", text))
+    assert exported.content.decode("utf-8-sig").splitlines() == text.replace("A,\n", "A,15").splitlines()
 
 
 def test_a_namesake_in_the_worksheet_gets_nobodys_grade(room):

@@ -1,0 +1,61 @@
+"""Which rows of a platform's worksheet get a grade."""
+
+from collections import defaultdict
+
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.tables import Row
+from gabarito.grader.keep.standings import Standing
+from gabarito.grader.publish.export.recipients import Recipients
+from gabarito.grader.publish.export.term import Term, read_term
+from gabarito.grader.publish.export.totals import some, totals, withheld
+
+
+def release(
+    course: Course, assignment: Assignment | None, to: Recipients, column: int, missing_as_zero: bool
+) -> tuple[dict[int, Standing], list[str]]:
+    """The standing of each row that gets a grade in `column`, and the warnings about the others."""
+    term = Term() if assignment else read_term(course, missing_as_zero)
+    standings = {
+        each.student.id: each for each in (totals(course, assignment, missing_as_zero) if assignment else term.totals)
+    }
+    listed = {row: standings[id] for row, id in to.students.items() if id in standings}
+    warnings = [*to.warnings, *(withheld(assignment, list(listed.values())) if assignment else term.warnings)]
+    if assignment and assignment.hides_typed_scores:
+        warnings.append("Students can still resubmit, and a total tells them whether their typed answers are right.")
+    released = {row: each for row, each in listed.items() if each.total is not None}
+    zeros: dict[str, list[str]] = defaultdict(list)
+    group_unknown = _has_unknown_group(course, assignment, to)
+    for row in to.sheet.table.rows:
+        if (standing := released.get(row.number)) and _handed_in_nothing(standing, term):
+            doubt = _doubt_about_zero(row, row.cells[column], group_unknown)
+            zeros[doubt].append(standing.student.id)
+            if doubt:
+                del released[row.number]
+    for doubt, ids in zeros.items():
+        warnings.append(f"No 0 for {some(ids)}: {doubt}." if doubt else f"0 for {some(ids)}: nothing was handed in.")
+    return released, warnings
+
+
+def _handed_in_nothing(standing: Standing, term: Term) -> bool:
+    id = standing.student.id
+    parts = [by_id[id] for by_id in term.assignments.values() if id in by_id] if term.assignments else [standing]
+    return all(each.status == "missing" for each in parts)
+
+
+def _doubt_about_zero(row: Row, grade: str, group_unknown: bool) -> str:
+    if grade:
+        return "the grade that they have on the platform stays"
+    if row["submitted"].strip("-–—"):
+        return "Moodle shows a submission that was not collected or not matched"
+    if group_unknown:
+        return "they may be in a group that handed in, so list every group in the assignment's `groups`"
+    return ""
+
+
+def _has_unknown_group(course: Course, assignment: Assignment | None, to: Recipients) -> bool:
+    groups = course.groups(assignment) if assignment else {}
+    return any(
+        to.matcher.for_canvas_group(attempt) and match.student and match.student not in groups
+        for attempt, match in to.matcher.matches.items()
+    )
