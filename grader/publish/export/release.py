@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.course.tables import Row
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.publish.export.recipients import Recipients
@@ -21,7 +22,7 @@ def release(
     }
     listed = {row: standings[id] for row, id in to.students.items() if id in standings}
     warnings = [*to.warnings, *(withheld(assignment, list(listed.values())) if assignment else term.warnings)]
-    if assignment and assignment.hides_typed_scores:
+    if assignment and embargo(assignment).hides_telling_scores:
         warnings.append("Students can still resubmit, and a total tells them whether their typed answers are right.")
     released = {row: each for row, each in listed.items() if each.total is not None}
     zeros: dict[str, list[str]] = defaultdict(list)
