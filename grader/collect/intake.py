@@ -15,7 +15,7 @@ from gabarito.grader.collect.decisions import Decision, Decisions
 from gabarito.grader.collect.download import is_called, open_download
 from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, attempt_folder, read_ledger, write_ledger
 from gabarito.grader.collect.matching import Matcher, MatchStrength, listed
-from gabarito.grader.collect.order import latest
+from gabarito.grader.collect.order import latest, possibly_latest
 from gabarito.grader.collect.people import Directory, Person, enrolled
 from gabarito.grader.collect.placing import Placer, digest_of, write_folder
 from gabarito.grader.collect.review import OUR_NOTICES, Review
@@ -158,8 +158,10 @@ class _Intake:
         for attempt in self.ledger.attempts:
             by_label[attempt.label].append(attempt)
         for attempts in by_label.values():
-            last = latest(attempts)
-            time = None if last.submitted_at else _time_of(last, list(sheet.people.values()))
+            if not (untimed := [each for each in possibly_latest(attempts) if not each.submitted_at]):
+                continue
+            last = latest(untimed)
+            time = _time_of(last, list(sheet.people.values()))
             if time and all(each.submitted_at < time for each in attempts if each.submitted_at):
                 last.submitted_at = time
 

@@ -38,11 +38,13 @@ class Review:
 
     def name_extensions(self) -> None:
         for student, until in self.matcher.extensions.items():
-            if student not in self.assignment.extensions:
+            if not (own := self.assignment.extensions.get(student)):
                 self.warn(
                     f"{student} has an extension in Moodle until {until}, which the assignment lacks. A grade with a "
                     f"late penalty is held, and keys do not wait for it. To settle it, {HOW_TO_SETTLE[EXTENDED]}."
                 )
+            elif not own.isoformat().startswith(until[: len("2027-03-15T23:59")]):
+                self.warn(f"{student} has an extension in Moodle until {until}. The assignment's counts: {own}.")
 
     def _findings(
         self, team: tuple[str, ...], chosen: CollectedAttempt, contenders: list[CollectedAttempt]
@@ -84,6 +86,6 @@ class Review:
         for each in others:
             if each.run > chosen.run:
                 self.warn(
-                    f"{student}: {each.notebook} was collected later but is older, so it does not count. "
-                    f"--assign {each.digest}={student} makes it count."
+                    f"{student}: {each.notebook} was collected later, but nothing shows that it is newer, so it does "
+                    f"not count. Its worksheet would tell, and --assign {each.digest}={student} makes it count."
                 )

@@ -61,6 +61,7 @@ def test_an_extension_in_moodle_holds_a_late_penalty_until_the_assignment_has_on
     for deadline, expected in (("2026-09-18T23:59:00", 4), ("2026-09-14T23:59:00", 3)):
         room.configure(f'extensions = {{"001" = {deadline}}}')
         assert total(room) == expected
+        assert said(room.collect(None), "001 has an extension") == (expected == 3)
 
 
 @pytest.mark.parametrize("status", ["Draft (not submitted) - 31 mins late - ", "Rascunho (não enviado) -  - "])

@@ -122,8 +122,8 @@ def test_every_attempt_is_kept_and_the_latest_whole_one_counts(room):
 
 
 def test_a_resubmission_does_not_inherit_the_time_of_an_old_worksheet(room):
-    room.collect(room.zip({moodle("001"): ANONYMOUS}), worksheet=room.worksheet({"001": ON_TIME}))
-    report = room.collect(room.zip({moodle("001"): room.notebook("001")}))
+    room.collect(room.zip({moodle("001"): ANONYMOUS}, day=15), worksheet=room.worksheet({"001": ON_TIME}))
+    report = room.collect(room.zip({moodle("001"): room.notebook("001")}, day=16))
     assert room.submitted("001") == {"hw.ipynb": room.notebook("001")} and said(report, "No time is known for 001")
 
 

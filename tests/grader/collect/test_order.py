@@ -37,13 +37,21 @@ def test_the_latest_download_counts_in_any_order(room, timed):
 
 def test_an_older_download_is_named_and_can_be_chosen_until_a_newer_one_comes(room):
     collect_day(room, 10, timed=True)
-    advice = next(each for each in collect_day(room, 1, timed=False).warnings if "is older" in each)
+    advice = next(each for each in collect_day(room, 1, timed=False).warnings if "collected later" in each)
     digest = advice.partition("--assign ")[2].partition("=")[0]
     assert "001" in room.collect(None, assign={digest: "001"}).replaced
     collect_day(room, 10, timed=True)
     assert room.submitted("001") == {"hw.ipynb": version(1)}
     collect_day(room, 12, timed=False)
     assert room.submitted("001") == {"hw.ipynb": version(12)}
+
+
+def test_where_dates_tell_nothing_the_timed_attempt_stays_until_a_worksheet_tells(room):
+    room.collect(room.zip({moodle("001"): version(1)}, day=20), worksheet=room.worksheet({"001": ON_TIME}))
+    assert said(room.collect(room.zip({moodle("001"): version(2)}, day=20)), "nothing shows that it is newer")
+    assert room.submitted("001")["hw.ipynb"] == version(1)
+    room.collect(None, worksheet=room.worksheet({"001": LATE}))
+    assert room.submitted("001")["hw.ipynb"] == version(2)
 
 
 def test_an_older_worksheet_times_no_newer_upload_and_is_not_kept_for_export(room):
