@@ -94,10 +94,7 @@ def current_result(snapshot: AssignmentSnapshot, student: str) -> StoredResult |
         return None
     submission = snapshot.submissions.get(student)
     changed = submission and result.inputs != snapshot.inputs_digest(student, submission.read(layout.ignore))
-    if changed:
-        return None
-    # The time is read afresh, as it follows the course's time zone.
-    return replace(result, submitted_at=submission.submitted_at) if submission else result
+    return None if changed else result
 
 
 def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | None) -> Standing:
@@ -110,6 +107,9 @@ def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | 
         if total.rulings.total_override:
             return Standing(student, "graded", snapshot.max_score, total.so_far, None, total)
         return Standing(student, "ungraded" if id in snapshot.submissions else "missing", snapshot.max_score)
+    if submission := snapshot.submissions.get(id):
+        # The time is read afresh, as it follows the course's time zone.
+        result = replace(result, submitted_at=submission.submitted_at)
     total = snapshot.add_up(result)
     if not total.waiting and (held := hold_on(snapshot, result, total)):
         return Standing(student, "to_mark", total.max_score, None, result, total, held)
