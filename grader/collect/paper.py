@@ -225,11 +225,10 @@ def _store(course: Course, assignment: Assignment, sheet: Path, rows: dict[str, 
             continue
         last_source = _source(course, course.root / before.source)
         if before.cells is None:
-            earlier = cells_in_notebook(
-                row.exam, files.contents.get(name), collected.paper_marks.get(id, {}), last_source
-            )
-        else:
-            earlier = before.cells if before.code == row.exam.code else {}
+            marks = collected.paper_marks.get(id, {})
+            before.cells = cells_in_notebook(row.exam, files.contents.get(name), marks, last_source)
+        # What was typed for another variant is not carried over, and is named among the changes.
+        earlier = before.cells if before.code in ("", row.exam.code) else {}
         cells = merged(earlier, source, row.cells)
         # An empty row takes back only what was typed in that same spreadsheet.
         if not row.cells and cells == earlier and (cells or last_source != source):
@@ -237,7 +236,7 @@ def _store(course: Course, assignment: Assignment, sheet: Path, rows: dict[str, 
         written[id] = Written(source, present, cells, row.exam.code)
         if cells:
             outcome.stored[id] = transcript = Transcript(row.exam, counting(cells))
-            outcome.changes += describe_changes(row.exam, earlier, cells, assignment.language)
+            outcome.changes += describe_changes(row.exam, before.cells, cells, assignment.language)
             notebooks[submitted / name] = notebook = _notebook(assignment, transcript)
             written[id].digests = [*present, _digest(notebook)]
             collected.paper_marks[id] = transcript.marks
