@@ -107,7 +107,7 @@ def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | 
         if total.rulings.total_override:
             return Standing(student, "graded", snapshot.max_score, total.so_far, None, total)
         return Standing(student, "ungraded" if id in snapshot.submissions else "missing", snapshot.max_score)
-    if submission := snapshot.submissions.get(id):
+    if (submission := snapshot.submissions.get(id)) and submission.submitted_at != result.submitted_at:
         # The time is read afresh, as it follows the course's time zone.
         result = replace(result, submitted_at=submission.submitted_at)
     total = snapshot.add_up(result)
