@@ -6,19 +6,14 @@ import pytest
 
 from gabarito.errors import InputError
 from gabarito.grader.collect import contents, download, placing
-from support.platforms import CANVAS, LATE, ON_TIME, Classroom, moodle, zipped
+from support.platforms import ANONYMOUS, CANVAS, LATE, ON_TIME, Classroom, moodle, said, zipped
 
-ANONYMOUS = b'{"cells": [{"cell_type": "code", "source": "x = 1"}]}'
 PDF = b"%PDF-1.7"
 
 
 @pytest.fixture
 def room(tmp_path):
     return Classroom(tmp_path)
-
-
-def said(report, text):
-    return any(text in warning for warning in report.warnings)
 
 
 @pytest.mark.parametrize("joint", ["file/", "file_/", "file_"])
@@ -127,8 +122,8 @@ def test_every_attempt_is_kept_and_the_latest_whole_one_counts(room):
 
 
 def test_a_resubmission_does_not_inherit_the_time_of_an_old_worksheet(room):
-    room.collect(room.zip({moodle("001"): ANONYMOUS}), worksheet=room.worksheet({"001": ON_TIME}))
-    report = room.collect(room.zip({moodle("001"): room.notebook("001")}))
+    room.collect(room.zip({moodle("001"): ANONYMOUS}, day=15), worksheet=room.worksheet({"001": ON_TIME}))
+    report = room.collect(room.zip({moodle("001"): room.notebook("001")}, day=16))
     assert room.submitted("001") == {"hw.ipynb": room.notebook("001")} and said(report, "No time is known for 001")
 
 
