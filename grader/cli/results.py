@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import click
 import msgspec
 
-from gabarito.grader import Assignment, Run, Standing
+from gabarito.grader import Assignment, ItemStanding, Run, Standing
 from gabarito.grader.cli.shared import counted
 from gabarito.grader.course.result import Notice
 from gabarito.grader.execute.refusals import NOTICE_PREFIX
@@ -67,6 +67,10 @@ def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
         f"{c.student}: {half_up(c.before):g} → {half_up(c.after):g}: {'; '.join(c.reasons)}" for c in run.changes
     ]
     _print_list("Changed", changes, None)
+    items = [(each.student.id, item) for each in run.standings for item in each.items]
+    waiting = [(each.student.id, item) for each in run.standings for item in each.breakdown.waiting]
+    _print_list("To be marked again", [f"{id}: {item.result.id}: {item.held}" for id, item in waiting if item.held])
+    _print_list("Marks rescaled", _grouped((id, _rescaling(item)) for id, item in items if item.rescaled_from))
     counts = Counter(each.status for each in run.standings)
     if missing := [each.student.id for each in run.standings if each.status == "missing"]:
         click.echo(f"Missing: {', '.join(missing[:_LONGEST_LIST])}{', …' if len(missing) > _LONGEST_LIST else ''}")
@@ -79,11 +83,19 @@ def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
 
 
 def _by_cause(notices: list[tuple[str, Notice]], prefix: str) -> list[str]:
-    """A line for each notice whose id starts so, with its students, the commonest first."""
+    """A line for each notice whose id starts so."""
+    return _grouped((student, notice.text) for student, notice in notices if notice.id.startswith(prefix))
+
+
+def _rescaling(item: ItemStanding) -> str:
+    return f"{item.result.id} was marked out of {item.rescaled_from:g}, and is now worth {item.result.max_score:g}"
+
+
+def _grouped(texts: Iterable[tuple[str, str]]) -> list[str]:
+    """A line for each text, with its students, the commonest first."""
     students: dict[str, dict[str, None]] = {}
-    for student, notice in notices:
-        if notice.id.startswith(prefix):
-            students.setdefault(notice.text, {})[student] = None
+    for student, text in texts:
+        students.setdefault(text, {})[student] = None
     return [
         f"{counted(len(ids), 'student')} ({', '.join([*ids][:3])}{', …' * (len(ids) > 3)}): {text}"
         for text, ids in sorted(students.items(), key=lambda cause: -len(cause[1]))
@@ -113,6 +125,8 @@ def run_as_data(run: Run, assignment: Assignment) -> dict[str, Any]:
                     "score": i.score,
                     "max_score": i.result.max_score,
                     "verdict": i.result.verdict,
+                    "held": i.held,
+                    "rescaled_from": i.rescaled_from,
                     "mistake": i.result.mistake,
                     "other_mistakes": i.result.other_mistakes,
                     "notices": msgspec.to_builtins(i.result.notices),

@@ -2,28 +2,21 @@
 
 import os
 import secrets
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-
-import msgspec
 
 from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment, read_assignment
 from gabarito.grader.course.collected import Collected, read_collected
+from gabarito.grader.course.identity import FormerIds, Identity, check_ids, identity_of, read_former_ids
 from gabarito.grader.course.layout import CONFIG_FILE, Layout
-from gabarito.grader.course.roster import Student, check_against_earlier_ids, read_roster
+from gabarito.grader.course.roster import Student, read_roster
 from gabarito.grader.course.settings import Settings, read_settings
 
 SETTINGS_FILE = "course.toml"
 SECRET_FILE = ".gabarito-secret"
+ROSTER_FILES = ("roster.csv", "roster.xlsx")
 SECRET_VARIABLE = "GABARITO_SECRET"
-
-
-class _RecordedStudents(msgspec.Struct):
-    """The ids in a record of handouts. What each student got is left unparsed, which is much quicker."""
-
-    students: dict[str, msgspec.Raw] = {}
 
 
 class Course:
@@ -57,20 +50,28 @@ class Course:
         """By id. Empty in a plain nbgrader course."""
         if self.plain:
             return {}
-        found = [path for name in ("roster.csv", "roster.xlsx") if (path := self.root / name).exists()]
-        if len(found) != 1:
-            raise InputError(f"{self.root}: keep exactly one of roster.csv and roster.xlsx here.")
-        roster = read_roster(found[0])
-        check_against_earlier_ids(found[0], roster, self._ids_handed_out())
+        roster = read_roster(self.roster_path)
+        check_ids(self.roster_path, roster, self.former_ids, self.layout)
         return roster
 
-    def _ids_handed_out(self) -> set[str]:
-        ids: set[str] = set()
-        for path in (self.root / "records").glob("*.json"):
-            # A damaged record is reported when its assignment is used, and must not stop the other assignments.
-            with suppress(msgspec.DecodeError, UnicodeDecodeError):
-                ids.update(msgspec.json.decode(path.read_bytes(), type=_RecordedStudents).students)
-        return ids
+    @property
+    def roster_path(self) -> Path:
+        found = [path for name in ROSTER_FILES if (path := self.root / name).exists()]
+        if len(found) != 1:
+            raise InputError(f"{self.root}: keep exactly one of roster.csv and roster.xlsx here.")
+        return found[0]
+
+    @cached_property
+    def identities(self) -> dict[str, Identity]:
+        return {id: identity_of(student) for id, student in self.roster.items()}
+
+    @cached_property
+    def former_ids(self) -> FormerIds:
+        return read_former_ids(self.root)
+
+    def first_id(self, student: str) -> str:
+        """The id that a student had before any renaming. Their numbers come from it."""
+        return self.former_ids.get(student, [student])[0]
 
     @cached_property
     def secret(self) -> bytes:

@@ -45,17 +45,6 @@ def read_roster(path: Path) -> dict[str, Student]:
     return students
 
 
-def check_against_earlier_ids(path: Path, roster: dict[str, Student], earlier: set[str]) -> None:
-    """A spreadsheet that drops leading zeros would turn every student into a new one, who has handed nothing in."""
-    gone = {id.lstrip("0").casefold(): id for id in earlier - roster.keys()}
-    for id in roster:
-        if id not in earlier and (was := gone.get(id.lstrip("0").casefold())):
-            raise InputError(
-                f"{path}: the id '{id}' was '{was}' when work was handed out. Write it as it was; "
-                "in a spreadsheet, format the column as text so that it keeps leading zeros."
-            )
-
-
 def id_problem(id: str) -> str | None:
     """Why `id` cannot be a folder's name, an nbgrader student and a word in a notebook."""
     if not id:

@@ -25,6 +25,18 @@ class Database:
     def rows(self, statement: str, /, **parameters: Any) -> list[Any]:
         return list(self._connection.execute(self._prepare(statement), parameters))
 
+    @property
+    def is_sqlite(self) -> bool:
+        return isinstance(self._connection, sqlite3.Connection)
+
+    def has_table(self, name: str) -> bool:
+        if self.is_sqlite:
+            return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = :name", name=name))
+        return bool(self._connection.dialect.has_table(self._connection, name))
+
+    def execute(self, statement: str) -> None:
+        self._connection.execute(self._prepare(statement))
+
     def run(self, statement: str, rows: Sequence[Row]) -> None:
         if rows:
             execute = getattr(self._connection, "executemany", self._connection.execute)

@@ -15,6 +15,8 @@ class Mark:
     score: float | None = None
     extra_credit: float = 0
     comment: str = ""
+    out_of: float | None = None  # the points that the score was given for; `score` is rescaled to today's
+    held: str = ""  # why the item waits for a marker again, for the instructor to read
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class ItemStanding:
     automatic_score: float | None = None  # before the marker's work; formgrader asks for a mark where it is None
     steps: tuple[ItemStep, ...] = ()
     comment: str = ""
+    held: str = ""  # why it waits for a marker although it was marked before
+    rescaled_from: float | None = None  # the points that its mark was given for, if they are not today's
 
     @property
     def shown(self) -> float | None:
@@ -69,18 +73,19 @@ def item_standing(item: ItemResult, readable: bool, mark: Mark, override: SetSco
     if override:
         steps.append(ItemStep("override", _shown(score), half_up(override.score), override.reason))
         score = override.score
-    automatic = score
+    automatic, held, rescaled_from = score, "", None
     # An override or an annulment comes before the marker's work, which stays stored.
     if not (override or item.annulled):
-        if mark.score is not None and mark.score > item.max_score:
-            score = None  # it was marked when the item was worth more, so it waits to be marked again
+        too_high = mark.score is not None and mark.score > item.max_score
+        if held := mark.held or ("its mark is above its points" if too_high else ""):
+            score = None
         elif mark.score is not None:
             steps.append(ItemStep("mark", _shown(score), half_up(mark.score)))
-            score = mark.score
+            score, rescaled_from = mark.score, None if mark.out_of == item.max_score else mark.out_of
         if mark.extra_credit and score is not None:
             steps.append(ItemStep("extra_credit", half_up(score), half_up(score + mark.extra_credit)))
             score += mark.extra_credit
-    return ItemStanding(item, score, automatic, tuple(steps), mark.comment)
+    return ItemStanding(item, score, automatic, tuple(steps), mark.comment, held, rescaled_from)
 
 
 def _blank_steps(item: ItemResult) -> list[ItemStep]:

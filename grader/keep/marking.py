@@ -1,51 +1,62 @@
-"""Sets and clears manual marks and comments. They go into the gradebook's rows, which formgrader also uses."""
+"""Sets and clears manual marks, extra credit and comments. They go into `marks/`, and from there to formgrader."""
 
-from collections.abc import Callable
+import math
 from numbers import Real
 
 from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.keep.database import Database, transaction
-from gabarito.grader.keep.item_standing import ItemStanding
-from gabarito.grader.keep.rows import StudentRows, comment_key, grade_key, read_rows
-from gabarito.grader.keep.saving import nbgrader_penalties
+from gabarito.grader.keep.database import transaction
+from gabarito.grader.keep.mark_files import Field, Value, login_name
+from gabarito.grader.keep.mark_sync import MarkSync
+from gabarito.grader.keep.marks import ItemMarks
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, current_result, standing_with
 
 
-def set_mark(course: Course, assignment: Assignment, student: str, item: str, score: float | None) -> Standing:
-    """Gives one item a manual mark, which counts in place of its automatic score. Returns the new standing.
+def set_mark(
+    course: Course, assignment: Assignment, student: str, item: str, score: float | None, *, by: str | None = None
+) -> Standing:
+    """Gives the present answer to an item a mark, which counts in place of its automatic score. Returns the standing.
 
     Args:
         course: The course.
         assignment: One of its assignments.
         student: The id of a student whose work has been graded. Their whole group gets the mark.
         item: The item's id, as in the student's standing. It must not be overridden or annulled.
-        score: From 0 to the item's points. None clears the mark.
+        score: From 0 to the item's points. None clears the mark, and accepts the automatic score if there is one.
+        by: The marker's name. By default, the login name of whoever runs this.
 
     Example:
-        print(set_mark(course, assignment, "s001", "essay_error_rate", 0.5).total)
+        print(set_mark(course, assignment, "s001", "essay_error_rate", 0.5, by="marker 1").total)
     """
     marking = _Marking(course, assignment, student, item)
-    if score is not None:
-        marking.check_mark(score)
-    key, value = grade_key(marking.item.result), None if score is None else float(score)
-
-    def write(database: Database, own: StudentRows, others: list[StudentRows]) -> None:
-        if key not in own.grades:
-            raise marking.not_graded()
-        marked = [grade for rows in others if (grade := rows.grades.get(key)) and grade.manual is not None]
-        changes = [
-            {"id": grade.id, "manual_score": value, "needs_manual_grade": value is None and grade.auto is None}
-            for grade in (own.grades[key], *marked)
-        ]
-        database.update("grade", changes)
-
-    return marking.save(write)
+    return marking.save("score", marking.number(score, "a mark", marking.item.result.max_score), by)
 
 
-def set_comment(course: Course, assignment: Assignment, student: str, item: str, text: str | None) -> Standing:
+def set_extra_credit(
+    course: Course, assignment: Assignment, student: str, item: str, points: float | None, *, by: str | None = None
+) -> Standing:
+    """Adds points on top of an item's score. Returns the new standing.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        student: The id of a student whose work has been graded. Their whole group gets the credit.
+        item: The item's id, as in the student's standing. It must not be overridden or annulled.
+        points: 0 or more. None or 0 clears the credit.
+        by: The marker's name. By default, the login name of whoever runs this.
+
+    Example:
+        set_extra_credit(course, assignment, "s001", "essay_error_rate", 0.25)
+    """
+    marking = _Marking(course, assignment, student, item)
+    return marking.save("extra_credit", marking.number(points, "extra credit", math.inf) or None, by)
+
+
+def set_comment(
+    course: Course, assignment: Assignment, student: str, item: str, text: str | None, *, by: str | None = None
+) -> Standing:
     """Sets the marker's comment on one item, which the student reads in their feedback. Returns the new standing.
 
     Args:
@@ -54,24 +65,15 @@ def set_comment(course: Course, assignment: Assignment, student: str, item: str,
         student: The id of a student whose work has been graded. Their whole group gets the comment.
         item: The item's id, as in the student's standing. A hand-written notebook's test cells take no comment.
         text: The comment. None or an empty text clears it.
+        by: The marker's name. By default, the login name of whoever runs this.
 
     Example:
         set_comment(course, assignment, "s001", "essay_error_rate", "Give an example.")
     """
     marking = _Marking(course, assignment, student, item)
-    # A database cannot store the NUL character or half of a surrogate pair.
-    if text is not None and (not isinstance(text, str) or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text)):
-        raise InputError(f"{assignment.path}: the comment on '{item}' is not valid text.")
-    key = comment_key(marking.item.result)
-
-    def write(database: Database, own: StudentRows, others: list[StudentRows]) -> None:
-        if key not in own.comments:
-            raise InputError(f"{assignment.path}: '{item}' is a test cell, and nbgrader keeps no comment on those.")
-        written = [comment for rows in others if (comment := rows.comments.get(key)) and comment.manual]
-        changes = [{"id": comment.id, "manual_comment": text or None} for comment in (own.comments[key], *written)]
-        database.update("comment", changes)
-
-    return marking.save(write)
+    if marking.is_test_cell:
+        raise InputError(f"{assignment.path}: '{item}' is a test cell, and nbgrader keeps no comment on those.")
+    return marking.save("comment", marking.text(text, "the comment on"), by)
 
 
 class _Marking:
@@ -79,49 +81,54 @@ class _Marking:
 
     def __init__(self, course: Course, assignment: Assignment, student: str, item: str) -> None:
         self._snapshot, self._student = AssignmentSnapshot(course, assignment, [student]), student
-        self._result = current_result(self._snapshot, student)
-        if self._result is None:
-            raise self.not_graded()
-        items = {each.result.id: each for each in self._snapshot.add_up(self._result).items}
+        self._path = assignment.path
+        result = current_result(self._snapshot, student)
+        if result is None and student not in self._snapshot.submissions:
+            raise InputError(f"{self._path}: {student} has handed in nothing to mark.")
+        if result is None:
+            raise InputError(f"{self._path}: run `gabarito grade {assignment.name}` before marking {student}'s work.")
+        items = {each.result.id: each for each in self._snapshot.add_up(result).items}
         if item not in items:
-            raise InputError(f"{assignment.path}: there is no item '{item}'. {nearest(item, items)}")
-        self.item: ItemStanding = items[item]
+            raise InputError(f"{self._path}: there is no item '{item}'. {nearest(item, items)}")
+        self._result, self.item = result, items[item]
 
-    def not_graded(self) -> InputError:
-        assignment, student = self._snapshot.assignment, self._student
-        if student not in self._snapshot.submissions:
-            return InputError(f"{assignment.path}: {student} has handed in nothing to mark.")
-        return InputError(f"{assignment.path}: run `gabarito grade {assignment.name}` before marking {student}'s work.")
+    @property
+    def is_test_cell(self) -> bool:
+        item = self.item.result
+        cells = (cell for each in self._snapshot.written if each.name == item.notebook for cell in each.cells)
+        return any(cell.name == item.cell and cell.is_test for cell in cells)
 
-    def check_mark(self, score: object) -> None:
-        path, item = self._snapshot.assignment.path, self.item.result
-        if isinstance(score, bool) or not isinstance(score, Real) or not 0 <= float(score) <= item.max_score:
-            raise InputError(f"{path}: a mark for '{item.id}' is a number from 0 to {item.max_score:g}, not {score!r}.")
+    def number(self, value: object, what: str, most: float) -> float | None:
+        item = self.item.result
+        if value is None:
+            return None
+        if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most or value == math.inf:
+            limits = "0 or more" if most == math.inf else f"from 0 to {most:g}"
+            raise InputError(f"{self._path}: {what} for '{item.id}' is a number {limits}, not {value!r}.")
         if item.annulled or self.item.override_reason:
             why = "annulled" if item.annulled else f"overridden for {self._student}"
-            raise InputError(f"{path}: '{item.id}' is {why}, so a mark would not count.")
+            raise InputError(f"{self._path}: '{item.id}' is {why}, so {what} would not count.")
+        return float(value)
 
-    def save(self, write: Callable[[Database, StudentRows, list[StudentRows]], None]) -> Standing:
-        """Calls `write` with the student's rows and those of the rest of their group, all in one transaction.
+    def text(self, value: object, what: str) -> str | None:
+        if value is None:
+            return None
+        # A database cannot store the NUL character or half of a surrogate pair.
+        if not isinstance(value, str) or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in value):
+            raise InputError(f"{self._path}: {what} '{self.item.result.id}' is not valid text.")
+        return value or None
 
-        A member's own mark or comment comes before the group's, so `write` must also replace those that others have.
-        """
-        snapshot, student = self._snapshot, self._student
-        group = snapshot.groups.get(student, [student])
-        results = {id: self._result if id == student else current_result(snapshot, id) for id in group}
+    def save(self, field: Field, value: Value, by: str | None) -> Standing:
+        snapshot, item = self._snapshot, self.item.result
+        marker = self.text(by, "the name of the marker of") or login_name()
+        answers = snapshot.answers(self._student, self._result)
         with transaction(snapshot.course.layout, write=True) as database:
-            rows = read_rows(database, snapshot.assignment.name, group)
-            if student not in rows:
-                raise self.not_graded()
-            write(database, rows.pop(student), list(rows.values()))
-            snapshot.rows = read_rows(database, snapshot.assignment.name, group)
-            # The penalty that nbgrader subtracts may depend on the marks.
-            for id, stored in snapshot.rows.items():
-                if result := results[id]:
-                    penalties = nbgrader_penalties(snapshot.add_up(result), stored)
-                    changes = [
-                        {"id": row, "late_submission_penalty": penalties.get(notebook)}
-                        for notebook, (row, _) in stored.notebooks.items()
-                    ]
-                    database.update("submitted_notebook", changes)
-        return standing_with(snapshot, student, self._result)
+            sync = MarkSync(database, snapshot, [self._student])
+            for id in snapshot.group_of(self._student):
+                seen = ItemMarks(snapshot.mark_files.of(id), item.id, answers, item.max_score).fitting(field)
+                # A member's own mark comes before the group's, so the other members' own marks are cleared.
+                if id == self._student or seen:
+                    own = value if id == self._student else None
+                    sync.record(id, answers, item.id, field, own, item.max_score, marker, [each.id for each in seen])
+            sync.show()
+        return standing_with(snapshot, self._student, self._result)

@@ -1,12 +1,13 @@
 """Reads students' rows in the gradebook: automatic scores, markers' work, times and penalties."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.keep.database import Database, among, loaded_duration, loaded_time
+from gabarito.grader.keep.mark_files import Field, Value
 
 CellKey = tuple[str, str]  # notebook, cell
 # CROSS JOIN makes SQLite visit the tables in the order written. In this order nbgrader's indexes lead straight to one
@@ -36,6 +37,19 @@ class Comment:
     manual: str | None
 
 
+class ManualField(NamedTuple):
+    """One box of formgrader's page."""
+
+    row: str
+    cell: CellKey
+    field: Field
+    value: Value
+
+    @property
+    def key(self) -> str:
+        return f"{self.row} {self.field}"
+
+
 @dataclass(slots=True)
 class StudentRows:
     """What the gradebook holds for one student and assignment."""
@@ -46,6 +60,20 @@ class StudentRows:
     notebooks: dict[str, tuple[str, float | None]] = field(default_factory=dict)  # row id and late penalty
     grades: dict[CellKey, Grade] = field(default_factory=dict)
     comments: dict[CellKey, Comment] = field(default_factory=dict)
+
+    def manual_fields(self) -> Iterator[ManualField]:
+        for cell, grade in self.grades.items():
+            yield ManualField(grade.id, cell, "score", grade.manual)
+            yield ManualField(grade.id, cell, "extra_credit", grade.extra_credit or None)
+        for cell, comment in self.comments.items():
+            yield ManualField(comment.id, cell, "comment", comment.manual or None)
+
+    def manual_values(self) -> dict[str, Value]:
+        """The boxes that are filled in, by their keys."""
+        marked = any(grade.manual is not None or grade.extra_credit for grade in self.grades.values())
+        if not marked and not any(comment.manual for comment in self.comments.values()):
+            return {}  # This is asked about the whole class, and most of it is often unmarked.
+        return {each.key: each.value for each in self.manual_fields() if each.value is not None}
 
 
 def grade_key(item: ItemResult) -> CellKey:

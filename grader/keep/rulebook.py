@@ -35,6 +35,9 @@ class Rulebook:
     def extension(self, student: str) -> timedelta | None:
         return self.deadlines.extension(student, self._group(student))
 
+    def sets_total(self, student: str) -> bool:
+        return self._overrides(student).total_override is not None
+
     def add_up(self, result: Result, submitted_at: datetime | None, marks: Mapping[str, Mark]) -> Breakdown:
         """The total under the current overrides and deadline."""
         student = result.student

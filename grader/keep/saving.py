@@ -1,10 +1,12 @@
-"""Writes automatic scores, times and penalties into the gradebook. It never touches a manual mark or comment."""
+"""Writes automatic scores, times and penalties into the gradebook, and has the marks follow the new results."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from gabarito.grader.course.result import StoredResult
 from gabarito.grader.keep.database import Database, Row, new_id, stored_time
+from gabarito.grader.keep.mark_sync import MarkSync
+from gabarito.grader.keep.penalties import nbgrader_penalties
 from gabarito.grader.keep.rows import StudentRows, grade_key
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.total import Breakdown
@@ -26,12 +28,14 @@ def save_results(
     }
     new: dict[str, list[Row]] = defaultdict(list)
     changed: dict[str, list[Row]] = defaultdict(list)
+    rewritten = set()
 
     def write(table: str, id: str | None, differs: bool, values: Row, **identity: object) -> str:
         if not id:
             new[table].append({"id": (id := new_id()), **identity, **values})
         elif differs:
             changed[table].append({"id": id, **values})
+            rewritten.add(result.student)
         return id
 
     for result, total in results:
@@ -69,25 +73,16 @@ def save_results(
     for table in ("submitted_assignment", "submitted_notebook", "grade", "comment"):
         database.insert(table, new[table])
         database.update(table, changed[table])
-    # A marker may have scored a cell since the rows were read.
-    marked = "UPDATE grade SET needs_manual_grade = :no WHERE id = :id AND manual_score IS NOT NULL"
-    database.run(marked, [{"id": row["id"], "no": False} for row in changed["grade"] if row["needs_manual_grade"]])
+    # This reads the rows again, as a marker may have scored a cell in formgrader during the grading.
+    touched = [result.student for result, _ in results if _marks_may_move(snapshot, result, rewritten)]
+    if touched:
+        MarkSync(database, snapshot, touched).show()
 
 
-def nbgrader_penalties(total: Breakdown, stored: StudentRows) -> dict[str, float]:
-    """What nbgrader must subtract from each notebook.
-
-    nbgrader has no way to set a total. So an override is stored as the penalty that takes nbgrader's own sum of the
-    student's rows to that total.
-    """
-    if not (override := total.rulings.total_override):
-        return total.rulings.lateness.penalties
-    summed = 0.0
-    for item in total.items:
-        grade = stored.grades.get(grade_key(item.result))
-        summed += (item.automatic_score or 0) if not grade or grade.manual is None else grade.manual
-        summed += grade.extra_credit if grade else 0
-    return {item.result.notebook: summed - override.score for item in total.items[:1]}
+def _marks_may_move(snapshot: AssignmentSnapshot, result: StoredResult, rewritten: set[str]) -> bool:
+    student = result.student
+    marked = any(map(snapshot.mark_files.of, snapshot.group_of(student)))
+    return marked or student in rewritten or snapshot.shown.get(student) != snapshot.to_be_shown(result)
 
 
 def clear_scores(database: Database, stored: StudentRows) -> None:

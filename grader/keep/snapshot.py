@@ -4,6 +4,7 @@ import hashlib
 from collections import ChainMap
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,22 +12,30 @@ import msgspec
 from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.result import Result, StoredResult
+from gabarito.grader.course.result import StoredResult, read_result
 from gabarito.grader.course.roster import Student
 from gabarito.grader.decode.submission import Files, find_submissions, shipped_files
+from gabarito.grader.keep.answers import Answers, submission_digest
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.deadlines import deadlines_of
 from gabarito.grader.keep.item_standing import Mark
+from gabarito.grader.keep.mark_files import MarkFiles
+from gabarito.grader.keep.mark_sync import MarkSync, out_of_step
+from gabarito.grader.keep.marks import ItemMarks, mark_of, result_points
 from gabarito.grader.keep.rounding import DIGITS
-from gabarito.grader.keep.rows import CellKey, StudentRows, comment_key, grade_key, read_rows
+from gabarito.grader.keep.rows import CellKey, read_rows
 from gabarito.grader.keep.rulebook import Rulebook
+from gabarito.grader.keep.shown import Shown, read_shown
 from gabarito.grader.keep.structure import read_due, read_structure, read_students
 from gabarito.grader.keep.total import Breakdown
 
 
 class AssignmentSnapshot:
     def __init__(self, course: Course, assignment: Assignment, only: Collection[str] = ()) -> None:
-        """With `only`, it reads the folders and rows of those students and their groups, and not the whole class."""
+        """With `only`, it reads the folders and rows of those students and their groups, and not the whole class.
+
+        Marks that are only in the gradebook or only in `marks/` are first copied to the other.
+        """
         self.course = course
         self.assignment = assignment
         self.collected = course.collected(assignment.name)
@@ -34,6 +43,7 @@ class AssignmentSnapshot:
         wanted = self._needed_for(only) if only else None
         with transaction(course.layout) as database:
             self.rows = read_rows(database, assignment.name, wanted)
+            self.shown = read_shown(database, assignment.name, wanted)
             self.known_students = read_students(database, wanted)
             notebooks = read_structure(database, assignment.name)
             due = read_due(database, assignment.name)
@@ -50,6 +60,10 @@ class AssignmentSnapshot:
         extensions = {id: rows.extension for id, rows in self.rows.items()}
         self.rulebook = Rulebook(assignment, deadlines_of(assignment, course.layout, due, extensions), self.groups)
         self.rulebook.check(ChainMap[str, Any](course.roster, self.known_students, self.submissions), self.points)
+        self.mark_files = MarkFiles(course, assignment.name)
+        if students := out_of_step(self):
+            with transaction(course.layout, write=True) as database:
+                MarkSync(database, self, students).show()
 
     def _needed_for(self, students: Collection[str]) -> set[str]:
         # An id that the assignment names and the roster lacks is looked up too, to tell whether it is a typing slip.
@@ -73,11 +87,35 @@ class AssignmentSnapshot:
     def own_items(self) -> dict[str, bytes]:
         return own_item_files(self.course) if self.assignment.is_generated else {}
 
-    def inputs_digest(self, student: str, files: Files) -> str:
+    def autograded_folder(self, student: str) -> Path:
+        return self.course.layout.folder("autograded", self.assignment.name, student)
+
+    def stored_result(self, student: str) -> StoredResult | None:
+        """The last result, whether or not it is current."""
+        return read_result(self.autograded_folder(student))
+
+    def is_in_nbgraders_hands(self, student: str) -> bool:
+        """For a student without a result of ours: whether `nbgrader autograde` has graded them."""
+        return not self.assignment.is_generated and any(self.autograded_folder(student).glob("*.ipynb"))
+
+    def inputs(self, student: str, files: Files) -> str:
+        """A result's `inputs`: a digest of all that was judged, a colon, and a digest of the student's files alone."""
+        return f"{self._judged_digest(student, files)}:{submission_digest(files)}"
+
+    def is_unchanged(self, result: StoredResult) -> bool:
+        """Whether the student's files and the assignment's items are those that the result was judged on."""
+        return result.inputs.partition(":")[0] == self._judged_digest(result.student, self._files_of(result.student))
+
+    def _files_of(self, student: str) -> Files:
+        return self.submissions[student].read(self.course.layout.ignore)
+
+    def _judged_digest(self, student: str, files: Files) -> str:
         """Changes when the student must be judged again. Deadlines and overrides need no judging, and are left out."""
-        collected = self.collected
-        personal = (self.groups.get(student), collected.notices.get(student), collected.paper_marks.get(student))
-        handed_in = (files.digest(), self.submissions[student].sender)
+        # First ids are used, so that renaming a student leaves the results current.
+        collected, first_id = self.collected, self.course.first_id
+        group = [first_id(id) for id in self.groups[student]] if student in self.groups else None
+        personal = (group, collected.notices.get(student), collected.paper_marks.get(student))
+        handed_in = (files.digest(), first_id(self.submissions[student].sender))
         return hashlib.sha256(self._settings_digest + msgspec.json.encode([handed_in, personal])).hexdigest()[:32]
 
     @cached_property
@@ -92,26 +130,46 @@ class AssignmentSnapshot:
         rules = (assignment.course_settings.true_false_policy, assignment.allow_library_shortcuts)
         return hashlib.sha256(msgspec.json.encode([slots, cells, rules, self.shipped.digest(), own])).digest()
 
-    def group_rows(self, student: str) -> list[StudentRows]:
-        """The student's rows, and then their group's. A group shares its marks, so that its work is marked once."""
-        members = dict.fromkeys((student, *self.groups.get(student, ())))
-        return [self.rows[member] for member in members if member in self.rows]
+    def group_of(self, student: str) -> list[str]:
+        """The student, and then the rest of their group."""
+        return list(dict.fromkeys((student, *self.groups.get(student, ()))))
 
-    def marks(self, result: Result) -> dict[str, Mark]:
-        """The markers' work on a result, by item id."""
-        marks, group = {}, self.group_rows(result.student)
-        for item in result.items:
-            grades = [grade for rows in group if (grade := rows.grades.get(grade_key(item)))]
-            marks[item.id] = Mark(
-                score=next((grade.manual for grade in grades if grade.manual is not None), None),
-                extra_credit=next((grade.extra_credit for grade in grades if grade.extra_credit), 0),
-                comment=self.comment(result.student, comment_key(item)),
-            )
-        return marks
+    def item_at(self, cell: CellKey) -> str:
+        """The id of the item that a row of the gradebook belongs to."""
+        notebook, name = cell
+        if not (self.assignment.is_generated and notebook == self.assignment.name):
+            return f"{notebook}/{name}"
+        return name if name in self.points else name.removesuffix("_check")
+
+    def answers(self, student: str, result: StoredResult | None) -> Answers:
+        submission = result.inputs.partition(":")[2] if result else ""
+        # Version 0.1.0 stored no digest of the files alone.
+        if result and not submission and student in self.submissions and self.is_unchanged(result):
+            submission = submission_digest(self._files_of(student))
+        on_paper = student in self.collected.paper_marks
+        return Answers(submission, self.autograded_folder(student), result, self.written, on_paper)
+
+    def to_be_shown(self, result: StoredResult) -> Shown:
+        """What formgrader shows of a result, before any marks."""
+        submission, points = self.answers(result.student, result).submission, result_points(result)
+        return Shown(submission, points, total_is_set=self.rulebook.sets_total(result.student))
+
+    def marks(self, result: StoredResult) -> dict[str, Mark]:
+        """The markers' work on a result, by item id. It includes comments on cells that have no points."""
+        group = [self.mark_files.of(id) for id in self.group_of(result.student)]
+        if not any(group):
+            return {}
+        answers, points = self.answers(result.student, result), result_points(result)
+        return {
+            item: mark_of([ItemMarks(entries, item, answers, points.get(item, 0)) for entries in group])
+            for item in {entry.item for entries in group for entry in entries}
+        }
 
     def comment(self, student: str, cell: CellKey) -> str:
-        comments = (rows.comments.get(cell) for rows in self.group_rows(student))
-        return next((comment.manual for comment in comments if comment and comment.manual), "")
+        item = self.item_at(cell)
+        if not any(entry.item == item for id in self.group_of(student) for entry in self.mark_files.of(id)):
+            return ""
+        return self.marks(result)[item].comment if (result := self.stored_result(student)) else ""
 
     def add_up(self, result: StoredResult) -> Breakdown:
         """The total with the current marks, overrides and deadline."""

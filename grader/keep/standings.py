@@ -6,7 +6,7 @@ from typing import Literal
 
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.result import Result, StoredResult, read_result
+from gabarito.grader.course.result import Result, StoredResult
 from gabarito.grader.course.roster import Student
 from gabarito.grader.keep.item_standing import ItemStanding
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
@@ -83,13 +83,10 @@ def standings_in(snapshot: AssignmentSnapshot) -> list[Standing]:
 
 def current_result(snapshot: AssignmentSnapshot, student: str) -> StoredResult | None:
     """The stored result, unless the submission or the assignment's items have changed since it was judged."""
-    layout = snapshot.course.layout
-    result = read_result(layout.folder("autograded", snapshot.assignment.name, student))
+    result = snapshot.stored_result(student)
     if result is None or snapshot.withdrawn(student):
         return None
-    submission = snapshot.submissions.get(student)
-    changed = submission and result.inputs != snapshot.inputs_digest(student, submission.read(layout.ignore))
-    return None if changed else result
+    return result if student not in snapshot.submissions or snapshot.is_unchanged(result) else None
 
 
 def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | None) -> Standing:

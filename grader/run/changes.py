@@ -18,7 +18,7 @@ class Change:
     reasons: list[str]
 
 
-def same_answer(before: ItemResult, after: ItemResult) -> bool:
+def _same_answer(before: ItemResult, after: ItemResult) -> bool:
     return before.answer == after.answer and [p.typed for p in before.parts] == [p.typed for p in after.parts]
 
 
@@ -31,7 +31,7 @@ def _item_reasons(before: Breakdown, after: Breakdown, handed_in_again: bool) ->
     earlier = {item.result.id: item for item in before.items}
     for item in after.items:
         old = earlier.pop(item.result.id, None)
-        if (item.score or 0) != ((old and old.score) or 0):
+        if (item.score or 0) != ((old and old.score) or 0) or (old and bool(old.held) != bool(item.held)):
             why = _why(old, item, handed_in_again)
             yield f"{item.result.id} {_points(old.shown if old else 0)} → {_points(item.shown)} ({why})"
     yield from (f"{id} was removed" for id in earlier)
@@ -46,9 +46,13 @@ def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) ->
         return "annulled"
     if old is None:
         return "new item"
+    if item.held:
+        return item.held
     if old.result.max_score != item.result.max_score:
-        return f"now worth {item.result.max_score:g}"
-    return "new answer" if handed_in_again or not same_answer(old.result, item.result) else "key or rules changed"
+        return f"now worth {item.result.max_score:g}{', and its mark is rescaled' if item.set_by_hand else ''}"
+    if item.set_by_hand:
+        return "this answer was marked before"
+    return "new answer" if handed_in_again or not _same_answer(old.result, item.result) else "key or rules changed"
 
 
 def _total_reasons(before: Breakdown, after: Breakdown) -> Iterator[str]:

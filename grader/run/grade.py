@@ -19,7 +19,7 @@ from gabarito.grader.course.cores import cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.data_folders import hidden_paths
 from gabarito.grader.course.files import exclusive
-from gabarito.grader.course.result import StoredResult, notice, read_result
+from gabarito.grader.course.result import StoredResult
 from gabarito.grader.judge.job import Job, Judged, Plan
 from gabarito.grader.judge.model import describe_doubts
 from gabarito.grader.judge.submission import Judge, working_files
@@ -30,7 +30,7 @@ from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standing_with
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.keep.total import Breakdown, add_up
-from gabarito.grader.run.changes import Change, compare, same_answer
+from gabarito.grader.run.changes import Change, compare
 from gabarito.grader.run.local import judge_locally
 from gabarito.grader.run.plan import Jobs, make_plan, stale_tests
 
@@ -102,13 +102,15 @@ class _Grading:
         self._snapshot = snapshot
         self._plan: Plan = make_plan(snapshot, confined)
         self._jobs = Jobs(snapshot, self._plan)
-        self._folder = partial(snapshot.course.layout.folder, "autograded", snapshot.assignment.name)
+        self._folder = snapshot.autograded_folder
         self._standings: dict[str, Standing] = {}
         self._unsaved: list[tuple[StoredResult, Breakdown]] = []
 
     def run(self, jobs: int, scheduler: str | None, force: bool, progress: Callable[[int, int], None]) -> Run:
         snapshot, run = self._snapshot, Run()
-        earlier = {id: stored for id in snapshot.students if (stored := read_result(self._folder(id)))}
+        earlier = {id: stored for id in snapshot.students if (stored := snapshot.stored_result(id))}
+        # Marks are matched to the answers in `autograded/`, so this comes before judging replaces those.
+        before = {id: add_up(stored, snapshot.marks(stored), stored.rulings) for id, stored in earlier.items()}
         pending, doubts = [], dict[str, str]()
         for student in snapshot.students:
             stored = earlier.get(student)
@@ -130,7 +132,6 @@ class _Grading:
                     saved_at = time.monotonic()
                     for run.judged, (result, doubted) in enumerate(results, 1):
                         doubts |= doubted
-                        self._note_stale_marks(result, earlier.get(result.student))
                         self._keep(result, on_disk=False)
                         progress(run.judged, len(pending))
                         if time.monotonic() - saved_at > _SECONDS_BETWEEN_WRITES:
@@ -139,14 +140,13 @@ class _Grading:
         finally:
             self._save()
         run.standings = [self._standings[id] for id in snapshot.students if id in self._standings]
-        run.changes = [change for id, stored in earlier.items() if (change := self._change_since(id, stored))]
+        run.changes = [change for id, stored in earlier.items() if (change := self._change_since(stored, before[id]))]
         run.warnings = [*stale_tests(snapshot.course, snapshot.assignment, snapshot.written), *describe_doubts(doubts)]
         return run
 
-    def _change_since(self, student: str, stored: StoredResult) -> Change | None:
+    def _change_since(self, stored: StoredResult, before: Breakdown) -> Change | None:
+        student = stored.student
         now = self._standings[student]
-        # Both totals have today's marks, so only what this run did is reported.
-        before = add_up(stored, self._snapshot.marks(stored), stored.rulings)
         if now.result is None:
             return Change(student, before.so_far, now.so_far, ["no submission any more"])
         return compare(student, before, now.breakdown, handed_in_again=stored.submitted_at != now.result.submitted_at)
@@ -164,30 +164,19 @@ class _Grading:
             aside.mkdir(parents=True)
             shutil.move(self._folder(student), aside / "autograded")
 
-    def _note_stale_marks(self, result: StoredResult, earlier: StoredResult | None) -> None:
-        """Adds a notice for each answer that has changed since it was marked."""
-        if earlier is None:
-            return
-        marks, old = self._snapshot.marks(result), {item.id: item for item in earlier.items}
-        for item in result.items:
-            marked = marks[item.id].score is not None and not item.annulled
-            if marked and item.id in old and not same_answer(old[item.id], item):
-                result.notices.append(notice("marked_earlier", self._snapshot.assignment.language, item=item.id))
-
     def _is_current(self, stored: StoredResult) -> bool:
         student = stored.student
         if stored.faulty or stored.engine != self._jobs.engine_digest(student):
             return False
-        files = self._snapshot.submissions[student].read(self._snapshot.course.layout.ignore)
         notebooks = {item.notebook for item in stored.items if item.verdict != "blank"}
         whole = all((self._folder(student) / f"{name}.ipynb").exists() for name in notebooks)
-        return whole and stored.inputs == self._snapshot.inputs_digest(student, files)
+        return whole and self._snapshot.is_unchanged(stored)
 
     def _graded_by_nbgrader(self, student: str) -> bool:
         """Whether nbgrader would skip the student: it has graded them, and they have handed in nothing newer."""
         snapshot = self._snapshot
         rows, submitted_at = snapshot.rows.get(student), snapshot.submissions[student].submitted_at
-        if snapshot.assignment.is_generated or not rows or not any(self._folder(student).glob("*.ipynb")):
+        if not rows or not snapshot.is_in_nbgraders_hands(student):
             return False
         scored = any(grade.auto is not None for grade in rows.grades.values())
         return scored and not (submitted_at and rows.submitted_at and submitted_at > rows.submitted_at)
@@ -209,12 +198,20 @@ class _Grading:
         yield from judge_locally(students, new_judge, work, jobs)
 
     def _job(self, student: str) -> Job:
-        return self._jobs.make(student, self._snapshot.submissions[student].read(self._snapshot.course.layout.ignore))
+        course = self._snapshot.course
+        job = self._jobs.make(student, self._snapshot.submissions[student].read(course.layout.ignore))
+        # A notebook that was handed out before a student was renamed still has their former id in it.
+        former = {old: variant for id, variant in job.variants.items() for old in course.former_ids.get(id, ())}
+        job.variants = former | job.variants
+        return job
 
     def _write(self, job: Job, judged: Judged) -> _Written:
         write_notebooks(self._folder(job.student), working_files(self._plan, job) | judged.notebooks)
-        inputs, engine = self._snapshot.inputs_digest(job.student, job.files), self._jobs.engine_digest(job.student)
-        return StoredResult(**asdict(judged.result), inputs=inputs, engine=engine), judged.doubts
+        snapshot, result = self._snapshot, judged.result
+        inputs, engine = snapshot.inputs(job.student, job.files), self._jobs.engine_digest(job.student)
+        if result.variant_of not in (group := snapshot.group_of(job.student)):
+            result.variant_of = next(id for id in group if result.variant_of in snapshot.course.former_ids.get(id, ()))
+        return StoredResult(**asdict(result), inputs=inputs, engine=engine), judged.doubts
 
     def _keep(self, result: StoredResult, *, on_disk: bool) -> None:
         """Stores the result with today's rulings beside it, and queues it for the gradebook."""
@@ -234,3 +231,7 @@ class _Grading:
             with transaction(snapshot.course.layout, write=True) as database:
                 save_students(database, [snapshot.students[result.student] for result, _ in results])
                 save_results(database, snapshot, results)
+        for result, _ in results:
+            # Saving may have found marks that were only in the gradebook.
+            if any(map(snapshot.mark_files.of, snapshot.group_of(result.student))):
+                self._standings[result.student] = standing_with(snapshot, result.student, result)

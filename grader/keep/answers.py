@@ -1,0 +1,106 @@
+"""Tells whether a mark was given for the answer that a student has now."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+
+import msgspec
+
+from gabarito.grader.course.master import MasterCell, MasterNotebook
+from gabarito.grader.course.result import ItemResult, StoredResult
+from gabarito.grader.decode.notebook import NotANotebook, SubmittedCell, read_notebook
+from gabarito.grader.decode.submission import TIMESTAMP_FILE, Files, read_files
+from gabarito.grader.keep.mark_files import Entry
+
+_ADDED = "added-"  # how the autograded copy of a generated notebook starts the ids of the student's own cells
+
+
+def submission_digest(files: Files) -> str:
+    """The time is left out, because the same files handed in again are the same work."""
+    return Files({name: data for name, data in files.contents.items() if name != TIMESTAMP_FILE}).digest()[:16]
+
+
+@dataclass
+class Answers:
+    """One student's answers, as a marker sees them in `autograded/`. Notebooks are opened only when needed."""
+
+    submission: str  # digest of the files; empty if it is not known
+    folder: Path | None = None  # None when the answers are no longer on disk
+    result: StoredResult | None = None  # None when nbgrader did the grading
+    written: Sequence[MasterNotebook] = ()
+    on_paper: bool = False
+    _notebooks: dict[str, list[SubmittedCell]] = field(default_factory=dict)
+
+    def fit(self, entry: Entry) -> bool:
+        # With the same files, a mark also survives a later version that reads answers in another way.
+        if entry.submission and entry.submission == self.submission:
+            return True
+        return bool(entry.answer) and entry.answer == self.digest(entry.item)
+
+    def digest(self, item: str) -> str:
+        if self.folder is None:
+            return ""
+        judged = next((each for each in self.result.items if each.id == item), None) if self.result else None
+        if judged and judged.parts:
+            content: list[object] = [part.typed for part in judged.parts]
+        else:
+            notebook, _, name = item.rpartition("/")
+            cells = self._written_cells(notebook, name) if notebook else self._generated_cells(item)
+            content = [(cell.source.strip(), cell.attachments or None) for cell in cells]
+            content += [judged.answer if judged else "", *_pictures_beside(cells, self.folder)]
+        if self._is_somewhere_unknown(judged):
+            content.append(self.submission)
+        return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:16]
+
+    def _is_somewhere_unknown(self, judged: ItemResult | None) -> bool:
+        """Whether the marker had to look for the answer, as in a PDF. Then any change to the files may be to it."""
+        if not self.result or not judged or self.on_paper:
+            return False
+        found = judged.answer or any(part.typed for part in judged.parts) or "/" in judged.id
+        return not self.result.readable or (judged.verdict == "manual" and not found)
+
+    def _generated_cells(self, item: str) -> list[SubmittedCell]:
+        """The answer cell, and the cells that the student added under it."""
+        cells = self._cells(self.result.assignment) if self.result else []
+        own = [cell for cell in _section(cells, item) if cell.grade_id]
+        added = [cell for cell in _section(cells, item, f"{item}_check") if cell.id.startswith(_ADDED)]
+        return own + [cell for cell in added if not cell.id.endswith("-note")]
+
+    def _written_cells(self, notebook: str, name: str) -> list[SubmittedCell]:
+        cells = self._cells(notebook)
+        masters: dict[str, MasterCell] = {
+            cell.name: cell for each in self.written if each.name == notebook for cell in each.cells
+        }
+        solutions = [cell.name for cell in masters.values() if cell.solution]
+        if name in masters and masters[name].is_test:
+            above = takewhile(lambda cell: cell.grade_id != name, cells)
+            name = next((cell.grade_id for cell in reversed([*above]) if cell.grade_id in solutions), name)
+        if name in solutions:
+            return list(_section(cells, name))
+        # A task may be answered anywhere in the notebook.
+        return [cell for cell in cells if not cell.grade_id or cell.grade_id in solutions]
+
+    def _cells(self, notebook: str) -> list[SubmittedCell]:
+        if notebook not in self._notebooks and self.folder:
+            with suppress(OSError, NotANotebook):
+                self._notebooks[notebook] = read_notebook((self.folder / f"{notebook}.ipynb").read_bytes()).cells
+        return self._notebooks.get(notebook, [])
+
+
+def _section(cells: list[SubmittedCell], *names: str) -> Iterator[SubmittedCell]:
+    """The cells with these names, each with the cells after it up to the next one that nbgrader tracks."""
+    inside = False
+    for cell in cells:
+        inside = cell.grade_id in names if cell.grade_id else inside
+        if inside:
+            yield cell
+
+
+def _pictures_beside(cells: Collection[SubmittedCell], folder: Path) -> list[str]:
+    """Digests of the files that these cells show."""
+    text = "\n".join(cell.source for cell in cells if "](" in cell.source or "<img" in cell.source)
+    files = read_files(folder, ["*.ipynb", "*.json"]).contents if text else {}
+    return [hashlib.sha256(data).hexdigest() for name, data in files.items() if name in text]
