@@ -28,18 +28,19 @@ _NAMES_BY_MODULE = {
     "gabarito.grader.api.exporting": ["export"],
     "gabarito.grader.api.handing_out": ["hand_out"],
     "gabarito.grader.api.practising": ["write_practice_site"],
+    "gabarito.grader.api.renaming": ["rename_student"],
+    "gabarito.grader.api.reporting": ["write_report"],
     "gabarito.grader.assign.generate": ["generate"],
     "gabarito.grader.course.assignment": ["Assignment"],
     "gabarito.grader.course.course": ["Course"],
     "gabarito.grader.execute.sandbox": ["CannotConfine"],
     "gabarito.grader.keep.item_standing": ["ItemStanding"],
-    "gabarito.grader.keep.marking": ["set_comment", "set_mark"],
+    "gabarito.grader.keep.marking": ["set_comment", "set_extra_credit", "set_mark"],
     "gabarito.grader.keep.standings": ["Standing", "standing", "standings"],
     "gabarito.grader.keep.total": ["Breakdown"],
     "gabarito.grader.publish.export.formats": ["EXPORT_FORMATS"],
     "gabarito.grader.publish.export.junit": ["findings_junit", "grades_junit"],
     "gabarito.grader.publish.feedback": ["without_feedback", "write_feedback"],
-    "gabarito.grader.publish.report": ["write_report"],
     "gabarito.grader.run.grade": ["Run", "grade_class"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
@@ -58,12 +59,15 @@ if TYPE_CHECKING:
     from gabarito.grader.api.exporting import export as export
     from gabarito.grader.api.handing_out import hand_out as hand_out
     from gabarito.grader.api.practising import write_practice_site as write_practice_site
+    from gabarito.grader.api.renaming import rename_student as rename_student
+    from gabarito.grader.api.reporting import write_report as write_report
     from gabarito.grader.assign.generate import generate as generate
     from gabarito.grader.course.assignment import Assignment as Assignment
     from gabarito.grader.course.course import Course as Course
     from gabarito.grader.execute.sandbox import CannotConfine as CannotConfine
     from gabarito.grader.keep.item_standing import ItemStanding as ItemStanding
     from gabarito.grader.keep.marking import set_comment as set_comment
+    from gabarito.grader.keep.marking import set_extra_credit as set_extra_credit
     from gabarito.grader.keep.marking import set_mark as set_mark
     from gabarito.grader.keep.standings import Standing as Standing
     from gabarito.grader.keep.standings import standing as standing
@@ -74,7 +78,6 @@ if TYPE_CHECKING:
     from gabarito.grader.publish.export.junit import grades_junit as grades_junit
     from gabarito.grader.publish.feedback import without_feedback as without_feedback
     from gabarito.grader.publish.feedback import write_feedback as write_feedback
-    from gabarito.grader.publish.report import write_report as write_report
     from gabarito.grader.run.grade import Run as Run
     from gabarito.grader.run.grade import grade_class as grade_class
 else:

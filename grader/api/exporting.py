@@ -1,14 +1,14 @@
 """Grades, feedback and handouts as files that other systems take."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.files import write_file
+from gabarito.grader.course.outputs import write_output
 from gabarito.grader.keep.standings import standings
 from gabarito.grader.publish.export import gradebooks, spreadsheet, zips
 from gabarito.grader.publish.export.formats import EXPORT_FORMATS
@@ -21,11 +21,15 @@ class ExportFile:
     content: bytes
     warnings: list[str]  # such as who has no grade yet, and why
     default_path: Path  # in the course's `exports/`
+    course: Course = field(repr=False)
 
     def save(self, path: Path | str | None = None) -> Path:
-        """Writes the file to `path`, or else to `default_path`, and returns where it went."""
+        """Writes the file to `path`, or else to `default_path`, and returns where it went.
+
+        A path among the course's own files raises `InputError`.
+        """
         target = Path(path or self.default_path)
-        write_file(target, self.content)
+        write_output(target, self.content, self.course)
         return target
 
 
@@ -78,7 +82,7 @@ def export(
         raise InputError(f"--to {to} needs an ASSIGNMENT.")
     exported = _WRITERS[to](course, assignment, **given)
     name = f"{assignment.name if assignment else 'whole-term'}{form.ending}"
-    return ExportFile(exported.content, exported.warnings, course.root / "exports" / name)
+    return ExportFile(exported.content, exported.warnings, course.root / "exports" / name, course)
 
 
 def _csv(course: Course, assignment: Assignment | None, **options: Any) -> Exported:

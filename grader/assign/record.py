@@ -31,14 +31,14 @@ def new_record(course: Course) -> Record:
 
 
 def read_record(course: Course, assignment: str) -> Record:
-    """The record, empty if nothing was handed out. Raises if it was made with another secret."""
+    """The record, empty if nothing was handed out. Raises if it was made with another secret.
+
+    Its `people` are brought up to date with the roster, ready for `write_record`.
+    """
     path, fresh = course.record_path(assignment), new_record(course)
     if not path.exists():
         return fresh
-    try:
-        record = msgspec.json.decode(path.read_bytes(), type=Record)
-    except msgspec.DecodeError as error:
-        raise InputError(f"{path}: damaged ({error}). Restore it from version control.") from None
+    record = decode_record(path)
     if record.secret_check != fresh.secret_check:
         raise InputError(
             f"{path}: the handouts were made with another secret than the one in {SECRET_VARIABLE} or {SECRET_FILE}. "
@@ -46,6 +46,13 @@ def read_record(course: Course, assignment: str) -> Record:
         )
     record.people |= fresh.people
     return record
+
+
+def decode_record(path: Path) -> Record:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Record)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: damaged ({error}). Restore it from version control.") from None
 
 
 def write_record(path: Path, record: Record) -> None:

@@ -14,6 +14,7 @@ from gabarito.grader.cli.handing_out import demo, generate, init
 from gabarito.grader.cli.platforms import collect, export
 from gabarito.grader.cli.practising import practice
 from gabarito.grader.cli.publishing import feedback, report
+from gabarito.grader.cli.students import rename
 
 
 class _BadInput(click.ClickException):
@@ -57,6 +58,7 @@ class _Commands(click.Group):
         feedback,
         report,
         export,
+        rename,
         check,
         practice,
     ],

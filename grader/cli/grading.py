@@ -39,8 +39,11 @@ def grade(
     Exits with 0 when done, 1 on a grader_fault, 2 on bad input, and 3 where students' code cannot be confined.
     """
     from gabarito.grader.cli.results import print_problems, print_run, progress_bar, run_as_data
+    from gabarito.grader.course.outputs import check_output
 
     course, opened = open_assignment(assignment)
+    if junit:
+        check_output(junit, course)  # before the grading, which may take long
     try:
         with progress_bar() as progress:
             run = grader.grade_class(

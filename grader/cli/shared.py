@@ -11,9 +11,9 @@ def open_assignment(name: str) -> "tuple[grader.Course, grader.Assignment]":
 
 
 def save(path: Path, content: bytes | str) -> None:
-    from gabarito.grader.course.files import write_file
+    from gabarito.grader.course.outputs import write_output
 
-    write_file(path, content)
+    write_output(path, content, grader.Course.around())
 
 
 def shown(path: Path) -> str:

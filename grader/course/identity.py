@@ -70,7 +70,7 @@ def check_ids(path: Path, roster: Mapping[str, Student], former: FormerIds, layo
     if not changed or not newcomers:
         return
     known = _people_in_gradebook(layout) if not all(recorded[id] for id in changed) else {}
-    holders = {part: id for id in sorted(changed) for part in recorded[id] or known.get(id, ()) if part}
+    holders = {part: id for id in sorted(changed) for part in recorded[id] or known.get(id, ("", "")) if part}
     unpadded = {id.lstrip("0").casefold(): id for id in changed if id not in roster}
     for id in newcomers:
         name, email = identity_of(roster[id])

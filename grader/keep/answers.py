@@ -59,8 +59,9 @@ class Answers:
         """Whether the marker had to look for the answer, as in a PDF. Then any change to the files may be to it."""
         if not self.result or not judged or self.on_paper:
             return False
-        found = judged.answer or any(part.typed for part in judged.parts) or "/" in judged.id
-        return not self.result.readable or (judged.verdict == "manual" and not found)
+        # A written answer that was read whole has text and no notice. Hand-written notebooks keep no text here.
+        unread = judged.verdict == "manual" and judged.id == judged.name and (judged.notices or not judged.answer)
+        return not self.result.readable or bool(unread)
 
     def _generated_cells(self, item: str) -> list[SubmittedCell]:
         """The answer cell, and the cells that the student added under it."""

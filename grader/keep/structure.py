@@ -31,6 +31,18 @@ def read_students(database: Database, only: Collection[str] | None = None) -> di
     return {id: Student(id, f"{first or ''} {last or ''}".strip(), email or "") for id, first, last, email in rows}
 
 
+def has_submitted(database: Database, student: str) -> bool:
+    return bool(database.rows("SELECT id FROM submitted_assignment WHERE student_id = :id LIMIT 1", id=student))
+
+
+def rename_in_gradebook(database: Database, old: str, new: str) -> None:
+    ids, columns = [{"old": old, "new": new}], "first_name, last_name, email, lms_user_id"
+    if not read_students(database, [new]):
+        database.run(f"INSERT INTO student (id, {columns}) SELECT :new, {columns} FROM student WHERE id = :old", ids)
+    database.run("UPDATE submitted_assignment SET student_id = :new WHERE student_id = :old", ids)
+    database.run("DELETE FROM student WHERE id = :old", ids)
+
+
 def read_due(database: Database, assignment: str) -> datetime | None:
     rows = database.rows("SELECT duedate FROM assignment WHERE name = :name", name=assignment)
     return loaded_time(rows[0][0]) if rows else None

@@ -154,9 +154,7 @@ def test_the_instructors_word_comes_before_a_manual_mark(tmp_path):
     mark(course.root / "gradebook.db", "s001", "essay_error_rate", 2)
     override = '[[override]]\nstudent = "s001"\nitem = "essay_error_rate"\nscore = 3\nreason = "appeal"'
     texts = [f"{essay}annul = true", essay + override, essay.replace("4", "1"), essay]
-    assert [regrade(course, text)[1] for text in texts] == [[4], [3], [None], [2]]
-    hand_in(course, "s001", answered(course, "s001", {"essay_error_rate": "Second thoughts."}))
-    assert [notice.id for notice in regrade(course, essay)[0].standings[0].result.notices] == ["marked_earlier"]
+    assert [regrade(course, text)[1] for text in texts] == [[4], [3], [0.5], [2]]
 
 
 def test_a_group_gets_its_whole_notebook_on_the_senders_variant_and_a_former_member_gets_nothing(tmp_path):

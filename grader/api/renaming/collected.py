@@ -1,0 +1,50 @@
+"""Changes an id in what `collect` has kept, so that collecting again gives the student the same work."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from gabarito.grader.collect.ledger import read_ledger, write_ledger
+from gabarito.grader.collect.matching import Matcher
+from gabarito.grader.collect.paper import WRITTEN_FILE
+from gabarito.grader.collect.people import Directory, enrolled
+from gabarito.grader.course.collected import COLLECTED_FILE
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.files import write_file
+from gabarito.grader.course.roster import Student
+
+
+def rename_in_collected(course: Course, assignment: str, roster: Mapping[str, Student], old: str, new: str) -> None:
+    folder = course.collected_folder(assignment)
+
+    def renamed(id: str) -> str:
+        return new if id == old else id
+
+    def in_groups(groups: list[list[str]]) -> list[list[str]]:
+        return [list(map(renamed, group)) for group in groups]
+
+    if (folder / COLLECTED_FILE).exists():
+        # Apart from the groups, each of its tables is by student.
+        tables: dict[str, Any] = msgspec.to_builtins(course.collected(assignment))
+        groups = in_groups(tables.pop("groups", []))
+        tables = {name: {renamed(id): value for id, value in table.items()} for name, table in tables.items()}
+        write_file(folder / COLLECTED_FILE, msgspec.json.encode({"groups": groups, **tables}))
+    if (paper := folder / WRITTEN_FILE).exists():
+        written = msgspec.json.decode(paper.read_bytes(), type=dict[str, msgspec.Raw])
+        write_file(paper, msgspec.json.encode({renamed(id): exam for id, exam in written.items()}))
+    ledger = read_ledger(folder)
+    if not ledger.attempts:
+        return
+    # The uploads' names and notebooks still have the old id, so those that were the student's are assigned to them.
+    before = (replace(each, id=old) if id == new else each for id, each in (roster or enrolled(course)).items())
+    for attempt, match in Matcher(Directory(before), ledger).matches.items():
+        attempt.assigned = new if match.student == old else attempt.assigned
+        attempt.claim = renamed(attempt.claim)
+    for person in ledger.people.values():
+        person.handles = list(map(renamed, person.handles))
+    ledger.assigned = {label: renamed(id) for label, id in ledger.assigned.items()}
+    ledger.placed = {renamed(id): digest for id, digest in ledger.placed.items()}
+    ledger.groups = in_groups(ledger.groups)
+    write_ledger(folder, ledger)
