@@ -28,7 +28,8 @@ class Text(msgspec.Struct, forbid_unknown_fields=True):
     words: dict[str, str] = {}  # plain-text names of options and features; templates see them as `words`
     mistakes: dict[str, str] = {}  # students read these before keys are released, so they give no key away
     groups: dict[str, str] = {}  # a task's groups of cases
-    rubric: list[str] = []  # an essay's criteria, which students see: what is assessed, not the answer
+    rubric: list[str] = []  # an essay's criteria, which students get with the keys
+    show_rubric: bool = False  # whether the statement shows the rubric too
 
     def __post_init__(self) -> None:
         check_backslashes([self.statement, self.solution, *self.parts.values(), *self.mistakes.values(), *self.rubric])

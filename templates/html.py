@@ -1,26 +1,27 @@
 """Markdown to HTML with MathML, and whole pages from `pages/`. Nothing here needs a network or a script."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup
 from math_core import LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from gabarito.templates.locales import decimal_separator
-from gabarito.templates.markup import number
+from gabarito.templates.markup import number, portable_markdown
 from gabarito.templates.phrases import say
 
 
 @lru_cache(maxsize=4096)
 def to_html(markdown: str) -> Markup:
-    """For the course's own text only: an `svg` fence is inlined. Students' text goes through `page`'s escaping."""
+    """For the course's own text only: an `svg` fence is inlined. Other people's text goes through `typeset`."""
     return Markup(markdown_parser().render(markdown))
 
 
@@ -57,23 +58,35 @@ _latex = LatexToMathML()
 
 
 @lru_cache(maxsize=8192)
-def _mathml(latex: str, display: bool) -> str:
+def mathml(latex: str, display: bool) -> str:
     return _latex.convert_with_local_state(latex, displaystyle=display)
 
 
 @cache
 def markdown_parser() -> MarkdownIt:
-    """The one dialect, for pages and for paper."""
+    """For the course's own text, on pages and on paper."""
 
     def fence(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
         token = tokens[index]
         if token.info == "svg":
             return f"<figure>{token.content}</figure>\n"
-        code = f'<pre tabindex="0"><code>{html.escape(token.content)}</code></pre>\n'
+        code = _code_block(_renderer, tokens, index)
         # A page cannot run it, and it may hold a whole table of data.
         return f"<details><summary>Python</summary>{code}</details>\n" if token.info == "python run" else code
 
+    parser = new_parser(lambda latex, options: mathml(latex, options["display_mode"]))
+    parser.add_render_rule("fence", fence)
+    return parser
+
+
+def new_parser(formula: Callable[[str, dict[str, Any]], str]) -> MarkdownIt:
+    """The one dialect: CommonMark without HTML, with tables, and with maths that `formula` typesets."""
+
+    def make_portable(state: StateCore) -> None:
+        state.src = portable_markdown(state.src)
+
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser.core.ruler.after("normalize", "portable", make_portable)
     # With spaces and digits allowed, "R$ 5 ou R$ 6" would be read as maths.
     parser.use(
         dollarmath_plugin,
@@ -81,9 +94,13 @@ def markdown_parser() -> MarkdownIt:
         allow_digits=False,
         allow_labels=False,
         double_inline=True,
-        renderer=lambda latex, options: _mathml(latex, options["display_mode"]),
+        renderer=formula,
     )
-    parser.add_render_rule("fence", fence)
+    parser.add_render_rule("fence", _code_block)
     parser.add_render_rule("table_open", lambda *_: '<div class="scroll" tabindex="0"><table>\n')
     parser.add_render_rule("table_close", lambda *_: "</table></div>\n")
     return parser
+
+
+def _code_block(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    return f'<pre tabindex="0"><code>{html.escape(tokens[index].content)}</code></pre>\n'

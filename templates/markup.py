@@ -8,7 +8,7 @@ import numbers
 import re
 from collections.abc import Iterable, Mapping
 from decimal import ROUND_HALF_UP, Decimal, localcontext
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import jinja2
@@ -21,18 +21,41 @@ _POINT = "\ue000"
 _CODE_OR_MATHS = re.compile(
     r"(?P<code>```.*?```|`[^`\n]+`)|(?P<maths>\$\$.+?\$\$|(?<!\\)\$(?=\S)(?:\\.|[^$\\])+?(?<=\S)\$(?!\d))", re.DOTALL
 )
+# What is matched first is left alone: code, maths between dollars, and an escaped backslash.
+_UNPORTABLE = re.compile(
+    rf"{_CODE_OR_MATHS.pattern}|~~~.*?~~~|\\\\"
+    r"|\\\((?P<inline>(?:\\[^()]|[^\\])+)\\\)|\\\[(?P<display>(?:\\[^][]|[^\\])+)\\\]"
+    r"|(?<=[^\s.:!?])(?P<wrap>\n)(?=1[.)] )",
+    re.DOTALL,
+)
+_NUMBERED_LINE = re.compile(r" *\d+[.)] ")
+_NEXT_ITEM = re.compile(r"[^\n]*(?:\n[^\n]+){0,20}?\n+[12][.)] ")
+_WORD_JOINER = "\u2060"
 _DECIMAL = re.compile(rf"\d+{_POINT}\d+")
 _MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|$#&!~]")
 
 
 def render(source: str, language: str, values: Mapping[str, Any]) -> str:
     """Fills `source`. A value with a `to_markdown(language)` method, such as a figure, writes itself."""
+    source = portable_markdown(source)
     if "<<" not in source and "<%" not in source:
         return source.strip()
     text = _template(source).render({**values, "language": language}).strip()
     if _POINT in text and decimal_separator(language) != ".":
         text = _CODE_OR_MATHS.sub(_separator_in_place, text)
     return _with_separator(text, language)
+
+
+@lru_cache(maxsize=4096)
+def portable_markdown(source: str) -> str:
+    r"""Rewrites what Jupyter, Colab and our pages would otherwise misread.
+
+    Maths in `\(...\)` or `\[...\]` gets dollars. A sentence that ends in "1." just after a line break is joined to its
+    line, as Markdown would start a list there.
+    """
+    if not any(sign in source for sign in ("\\(", "\\[", "\n1")):
+        return source
+    return _UNPORTABLE.sub(_made_portable, source)
 
 
 def number(value: float, language: str, places: int | None = None) -> str:
@@ -43,6 +66,24 @@ def number(value: float, language: str, places: int | None = None) -> str:
 def literal(text: str) -> str:
     """Escapes somebody's text so that Markdown shows it as typed, on one line."""
     return _MARKDOWN_PUNCTUATION.sub(lambda match: f"&#{ord(match[0])};", " ".join(text.split()))
+
+
+def _made_portable(match: re.Match[str]) -> str:
+    source, start, end = match.string, match.start(), match.end()
+    if match["wrap"]:
+        above = source[source.rfind("\n", 0, start) + 1 : start]
+        is_list = above.startswith("#") or _NUMBERED_LINE.match(above) or _NEXT_ITEM.match(source, end)
+        return "\n" if is_list else " "
+    if not (latex := (match["inline"] or match["display"] or "").strip()):
+        return match[0]
+    # Markdown could take a line of the formula for a list or a heading. A LaTeX comment needs its line break.
+    latex = latex if "%" in latex else " ".join(latex.split())
+    if match["display"]:
+        return f"$${latex}$$"
+    # A dollar that touches a digit, a template's value or another formula would not be read as maths.
+    before = _WORD_JOINER if re.match(r"[\d$>]", source[start - 1 : start]) else ""
+    after = _WORD_JOINER if re.match(r"[\d$<]|\\[(\[]", source[end : end + 2]) else ""
+    return f"{before}${latex}${after}"
 
 
 def _with_separator(text: str, language: str) -> str:

@@ -1,6 +1,8 @@
 """`gabarito_check` in a running notebook."""
 
 import json
+import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -18,23 +20,28 @@ class NotebookChecks:
         print(phrases["ready"])
 
     def __call__(self, id: str) -> None:
+        lines, remarks = self._check(id)
+        # nbgrader's Validate fails a cell that writes to stderr, and passes any other.
+        fails_validation = os.environ.get("NBGRADER_VALIDATING") and not all(well for well, _ in lines)
+        print(report(lines), *remarks, sep="\n", file=sys.stderr if fails_validation else sys.stdout)
+
+    def _check(self, id: str) -> tuple[Lines, list[str]]:
         shell = __import__("IPython").get_ipython()
         check = self.items.get(id)
         # The grader reads the cell's text, not the variables, and so must the check.
         history = shell.history_manager.input_hist_raw[::-1]
         if check is None:
-            print(self.phrases["no_student"])
-        elif "forms" in check:
-            print(report(self._read(id, check["forms"], history)), self.phrases["only_form"], sep="\n")
-        elif self._is_defined_on_mark(id, check["function"], history):
-            print(report([(False, self.phrases["on_mark"].format(name=check["function"]))]))
-        else:
-            function = shell.user_ns.get(check["function"])
-            own = next(filter(None, (self._answer_in(source, id) for source in history)), "")
-            others = (source for source in history if "gabarito: begin" not in source)
-            refused = refused_imports(function, own, others, shell.user_ns, self.data["importable"])
-            lines = self._try(function, check) + [(False, self.phrases["refused"].format(name=m)) for m in refused]
-            print(report(lines), self.phrases["only_examples"], sep="\n")
+            return [(False, self.phrases["no_student"])], []
+        if "forms" in check:
+            return self._read(id, check["forms"], history), [self.phrases["only_form"]]
+        if self._is_defined_on_mark(id, check["function"], history):
+            return [(False, self.phrases["on_mark"].format(name=check["function"]))], []
+        function = shell.user_ns.get(check["function"])
+        own = next(filter(None, (self._answer_in(source, id) for source in history)), "")
+        others = (source for source in history if "gabarito: begin" not in source)
+        refused = refused_imports(function, own, others, shell.user_ns, self.data["importable"])
+        lines = self._try(function, check) + [(False, self.phrases["refused"].format(name=m)) for m in refused]
+        return lines, [self.phrases["only_examples"]]
 
     def _answer_in(self, source: str, id: str) -> str:
         """The part of a cell that is marked as this question's answer."""

@@ -11,8 +11,6 @@ import re
 import zlib
 from typing import Any
 
-from gabarito.exercises.standalone.notebook import NotebookChecks
-
 SPECIAL_FENCE = re.compile(r"^```(svg|python run)\n(.*?)\n```$", re.DOTALL | re.MULTILINE)
 _ROUNDS = 4000
 
@@ -39,31 +37,3 @@ def unlock(vault: dict[str, Any], id: str) -> dict[str, Any] | None:
         parts.append(json.loads(stream.decompress(rest, 2**24)))
         rest = stream.unused_data
     return {**parts[0], "items": dict(zip(vault["samples"], parts[1:], strict=True))}
-
-
-class SharedChecks(NotebookChecks):
-    def open(self, id: object) -> None:
-        own = unlock(self.data["vault"], str(id))
-        self.items = own["items"] if own else {}
-        if own:
-            print("✓", self.phrases["welcome"].format(id=f"{id} ({own['initials']})".removesuffix(" ()")), own["due"])
-        else:
-            print("✗", self.phrases["unknown_student"].format(id=id) if id else self.phrases["no_student"])
-
-    def show(self, id: str, piece: int = 0) -> None:
-        display = __import__("IPython.display").display
-        if id not in self.items:
-            print(self.phrases["no_student"])
-            return
-        pieces = SPECIAL_FENCE.split(self.items[id]["pieces"][piece])
-        for text, kind, content in zip(pieces[::3], [*pieces[1::3], ""], [*pieces[2::3], ""], strict=True):
-            display.display(display.Markdown(text))
-            if kind == "svg":
-                display.display(display.HTML(content))
-            elif kind:
-                # Collapsed, since it may hold a whole table of data.
-                escaped = content.replace("&", "&amp;").replace("<", "&lt;")
-                display.display(display.HTML(f"<details><summary>Python</summary><pre>{escaped}</pre></details>"))
-                __import__("IPython").get_ipython().run_cell(content)
-        if (paste := self.items[id]["paste"]) and piece == len(self.items[id]["pieces"]) - 1:
-            display.display(display.Markdown(f"{self.phrases['paste']}\n\n```python\n{paste}\n```"))

@@ -20,7 +20,7 @@ class HandedOut:
     post_again: bool = False  # the shared notebook existed, and has changed
     exams: list[Path] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # items that the model solution fails here because of the grader
-    warnings: list[str] = field(default_factory=list)  # items that it fails by its own doing
+    warnings: list[str] = field(default_factory=list)  # items that it fails by its own doing, and stray files
 
 
 def hand_out(
@@ -60,5 +60,13 @@ def hand_out(
             handed_out.exams = write_exams(course, assignment, generated.sheets)
     models = check_models(course, assignment)
     handed_out.faults = [f"{name}: {cause}" for name, cause in models.faults.items()]
-    handed_out.warnings = describe_doubts(models.doubts)
+    handed_out.warnings = describe_doubts(models.doubts) + _describe_strangers(generated.strangers)
     return handed_out
+
+
+def _describe_strangers(paths: list[Path]) -> list[str]:
+    if not paths:
+        return []
+    names = list(dict.fromkeys(path.name for path in paths))
+    listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+    return [f"students also get {listed}, which source/ does not have. Delete any that must not go out, as {paths[0]}."]

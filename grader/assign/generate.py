@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 
 from gabarito.errors import InputError, nearest
+from gabarito.grader.assign.companions import withdraw_removed
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
 from gabarito.grader.assign.record import Record, read_record, student_seed, write_record
@@ -26,6 +28,7 @@ class Generated:
     course: Course
     assignment: Assignment
     newcomers: list[str]
+    strangers: list[Path]  # files among the handouts or in the release that `source/` does not have
 
     @cached_property
     def sheets(self) -> dict[str, list[Question]]:
@@ -71,12 +74,13 @@ def generate(
         write_record(course.record_path(assignment.name), record)
         name = f"{assignment.name}.ipynb"
         companions = shipped_files(course, assignment).contents | released
+        strangers = withdraw_removed(course, assignment, companions)
         for id, (_, blank, solved) in zip(course.roster, made, strict=True):
             for file, content in {name: blank, **companions}.items():
                 write_file(course.handout_folder(assignment.name, id) / file, content)
             if solved:
                 write_file(course.solution_folder(assignment.name, id) / name, solved)
-    return Generated(course, assignment, newcomers)
+    return Generated(course, assignment, newcomers, strangers)
 
 
 def _notebooks(

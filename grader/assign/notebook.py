@@ -1,11 +1,11 @@
 """Lays a student's questions out as a notebook that needs nothing but NumPy."""
 
-import base64
-import re
+import hashlib
 from collections.abc import Mapping
 
+from gabarito.exercises.standalone.shared import figure_html
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE
-from gabarito.grader.assign.setup_cell import check_of, setup_cell
+from gabarito.grader.assign.setup_cell import COLLAPSED, check_of, setup_cell
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import (
     OURS_BEGIN,
@@ -18,7 +18,7 @@ from gabarito.grader.course.cells import (
 )
 from gabarito.grader.course.roster import Student
 from gabarito.grader.kinds.question import Answer, Question
-from gabarito.templates.markup import literal
+from gabarito.templates.markup import literal, portable_markdown
 from gabarito.templates.phrases import date_and_time, say
 
 
@@ -60,7 +60,8 @@ def question_markdown(question: Question, number: int) -> str:
         )
         fields.append(f"- `{field.name}`: {field.question}" + (f" *({hint})*" if field.hint else ""))
         previous = field.hint
-    return f"## {number}. {question.title} ({points})\n\n{question.statement()}\n\n" + "\n".join(fields)
+    pieces = [f"## {number}. {question.title} ({points})", question.statement(), "\n".join(fields)]
+    return "\n\n".join(map(portable_markdown, pieces))
 
 
 def statement_cells(question: Question, number: int) -> list[Cell]:
@@ -81,7 +82,8 @@ def answer_cells(question: Question, source: str) -> list[Cell]:
     """The answer cell and, unless a person marks it, the check that carries its points."""
     id, points = question.id, question.slot.points
     if question.answered_in_text:
-        return [cell("markdown", f"{id}-answer", source, nbgrader=nbgrader_metadata(id, solution=True, points=points))]
+        metadata = nbgrader_metadata(id, solution=True, points=points) | {"checksum": _blank_checksum(question)}
+        return [cell("markdown", f"{id}-answer", source, nbgrader=metadata)]
     graded = nbgrader_metadata(grade_cell_name(id, answered_in_text=False), solution=False, points=points)
     return [
         cell("code", f"{id}-answer", source, nbgrader=nbgrader_metadata(id, solution=True)),
@@ -89,14 +91,20 @@ def answer_cells(question: Question, source: str) -> list[Cell]:
     ]
 
 
+def _blank_checksum(question: Question) -> str:
+    """nbgrader's checksum of the untouched text cell, by which its Validate button tells that nothing was written."""
+    graded, solution, locked = True, True, False
+    described = (
+        f"{question.answer_source()}markdown{graded}{solution}{locked}{question.id}{float(question.slot.points)}"
+    )
+    return hashlib.md5(described.encode(), usedforsecurity=False).hexdigest()
+
+
 def _figure_cell(id: str, svg: str, language: str) -> Cell:
-    # A stored HTML output is the one form of SVG that both Colab and an untrusted JupyterLab notebook show.
-    title = re.search(r"<title>([^<\"]*)", svg)
-    encoded = base64.b64encode(svg.encode()).decode()
-    image = f'<img alt="{title[1] if title else ""}" src="data:image/svg+xml;base64,{encoded}">'
+    image = figure_html(svg)
     source = (
         f"# @title {say('handout.figure', language)}\n{OURS_BEGIN}\n"
         f'__import__("IPython.display").display.HTML({image!r})\n{OURS_END}'
     )
     output = {"output_type": "display_data", "data": {"text/html": image}, "metadata": {}}
-    return cell("code", id, source, [output], cellView="form", jupyter={"source_hidden": True})
+    return cell("code", id, source, [output], **COLLAPSED)

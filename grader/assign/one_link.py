@@ -9,7 +9,7 @@ import msgspec
 
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE, drawer_and_key, enciphered
 from gabarito.grader.assign.notebook import answer_cells, heading_cell, question_markdown
-from gabarito.grader.assign.setup_cell import check_of, embedded_json, setup_cell
+from gabarito.grader.assign.setup_cell import COLLAPSED, check_of, embedded_json, setup_cell
 from gabarito.grader.assign.sheet import issue
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import (
@@ -65,7 +65,11 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
         "samples": {question.id: text.decode() for question, text in zip(sample, samples, strict=True)},
         "drawers": dict(sorted(drawers.items())),
     }
-    opening = f"{OURS_BEGIN}\ngabarito_check.open({STUDENT_FIELD})\n{OURS_END}"
+    # After a restart the kernel has none of our code, so each cell says what to do instead of raising NameError.
+    not_set_up = f"print({say('handout.not_set_up', language)!r})"
+    opens = f'gabarito_check.open({STUDENT_FIELD}) if "gabarito_check" in globals() else {not_set_up}'
+    opening = f"{OURS_BEGIN}\n{opens}\n{OURS_END}"
+    stand_in = f'{OURS_BEGIN}\ngabarito_show = globals().get("gabarito_show", lambda *_: {not_set_up})\n{OURS_END}'
     identity = (
         f'# @title {say("handout.type_id", language)}\n{STUDENT_FIELD} = ""  # @param {{type:"string"}}\n{opening}'
     )
@@ -75,11 +79,11 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
         cell("code", "gabarito-id", identity),
     ]
     for number, (question, blocks, source) in enumerate(zip(sample, code, sources, strict=True), 1):
-        id, title = question.id, f"# @title {say('handout.run_to_see', language, number=number)}"
-        cells.append(cell("code", f"{id}-0", f'{title}\ngabarito_show("{id}")'))
+        id, title = question.id, f"# @title {say('handout.run_to_see', language, number=number)}\n{stand_in}"
+        cells.append(cell("code", f"{id}-0", f'{title}\ngabarito_show("{id}")', **COLLAPSED))
         for piece, block in enumerate(blocks, 1):
             cells.append(cell("code", f"{id}-{piece}c", block))
-            cells.append(cell("code", f"{id}-{piece}", f'{title}\ngabarito_show("{id}", {piece})'))
+            cells.append(cell("code", f"{id}-{piece}", f'{title}\ngabarito_show("{id}", {piece})', **COLLAPSED))
         # The empty lines catch the click of a student who is about to paste.
         cells += answer_cells(question, source or f"{answer_mark(id)}\n\n")
     path = shared_notebook_path(course, assignment)
@@ -99,24 +103,26 @@ def _common_answer(questions: list[Question]) -> str | None:
     return "\n".join([answer_mark(first.id), *(field_line(field.name, "", []) for field in first.fields())])
 
 
-def _common_code(questions: list[Question]) -> list[str]:
-    def blocks(question: Question) -> list[str]:
-        return [code for kind, code in SPECIAL_FENCE.findall(question.statement()) if kind != "svg"]
+def _code_in(markdown: str) -> list[str]:
+    return [code for kind, code in SPECIAL_FENCE.findall(markdown) if kind != "svg"]
 
-    common = blocks(questions[0])
+
+def _common_code(questions: list[Question]) -> list[str]:
+    common = _code_in(questions[0].statement())
     for question in questions[1:] if common else []:
-        own = blocks(question)
+        own = _code_in(question.statement())
         common = [block for block in common if block in own]
     return common
 
 
 def _payload(question: Question, number: int, common_code: list[str], paste: bool) -> bytes:
-    pieces = [question_markdown(question, number)]
+    whole = question_markdown(question, number)
+    pieces = [whole]
     for block in common_code:
         pieces[-1:] = pieces[-1].split(f"```python run\n{block}\n```", 1)
     # It starts with the mark, so that no field joins a comment when it is pasted at the end of one.
     to_paste = question.answer_source() if paste else ""
-    return embedded_json(check_of(question) | {"pieces": pieces, "paste": to_paste}).encode()
+    return embedded_json(check_of(question) | {"pieces": pieces, "paste": to_paste, "code": _code_in(whole)}).encode()
 
 
 def _compressed(data: bytes, sample: bytes) -> bytes:

@@ -18,6 +18,7 @@ from gabarito.templates.locales import decimal_separator
 from gabarito.templates.phrases import phrases_of, say
 
 DATA_PREFIX = "_gabarito_data = "
+COLLAPSED: dict[str, Any] = {"cellView": "form", "jupyter": {"source_hidden": True}}  # for Colab and for JupyterLab
 
 
 def check_of(question: Question) -> dict[str, Any]:
@@ -51,12 +52,21 @@ def setup_cell(assignment: Assignment, student: str | None, questions: list[Ques
         _embedded_code(course.language, shared=student is None),
         OURS_END,
     ]
-    return cell("code", "gabarito-setup", "\n".join(lines), cellView="form", jupyter={"source_hidden": True})
+    return cell("code", "gabarito-setup", "\n".join(lines), **COLLAPSED)
 
 
 @cache
 def _embedded_code(language: str, shared: bool) -> str:
-    modules = ["answers", "marks", "fields", "values", "checks", "imports", "notebook", *(["vault"] if shared else [])]
+    modules = [
+        "answers",
+        "marks",
+        "fields",
+        "values",
+        "checks",
+        "imports",
+        "notebook",
+        *(["vault", "shared"] if shared else []),
+    ]
     sources = (Path(standalone.__file__).with_name(f"{module}.py").read_text("utf-8") for module in modules)
     code = "\n".join(line for text in sources for line in text.splitlines() if not line.startswith("from gabarito."))
     checks = "SharedChecks" if shared else "NotebookChecks"

@@ -1,6 +1,7 @@
 """Decides what a student may not see yet. Everything that shows a key or a score asks here."""
 
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from gabarito.grader.course.assignment import Assignment
@@ -10,13 +11,31 @@ from gabarito.grader.course.result import ItemResult
 class Embargo(NamedTuple):
     hides_keys: bool
     hides_telling_scores: bool  # With these on show, a student who can hand in again would find the keys by trial.
+    open_until: datetime | None = None  # the last moment to hand in on time, if it has not passed
 
     def hides_score_of(self, item: ItemResult) -> bool:
         return self.hides_telling_scores and item.score_reveals_key
 
 
-def embargo(assignment: Assignment, *, lasting: bool = False, can_always_resubmit: bool = False) -> Embargo:
-    """`lasting` is for what is written once and not again when the keys are released."""
-    release = assignment.release_keys
-    released = not lasting and (release if isinstance(release, bool) else datetime.now(UTC) >= release)
-    return Embargo(not released, not released and (assignment.resubmission or can_always_resubmit))
+def embargo(
+    assignment: Assignment,
+    group: Sequence[str] | None = None,
+    *,
+    lasting: bool = False,
+    can_always_resubmit: bool = False,
+) -> Embargo:
+    """What is hidden from a student, whose `group` is their own id and those of the other members.
+
+    Without a group, it hides all that is hidden from anybody in the class. `lasting` is for what is written once and
+    not again when the keys are released, so its answer does not depend on the time.
+    """
+    resubmits = assignment.resubmission or can_always_resubmit
+    if lasting:
+        return Embargo(True, resubmits)
+    now, release = datetime.now(UTC), assignment.release_keys
+    if due := assignment.due_for(list(assignment.extensions if group is None else group)):
+        closes = due.astimezone(UTC) + timedelta(minutes=assignment.late.grace_minutes)
+        if now <= closes:
+            return Embargo(True, True, closes.astimezone(due.tzinfo))
+    released = release if isinstance(release, bool) else now >= release
+    return Embargo(not released, not released and resubmits)

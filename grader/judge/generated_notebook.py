@@ -1,5 +1,7 @@
 """The autograded copy of a generated notebook: our statements, the student's cells, and no key."""
 
+from typing import Any
+
 from gabarito.exercises.standalone.fields import read_fields
 from gabarito.grader.assign.notebook import answer_cells, statement_cells
 from gabarito.grader.course.assignment import Assignment
@@ -17,24 +19,40 @@ from gabarito.grader.course.embargo import embargo
 from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.decode.answers import Answers, Placed
 from gabarito.grader.kinds.question import Question
-from gabarito.templates.markup import literal, number
+from gabarito.templates.markup import literal, number, portable_markdown
 from gabarito.templates.phrases import say
+
+AS_TYPED = "gabarito_typed"  # the metadata that keeps a text cell's source, where we had to break up its HTML
+_LONGEST_STATEMENT = 20_000
 
 
 class Autograded:
     def __init__(self, assignment: Assignment, questions: list[Question], answers: Answers) -> None:
         self._assignment, self._questions, self._answers = assignment, questions, answers
         self._statements = {question.id: _statement(question, n) for n, question in enumerate(questions, 1)}
+        self._given = {one["source"].strip(): each for each in questions for one in self._statements[each.id]}
         # The heading ends with the same instructions for everybody.
         instructions = say("handout.heading", assignment.language, title="", student="", due="")[-80:]
-        given = {each["source"].strip() for cells in self._statements.values() for each in cells}
         self.added = [
             placed
             for placed in answers.cells
             if (text := placed.cell.source.strip())
-            and not (placed.owner or placed.given or text in given or text.endswith(instructions))
+            and not (placed.owner or placed.given or text.endswith(instructions) or self._is_statement(text))
             and read_fields(text[:500]).keys() != {STUDENT_FIELD}
         ]
+
+    def _is_statement(self, text: str) -> bool:
+        """Whether a cell holds nothing but a statement of ours, however it was laid out when it was handed out."""
+        if text in self._given:
+            return True
+        words = _words(text) if len(text) <= _LONGEST_STATEMENT else ""
+        for source, question in self._given.items():
+            if (ours := _words(source)) and words.startswith(ours):
+                # A rubric that the handout showed may since have been moved to the solution.
+                rest, rubric = words.removeprefix(ours).strip(), say("handout.rubric", question.language)
+                if not rest or (rest.startswith(rubric) and _words(question.solution()).endswith(rest)):
+                    return True
+        return False
 
     def notebook(self, result: Result) -> bytes:
         notices = "".join(f"\n- {literal(notice.text)}" for notice in result.notices)
@@ -55,7 +73,7 @@ class Autograded:
         if question.answered_in_text:
             pictures = {name: picture for each in copies for name, picture in (each.cell.attachments or {}).items()}
             metadata = nbgrader_metadata(item.id, solution=True, points=item.max_score)
-            return [cell("markdown", f"{item.id}-answer", inert(source), attachments=pictures, nbgrader=metadata)]
+            return [_text_cell(f"{item.id}-answer", source, pictures, nbgrader=metadata)]
         answer, check = answer_cells(question, source)
         if not embargo(self._assignment, lasting=True).hides_score_of(item):
             language = self._assignment.language
@@ -68,13 +86,22 @@ class Autograded:
         cells = []
         for index, placed in enumerate(added):
             if placed.section == section:
-                own = placed.cell
-                kind, source = ("code", own.source) if own.type == "code" else ("markdown", inert(own.source))
+                own, id = placed.cell, f"added-{index}"
+                cells.append(cell("markdown", f"{id}-note", say("handout.added_cell", self._assignment.language)))
                 cells.append(
-                    cell("markdown", f"added-{index}-note", say("handout.added_cell", self._assignment.language))
+                    cell("code", id, own.source) if own.type == "code" else _text_cell(id, own.source, own.attachments)
                 )
-                cells.append(cell(kind, f"added-{index}", source, attachments=own.attachments))
         return cells
+
+
+def _text_cell(id: str, source: str, attachments: Any, **metadata: Any) -> Cell:
+    if (harmless := inert(source)) != source:
+        metadata[AS_TYPED] = source
+    return cell("markdown", id, harmless, attachments=attachments, **metadata)
+
+
+def _words(markdown: str) -> str:
+    return " ".join(portable_markdown(markdown).split())
 
 
 def _statement(question: Question, number: int) -> list[Cell]:

@@ -23,14 +23,17 @@ class EssayQuestion(CatalogueQuestion):
 
     def statement(self) -> str:
         text = self.item.text(self.language)
-        rubric = "\n".join(f"- {criterion}" for criterion in text.rubric)
-        return render(f"{text.statement}\n\n{say('handout.rubric', self.language)}\n\n{rubric}", self.language, {})
+        return self._rendered(text.statement, with_rubric=text.show_rubric)
 
     def solution(self) -> str:
-        return render(self.item.text(self.language).solution, self.language, {})
+        text = self.item.text(self.language)
+        return self._rendered(text.solution, with_rubric=not text.show_rubric)
+
+    def solution_for_marker(self) -> str:
+        return self._rendered(self.item.text(self.language).solution, with_rubric=True)
 
     def right_answer(self, sheet: Sequence[Question]) -> Answer:
-        return self.solution()
+        return self._rendered(self.item.text(self.language).solution, with_rubric=False)
 
     def answer_text(self, answer: Answer | None) -> str:
         return f"\n{answer or say('handout.your_text', self.language)}"
@@ -48,3 +51,9 @@ class EssayQuestion(CatalogueQuestion):
 
     def _read(self, answers: Answers) -> str:
         return answers.text(self.id, placeholder="your_text")
+
+    def _rendered(self, source: str, *, with_rubric: bool) -> str:
+        if with_rubric:
+            rubric = "\n".join(f"- {criterion}" for criterion in self.item.text(self.language).rubric)
+            source = f"{source}\n\n{say('handout.rubric', self.language)}\n\n{rubric}"
+        return render(source, self.language, {})

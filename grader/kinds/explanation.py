@@ -20,10 +20,20 @@ class AnswerRow:
 
 
 @dataclass
+class Helper:
+    """Another item's solution, which a worked solution builds on."""
+
+    use: str
+    heading: str
+    solution: str
+
+
+@dataclass
 class Explanation:
     rows: list[AnswerRow] = field(default_factory=list)
     mistake: str = ""
     solution: str = ""
+    helpers: list[Helper] = field(default_factory=list)
     advice: str = ""  # names the phrase that says what to do next, when no mistake was recognised
     details: dict[str, Any] = field(default_factory=dict)  # for the kind's own template
 

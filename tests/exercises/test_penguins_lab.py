@@ -58,13 +58,14 @@ def answers(step, variant, printed, birds, unseen, model, features, results):
 def test_what_the_cells_print_earns_full_marks_with_any_prediction(language, seed, capsys):
     matplotlib.use("Agg")
     notebook = {}
-    for step in STEPS:
+    for number, step in enumerate(STEPS, 1):
         variant = Catalogue().get(f"penguins_{step}").variant(seed + step.encode())
         for cell in re.findall(r"```python run\n(.*?)\n```", variant.statement(language), re.DOTALL):
             exec(cell, notebook)
         plt.close("all")
         assert not variant.parts.keys() & notebook.keys(), "an answer field would overwrite a variable of the lab"
-        found = answers(step, variant, capsys.readouterr().out, *map(notebook.get, NAMES[language]))
+        variables = [notebook.get(f"{name}_{number}", notebook.get(name)) for name in NAMES[language]]
+        found = answers(step, variant, capsys.readouterr().out, *variables)
         typed = {name: str(value) for name, value in found.items()}
         if "guess" not in variant.parts:
             assert variant.share(variant.mark(typed)) == 1

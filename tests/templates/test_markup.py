@@ -7,10 +7,12 @@ import tomllib
 import jinja2
 import numpy as np
 import pytest
+from math_core import LatexError
 
+from gabarito.exercises.lookup import Catalogue
 from gabarito.templates import LANGUAGES
 from gabarito.templates.html import to_html, to_inline_html
-from gabarito.templates.markup import _template, literal, number, render
+from gabarito.templates.markup import _template, literal, number, portable_markdown, render
 from gabarito.templates.phrases import TEXT_FOLDER, say
 
 
@@ -107,3 +109,34 @@ def test_every_phrase_is_a_template_in_every_language(area):
 
 def test_equal_halves_round_alike_whatever_their_last_bit():
     assert {number(value, "en", 3) for value in (0.1625, 0.16250000000000003, 0.16249999999999998)} == {"0.163"}
+
+
+@pytest.mark.parametrize(
+    ("source", "portable"),
+    [
+        (r"So \( x^2 \) and \[ a\\[2pt] b \].", r"So $x^2$ and $$a\\[2pt] b$$."),
+        ("\\[\n a\n- b\n\\]", "$$a - b$$"),
+        (r"2\(x\)", "2\u2060$x$"),
+        (r"`\(x\)` $\left(x\\[1ex]\right)$ \\(x\\) \(", None),
+        ("```python\nre.sub(r'\\(a\\)')\nx = y *\n1. \n```", None),
+        ("They may not add up to\n1. Labels are signs.", "They may not add up to 1. Labels are signs."),
+        ("Steps\n1. Sort\nthem.\n2. Cut", None),
+        ("Steps:\n1. Sort", None),
+        ("1. Sort\n1. Cut", None),
+        ("# Steps\n1. Sort", None),
+    ],
+)
+def test_markdown_is_made_to_read_alike_everywhere(source, portable):
+    assert portable_markdown(source) == portable_markdown(portable or source) == (portable or source)
+
+
+def test_maths_in_brackets_is_typeset_and_a_broken_formula_is_an_error():
+    assert render(r"\(p = << 0.5 >>\)", "pt-BR", {}) == r"$p = \text{0,5}$"
+    assert to_html("\\(a\\)\\(b\\)2 and\n\\[c\\] then\n\n\\[d\\] and more\n\n\\[e\\]").count("<math") == 5
+    assert "<mfrac>" in to_inline_html(r"\(\frac12\)")
+    with pytest.raises(LatexError):
+        to_html(r"\(\nonsense\)")
+
+
+def test_a_wrapped_sentence_in_the_catalogue_is_no_list():
+    assert "<ol" not in to_html(Catalogue().get("update_weights").statement("pt-BR"))

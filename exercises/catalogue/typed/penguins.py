@@ -1,7 +1,8 @@
 """A lab in five steps: a field key for the Palmer penguins.
 
 The first step puts the table in the notebook. Each exercise has its own seed, so each step draws its own sample of
-rows. No key depends on how a library breaks ties: a sample with a tie that matters is drawn again.
+rows, under a name of its own, so that a step can be run again after later ones.
+No key depends on how a library breaks ties: a sample with a tie that matters is drawn again.
 """
 
 import csv

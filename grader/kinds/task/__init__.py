@@ -17,7 +17,7 @@ from gabarito.grader.course.cells import Asked
 from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.decode.answers import Answers, student_text
-from gabarito.grader.kinds.explanation import Explanation
+from gabarito.grader.kinds.explanation import Explanation, Helper
 from gabarito.grader.kinds.question import Answer, CatalogueQuestion, Origin, Question
 from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.kinds.task.failure import failure_of
@@ -74,14 +74,9 @@ class TaskQuestion(CatalogueQuestion):
         )
 
     def solution(self) -> str:
-        # The prerequisites are named and not shown, since they may be graded in an assignment whose keys are not out.
-        used = [task for task in self.item.prerequisites() if f"{task.id}(" in self.item.entry.code]
-        lines = [f"- `{task.id}({', '.join(task.parameters)})`: {task.text(self.language).title}" for task in used]
-        helpers = f"\n\n{say('handout.builds_on', self.language)}\n\n" + "\n".join(lines) if used else ""
-        return self.item.solution(self.language) + helpers
-
-    def solution_for_marker(self) -> str:
-        return "\n\n".join([self.solution(), *(f"```python\n{code.strip()}\n```" for code in self.model_cells()[:-1])])
+        helpers = [f"{helper.heading}\n\n{helper.solution}" for helper in self._helpers()]
+        heading = [say("handout.builds_on", self.language)] if helpers else []
+        return "\n\n".join([self.item.solution(self.language), *heading, *helpers])
 
     def right_answer(self, sheet: Sequence[Question]) -> Answer:
         asked = {question.use for question in sheet}
@@ -132,14 +127,25 @@ class TaskQuestion(CatalogueQuestion):
             return False
 
     def explain(self, result: ItemResult, *, show_keys: bool, show_score: bool) -> Explanation:
-        explanation = super().explain(result, show_keys=show_keys, show_score=show_score)
-        explanation.mistake = self.mistake_text(result.mistakes)
+        explanation = Explanation(mistake=self.mistake_text(result.mistakes))
+        if show_keys:
+            explanation.solution, explanation.helpers = self.item.solution(self.language), self._helpers()
         groups, failure = self._groups(result), None
         if result.task and result.task.failing is not None:
-            failure = failure_of(self.item, self.cases(result.task.draw), result.task, self.language, show_keys)
-        # When the ordinary cases fail, the edges fail for the same reason, and listing them would mislead.
-        explanation.details = {"groups": groups if groups and groups[0][1] else groups[:1], "failure": failure}
-        explanation.advice = "shortcut" if result.mistake == "library_shortcut" else "failure" if failure else ""
+            failure = failure_of(self.item, self.cases(result.task.draw), result, self.language, show_keys)
+        own_mistake = _fails_despite_help(result)
+        explanation.details = {
+            # When the ordinary cases fail, the edges fail for the same reason, and listing them would mislead.
+            "groups": groups if groups and groups[0][1] else groups[:1],
+            "failure": failure,
+            "own_mistake": own_mistake,
+        }
+        if result.mistake == "library_shortcut":
+            explanation.advice = "shortcut"
+        elif own_mistake:
+            explanation.advice = "own_mistake"
+        elif failure and failure.when == "alone":
+            explanation.advice = "failure"
         return explanation
 
     def explain_briefly(self, result: ItemResult) -> list[str]:
@@ -150,6 +156,8 @@ class TaskQuestion(CatalogueQuestion):
             lines += [f"{'✓' if passed else '✗'} {name}" for name, passed in groups]
         if result.task and result.task.raised:
             lines.append(f"{say('feedback.raised', self.language)} {result.task.raised}")
+        if _fails_despite_help(result):
+            lines.append(say("feedback.own_mistake", self.language))
         return lines
 
     def _text_of_mistake(self, mistake: str) -> str | None:
@@ -161,6 +169,16 @@ class TaskQuestion(CatalogueQuestion):
 
     def runaway_answer(self) -> Answer:
         return self.answer_text(None).replace("raise NotImplementedError", "while True:\n        pass")
+
+    def _helpers(self) -> list[Helper]:
+        """The prerequisites that the model solution calls, directly or through each other."""
+        code, helpers = self.item.entry.code, []
+        for task in reversed(self.item.prerequisites()):
+            if re.search(rf"\b{task.id}\b", code):
+                code += task.entry.code
+                heading = f"`{task.id}({', '.join(task.parameters)})`: {task.text(self.language).title}"
+                helpers.append(Helper(task.id, heading, f"```python\n{task.entry.code.strip()}\n```"))
+        return helpers
 
     def _signature(self) -> str:
         return f"def {self.use}({', '.join(self.item.parameters)}):"
@@ -177,6 +195,11 @@ class TaskQuestion(CatalogueQuestion):
         others = [placed.cell for placed in answers.cells if placed.cell.type == "code" and not placed.given]
         texts = [stub.sub("", student_text(cell.source, "your_code")).strip() for cell in (*own, *others)]
         return any(texts[: len(own)]) and not any(map(definition.search, texts))
+
+
+def _fails_despite_help(result: ItemResult) -> bool:
+    """Whether the task lost points even with right prerequisites. Such a result keeps nothing but its score."""
+    return result.verdict != "correct" and any(notice.id == "helped" for notice in result.notices)
 
 
 def slips_of(code: str) -> list[str]:

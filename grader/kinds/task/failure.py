@@ -2,14 +2,14 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from markupsafe import Markup
 
 from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import brief, plain, with_imports
 from gabarito.exercises.tasks import Arguments, Case, Task
-from gabarito.grader.course.result import TaskResult
+from gabarito.grader.course.result import ItemResult
 from gabarito.grader.kinds.explanation import cut
 
 LONGEST_VALUE = 2000
@@ -19,17 +19,24 @@ LONGEST_VALUE = 2000
 class Failure:
     call: str
     raised: str | None
+    # The call fails "alone", or only "after_others" that left state behind, or it was running when all was "stopped".
+    when: Literal["alone", "after_others", "stopped"] = "alone"
     returned: str | None = None
     expected: str | None = None
     own_picture: Markup | None = None
     right_picture: Markup | None = None
 
 
-def failure_of(item: Task, cases: list[Case], task: TaskResult, language: str, released: bool) -> Failure | None:
-    if task.failing is None or task.failing >= len(cases):
+def failure_of(item: Task, cases: list[Case], result: ItemResult, language: str, released: bool) -> Failure | None:
+    task = result.task
+    if task is None or task.failing is None or task.failing >= len(cases):
         return None
     arguments = cases[task.failing].arguments
     failure = Failure(with_imports(_call(item, arguments)), task.raised and cut(task.raised, LONGEST_VALUE))
+    if "keeps_state" in result.mistakes:
+        failure.when = "after_others"
+    elif task.raised is None and task.returned is None:
+        failure.when = "stopped"
     if task.returned is not None:
         try:
             value = plain(json.loads(task.returned))

@@ -1,6 +1,7 @@
 """A page for each student and notebook, where `nbgrader release_feedback` looks for it."""
 
 from collections.abc import Collection
+from datetime import datetime
 from pathlib import Path
 
 from math_core import LatexError
@@ -15,10 +16,13 @@ from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standings_in
-from gabarito.grader.publish.feedback.cards import cards_of, notices_for_student
+from gabarito.grader.publish.feedback.cards import cards_of, general_notices
+from gabarito.grader.publish.feedback.elsewhere import GradedElsewhere
+from gabarito.grader.publish.feedback.own_cells import OwnCells, own_cells
 from gabarito.grader.publish.feedback.summary import study_next, summarise
 from gabarito.grader.publish.feedback.written import WrittenNotebook
 from gabarito.templates.html import page
+from gabarito.templates.phrases import date_and_time
 
 EXCHANGE_FILES = (TIMESTAMP_FILE, "submission_secret.txt")
 _OUR_MARK = b'<meta name="generator" content="Gabarito">'
@@ -64,12 +68,30 @@ def without_feedback(course: Course, assignment: Assignment, pages: Collection[P
     return [id for id in handed_in if layout.folder("feedback", assignment.name, id) not in folders]
 
 
+def held_back(course: Course, assignment: Assignment) -> dict[str, datetime]:
+    """Until when each student can still hand in. Before that, their page has no key and no score that gives one away.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+
+    Example:
+        print(held_back(course, assignment))
+    """
+    groups = course.groups(assignment)
+    students = dict.fromkeys([*course.roster, *course.layout.students_in("submitted", assignment.name)])
+    return {id: until for id in students if (until := embargo(assignment, groups.get(id, [id])).open_until)}
+
+
 class _Pages:
     def __init__(self, snapshot: AssignmentSnapshot) -> None:
         self._snapshot = snapshot
-        self._embargo = embargo(snapshot.assignment)
+        self._elsewhere = GradedElsewhere(snapshot.course, snapshot.assignment)
         self._sheets = Sheets(snapshot.course, snapshot.assignment)
-        self._written = {master.name: WrittenNotebook(self._snapshot, master) for master in self._snapshot.written}
+        self._written = {
+            hides_keys: {master.name: WrittenNotebook(snapshot, master, hides_keys) for master in snapshot.written}
+            for hides_keys in (True, False)
+        }
 
     def write(self, standing: Standing) -> list[Path]:
         result, snapshot = standing.result, self._snapshot
@@ -77,25 +99,33 @@ class _Pages:
             return []
         assignment, layout, student = snapshot.assignment, snapshot.course.layout, standing.student
         folder, graded = (layout.folder(step, assignment.name, student.id) for step in ("feedback", "autograded"))
-        cards = cards_of(assignment, self._embargo, standing, self._sheets.of(result.variant_of))
+        hidden = embargo(assignment, snapshot.groups.get(student.id, [student.id]))
+        questions, by_hand = self._sheets.of(result.variant_of), self._written[hidden.hides_keys]
+        students_own = own_cells(graded / f"{assignment.name}.ipynb") if questions else OwnCells()
+        cards = cards_of(assignment, hidden, standing, questions, students_own)
+        for helper in (helper for card in cards for helper in card.explanation.helpers):
+            if self._elsewhere.hides(helper.use):
+                helper.solution = ""
         if standing.override_reason is not None:  # the total is settled, so nothing is waiting for a marker
             cards = [card for card in cards if card.withheld or card.score is not None]
         summary = summarise(snapshot, standing, cards)
-        notebooks = list(dict.fromkeys([*(item.notebook for item in result.items), *self._written]))
+        notebooks = list(dict.fromkeys([*(item.notebook for item in result.items), *by_hand]))
         paths = []
         for name in notebooks:
             own = [card for card in cards if card.notebook == name]
-            written = self._written.get(name)
+            written = by_hand.get(name)
             try:
                 html = page(
                     "feedback.html",
                     assignment.language,
                     assignment=assignment,
-                    embargo=self._embargo,
+                    embargo=hidden,
+                    open_until=hidden.open_until and date_and_time(hidden.open_until, assignment.language),
                     student=student,
                     notebook=name if len(notebooks) > 1 else "",
                     summary=summary,
-                    notices=notices_for_student(result.notices),
+                    notices=general_notices(result, questions),
+                    added_above=students_own.added[""],
                     study=study_next(own),
                     cards=own,
                     cells=written.cells(student.id, own) if written else None,

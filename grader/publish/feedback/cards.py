@@ -8,15 +8,20 @@ from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.course.embargo import Embargo
-from gabarito.grader.course.result import Notice
+from gabarito.grader.course.result import ItemResult, Notice, Result
 from gabarito.grader.keep.item_standing import ItemStanding, ItemStep
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.kinds.explanation import Explanation, cut
 from gabarito.grader.kinds.question import Question
+from gabarito.grader.publish.feedback.own_cells import AddedCell, OwnCells
 from gabarito.question_bank.scoring import BLANK_PENALTY_PERCENT
 from gabarito.templates.html import to_html, to_inline_html
-from gabarito.templates.phrases import say
+from gabarito.templates.phrases import phrases_of, say
+from gabarito.templates.typeset import typeset
+
+# These are given only to an answer that is not wholly right, so they tell as much as its score.
+_TELLING_NOTICES = ("needs_reading", "older_handout")
 
 
 @dataclass
@@ -29,7 +34,7 @@ class Card:
     kind: str  # names the template of its body
     title: Markup | str
     max_score: float
-    comment: str
+    comment: Markup
     answer: str  # the student's code or text
     notices: list[Notice]
     withheld: bool  # The score waits for the keys.
@@ -38,6 +43,8 @@ class Card:
     arithmetic: list[str] = field(default_factory=list)
     statement: Markup | None = None
     explanation: Explanation = field(default_factory=Explanation)
+    prose: Markup | None = None  # an answer in text, typeset
+    added: list[AddedCell] = field(default_factory=list)
 
     @property
     def lost(self) -> float:
@@ -50,12 +57,16 @@ class Card:
         return max(-(self.score or 0), 0)
 
 
-def cards_of(assignment: Assignment, embargo: Embargo, standing: Standing, questions: list[Question]) -> list[Card]:
+def cards_of(
+    assignment: Assignment, embargo: Embargo, standing: Standing, questions: list[Question], own: OwnCells
+) -> list[Card]:
     by_id = {question.id: question for question in questions if not question.fault}
     cards = []
     for number, item in enumerate(standing.items, 1):
         cards.append(card := _scored(item, number, embargo, assignment.language))
+        card.prose, card.added = own.prose.get(item.result.id), own.added[item.result.id]
         if question := by_id.get(item.result.id):
+            card.notices = [_with_title(notice, question) for notice in card.notices]
             try:
                 card.title, card.statement = to_inline_html(question.title), to_html(question.statement())
                 card.explanation = question.explain(
@@ -67,9 +78,28 @@ def cards_of(assignment: Assignment, embargo: Embargo, standing: Standing, quest
     return cards
 
 
-def notices_for_student(notices: list[Notice]) -> list[Notice]:
-    """The cause of a fault of ours may quote a key or a hidden case, so only the class report has it."""
-    return [notice for notice in notices if notice.id != "grader_fault"]
+def general_notices(result: Result, questions: list[Question]) -> list[Notice]:
+    """The notices for the top of the page. An item's own are on its card, if the student may see them."""
+    of_items = {notice for item in result.items for notice in item.notices}
+    notices = [notice for notice in result.notices if notice not in of_items and notice.id != "grader_fault"]
+    for question in questions:
+        notices = [_with_title(notice, question) for notice in notices]
+    return notices
+
+
+def _hidden_notices(item: ItemResult, embargo: Embargo) -> list[Notice]:
+    # The cause of a fault of ours may quote a key or a hidden case, so only the class report has it.
+    hidden = ("grader_fault", *(_TELLING_NOTICES if embargo.hides_score_of(item) else ()))
+    return [notice for notice in item.notices if notice.id in hidden]
+
+
+def _with_title(notice: Notice, question: Question) -> Notice:
+    """A notice names an item by its id, which students have never seen unless it is their function's name."""
+    phrase = phrases_of("notices").get(notice.id, {}).get(question.language, "")
+    before, named, _ = phrase.partition("<< item >>")
+    if not named or question.asked().function == question.id or not notice.text.startswith(f"{before}{question.id} "):
+        return notice
+    return Notice(notice.id, f"{before}“{question.title}”{notice.text.removeprefix(before + question.id)}")
 
 
 def _scored(item: ItemStanding, number: int, embargo: Embargo, language: str) -> Card:
@@ -81,13 +111,15 @@ def _scored(item: ItemStanding, number: int, embargo: Embargo, language: str) ->
         kind=result.kind,
         title=result.name,
         max_score=half_up(result.max_score),
-        comment=item.comment,
+        comment=typeset(item.comment),
         answer=cut(ANSWER_MARK.sub("", result.answer).strip("\n")),
-        notices=notices_for_student(result.notices),
+        notices=[notice for notice in result.notices if notice not in _hidden_notices(result, embargo)],
         withheld=embargo.hides_score_of(result),
     )
     if not card.withheld:
         card.score, card.verdict = item.shown, item.verdict
+        if card.verdict == "blank" and any(part.verdict != "blank" for part in result.parts):
+            card.verdict = "incomplete"
         values = {"points": card.max_score, "percent": BLANK_PENALTY_PERCENT, "blanks": result.costly_blanks}
         card.arithmetic = [
             f"{say(f'feedback.step_{step.kind}', language, step=step, **values)} {step.reason}".strip()

@@ -41,6 +41,8 @@ class Advice:
     def fallback(self) -> str:
         """Names what to say when no mistake was recognised."""
         card = self.card
+        if card.verdict == "incomplete":
+            return "blank"
         if card.verdict in ("blank", "timeout", "memory"):
             return card.verdict
         return card.explanation.advice or ("comment" if card.comment else "again")

@@ -11,6 +11,7 @@ from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standings_in
 from gabarito.grader.publish.report.attention import Concern, concerns
 from gabarito.grader.publish.report.borrowed_answers import Borrowing, borrowed_answers
+from gabarito.grader.publish.report.corrections import Correction, corrections
 from gabarito.grader.publish.report.mistakes import Mistake, commonest_mistakes
 from gabarito.grader.publish.report.responses import responses_of
 from gabarito.grader.publish.report.scores import (
@@ -21,7 +22,8 @@ from gabarito.grader.publish.report.scores import (
     item_figures,
     reliability,
 )
-from gabarito.grader.publish.report.similar_code import Likeness, code_of, similar_code
+from gabarito.grader.publish.report.similar_code import Likeness, answers_of, similar_code
+from gabarito.grader.publish.report.similar_text import SameText, similar_text
 from gabarito.grader.publish.report.statements import StatementFigures, statement_figures
 from gabarito.grader.publish.report.variants import HarderVariant, harder_variants
 from gabarito.templates.html import page
@@ -35,10 +37,13 @@ class ClassFigures:
     items: list[ItemFigures]
     mistakes: list[Mistake]
     statements: list[StatementFigures]
+    corrections: list[Correction]
     harder: list[HarderVariant]
     concerns: dict[str, list[Concern]]
     borrowings: list[Borrowing]
     likenesses: list[Likeness]
+    same_texts: list[SameText]
+    for_markers: dict[str, str]  # by title, the model answer and rubric of each question that people mark
 
 
 def write_report(course: Course, assignment: Assignment, output: Path | str | None = None) -> Path:
@@ -67,15 +72,22 @@ def analyse(course: Course, assignment: Assignment) -> ClassFigures:
     owners = {*sheets.issued, *(each.result.variant_of for each in everybody if each.result)}
     questions = {student: sheets.of(student) for student in sorted(owners)}
     responses = responses_of(everybody, questions, snapshot.groups)
+    statements, answers = statement_figures(responses), answers_of(snapshot, responses)
+    by_hand = {
+        each.question.use: each.question for each in responses if each.question and each.question.answered_in_text
+    }
     return ClassFigures(
         standings=everybody,
         distribution=distribution(everybody),
         reliability=reliability(responses),
         items=item_figures(responses),
         mistakes=commonest_mistakes(responses),
-        statements=statement_figures(responses),
+        statements=statements,
+        corrections=corrections(assignment, statements),
         harder=harder_variants(responses),
-        concerns=concerns(everybody, assignment.language),
+        concerns=concerns(everybody, assignment.excused, assignment.language),
         borrowings=borrowed_answers(responses, questions, snapshot.groups),
-        likenesses=similar_code(code_of(snapshot, responses)),
+        likenesses=similar_code(answers),
+        same_texts=similar_text(answers),
+        for_markers={question.title: question.solution_for_marker() for question in by_hand.values()},
     )

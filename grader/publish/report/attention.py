@@ -1,6 +1,6 @@
 """Submissions that a person should look at, by reason."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from gabarito.grader.keep.rounding import half_up
@@ -31,11 +31,12 @@ class Concern:
     detail: str
 
 
-def concerns(everybody: list[Standing], language: str) -> dict[str, list[Concern]]:
+def concerns(everybody: list[Standing], excused: Collection[str], language: str) -> dict[str, list[Concern]]:
     found: dict[str, list[Concern]] = {reason: [] for reason in REASONS}
     for standing in everybody:
         for reason, detail in _reasons(standing, language):
-            found[reason].append(Concern(standing.student.id, detail))
+            if reason != "missing" or standing.student.id not in excused:
+                found[reason].append(Concern(standing.student.id, detail))
     return {reason: own for reason, own in found.items() if own}
 
 

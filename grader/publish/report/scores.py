@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from gabarito.grader.keep.standings import Standing
-from gabarito.grader.publish.report.responses import Response, grouped
+from gabarito.grader.publish.report.responses import Response, grouped, items_being_marked
 
 BINS = 10
 FEWEST_FOR_CORRELATION = 10
@@ -17,7 +17,8 @@ WEAK_BELOW = 0.15
 @dataclass
 class Distribution:
     count: int
-    provisional: int  # totals in which something still waits for a person
+    provisional: int  # totals that are left out, because something in them waits for a person
+    without: list[str]  # items that are left out of every total, because they are still being marked
     max_score: float
     mean: float
     median: float
@@ -55,19 +56,31 @@ class Reliability:
 
 def distribution(everybody: list[Standing]) -> Distribution | None:
     scored = [each for each in everybody if each.status in ("graded", "to_mark")]
-    if not scored:
+    without = items_being_marked(everybody) if any(each.status == "to_mark" for each in scored) else set()
+    if not (known := [total for each in scored if (total := _total(each, without))]):
         return None
-    totals, most = np.array([each.so_far for each in scored]), max(each.max_score for each in scored)
+    totals, most = np.array([score for score, _ in known]), max(most for _, most in known)
     tenths = np.minimum(np.round(totals / (most or 1) * BINS, 9).astype(int), BINS - 1)
     return Distribution(
-        count=len(scored),
-        provisional=sum(each.status == "to_mark" for each in scored),
+        count=len(known),
+        provisional=len(scored) - len(known),
+        without=sorted(without),
         max_score=most,
         mean=float(totals.mean()),
         median=float(np.median(totals)),
         deviation=float(totals.std(ddof=min(1, len(totals) - 1))),
         bins=np.bincount(tenths, minlength=BINS).tolist(),
     )
+
+
+def _total(standing: Standing, without: set[str]) -> tuple[float, float] | None:
+    """A score and its maximum, or None if that would count unmarked work as zero."""
+    if not without:
+        return None if standing.total is None else (standing.total, standing.max_score)
+    items = [item for item in standing.items if item.result.id not in without]
+    if not items or any(item.score is None for item in items):
+        return None
+    return max(sum(item.score or 0 for item in items), 0), sum(item.result.max_score for item in items)
 
 
 def item_figures(responses: list[Response]) -> list[ItemFigures]:
@@ -82,7 +95,7 @@ def item_figures(responses: list[Response]) -> list[ItemFigures]:
                     drawn=use if own[0].question and own[0].question.slot.settings.draw else "",
                     title=own[0].title,
                     count=len(own),
-                    blank=sum(each.result.verdict == "blank" for each in own),
+                    blank=sum(each.blank for each in own),
                     waiting=sum(each.score is None for each in own),
                     mean_share=float(shares.mean()) if scored else None,
                     discrimination=_correlation(shares, others),

@@ -30,13 +30,14 @@ _LAYOUT = (tokenize.COMMENT, tokenize.NL, tokenize.NEWLINE, tokenize.INDENT, tok
 
 @dataclass
 class Submitted:
-    """What the class wrote for one task or answer cell."""
+    """What the class wrote for one task, essay or answer cell."""
 
     id: str
     title: Markup | str
     stub: str
     models: list[str]
-    code: dict[str, str] = field(default_factory=dict)  # by student
+    answers: dict[str, str] = field(default_factory=dict)  # by student
+    is_prose: bool = False
 
 
 @dataclass
@@ -49,21 +50,26 @@ class Likeness:
     outside: int | None  # the nearest code of anybody else
 
 
-def code_of(snapshot: AssignmentSnapshot, responses: list[Response]) -> list[Submitted]:
+def answers_of(snapshot: AssignmentSnapshot, responses: list[Response]) -> list[Submitted]:
     tasks: dict[str, Submitted] = {}
     for response in responses:
-        if (question := response.question) and question.runs_code:
-            if question.use not in tasks:
+        if (question := response.question) and (question.runs_code or question.answered_in_text):
+            if question.use not in tasks and question.answered_in_text:
+                model = str(question.right_answer([question]))
+                tasks[question.use] = Submitted(
+                    question.use, response.title, question.statement(), [model], is_prose=True
+                )
+            elif question.use not in tasks:
                 # A student may keep the functions that a task builds on in the same cell.
                 codes = question.model_cells() or [""]
                 models = [codes[-1], "\n".join(codes)]
                 tasks[question.use] = Submitted(question.use, response.title, question.answer_text(None), models)
-            tasks[question.use].code[response.student] = ANSWER_MARK.sub("", response.result.answer[:LONGEST_CODE])
+            tasks[question.use].answers[response.student] = ANSWER_MARK.sub("", response.result.answer[:LONGEST_CODE])
     return [*tasks.values(), *_written_cells(snapshot, list(grouped(responses, lambda each: each.student)))]
 
 
 def similar_code(everything: list[Submitted]) -> list[Likeness]:
-    found = [likeness for submitted in everything for likeness in _circles(submitted)]
+    found = [likeness for submitted in everything if not submitted.is_prose for likeness in _circles(submitted)]
     return sorted(found, key=lambda each: (sorted(each.code), each.id))
 
 
@@ -80,20 +86,20 @@ def _written_cells(snapshot: AssignmentSnapshot, students: list[str]) -> Iterato
         models = sources(layout.folder("source", assignment))
         written = {student: sources(layout.folder("autograded", assignment, student)) for student in students}
         for cell in master.cells:
-            if cell.solution and cell.cell_type == "code":
+            if cell.solution:
                 id = f"{master.name}/{cell.name}"
                 code = {student: own[cell.name] for student, own in written.items() if cell.name in own}
-                yield Submitted(id, id, cell.source, [models.get(cell.name, "")], code)
+                yield Submitted(id, id, cell.source, [models.get(cell.name, "")], code, cell.cell_type != "code")
 
 
 def _circles(submitted: Submitted) -> Iterator[Likeness]:
     shapes = _Shapes(submitted.stub)
-    writers = grouped(submitted.code, lambda student: shapes.of(submitted.code[student]))
+    writers = grouped(submitted.answers, lambda student: shapes.of(submitted.answers[student]))
     forms = [form for form in writers if len(form) >= FEWEST_TOKENS]
     if not forms:
         return
     sizes = np.array([len(writers[form]) for form in forms])
-    most = max(SMALL_CIRCLE, CIRCLE_SHARE * len(submitted.code))
+    most = max(SMALL_CIRCLE, CIRCLE_SHARE * len(submitted.answers))
     similarity = process.cdist(forms, forms, scorer=fuzz.ratio, dtype=np.uint8, workers=-1)
     reported = np.zeros(len(forms), dtype=bool)
     for index, row in enumerate(similarity):
@@ -104,7 +110,7 @@ def _circles(submitted: Submitted) -> Iterator[Likeness]:
             continue
         reported |= circle
         members = dict.fromkeys([index, *np.flatnonzero(circle).tolist()])
-        code = {student: submitted.code[student].strip("\n") for each in members for student in writers[forms[each]]}
+        code = {student: submitted.answers[student].strip("\n") for each in members for student in writers[forms[each]]}
         outside = None if circle.all() else int(row[~circle].max())
         yield Likeness(submitted.id, submitted.title, code, int(row[circle].min()), len(forms[index]), outside)
 

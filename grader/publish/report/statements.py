@@ -10,7 +10,8 @@ from gabarito.grader.publish.report.responses import Response, grouped
 from gabarito.question_bank import BLOCK_SIZE, Statement
 from gabarito.templates.html import to_inline_html
 
-# A key is suspect when, were it right, strong students would miss it this often with a chance under SIGNIFICANCE.
+# A key is suspect when, were it right, strong students or the whole class would miss it this often with a
+# chance under SIGNIFICANCE. The stronger half must not mostly agree with it.
 SIGNIFICANCE = 0.01
 LEAST_MISS_RATE = 0.25  # assumed of strong students on a fair but hard statement
 
@@ -27,6 +28,7 @@ class StatementFigures:
     strong_judged: int
     strong_missed: int
     suspect: bool
+    checkable: bool  # whether enough students judged it for even their all missing it to make it a suspect
 
     @property
     def miss_rate(self) -> float:
@@ -50,11 +52,12 @@ def statement_figures(responses: list[Response]) -> list[StatementFigures]:
         return []
     middle = median(each.strength for each in judgements)
     strong_misses = [each.missed for each in judgements if each.strength >= middle]
-    # Pure guessing misses half, and no fair statement is missed more.
-    usual = min(max(sum(strong_misses) / len(strong_misses), LEAST_MISS_RATE), 0.5)
+    usual_for_strong, usual = _fair_rate(strong_misses), _fair_rate([each.missed for each in judgements])
     figures = []
     for (entry, id), own in grouped(judgements, lambda each: (each.response.entry, each.statement.id)).items():
         first, strong = own[0], [each.missed for each in own if each.strength >= middle]
+        by_strong = 2 * sum(strong) > len(strong) and _too_many(strong, usual_for_strong)
+        by_all = 2 * sum(strong) >= len(strong) and _too_many([each.missed for each in own], usual)
         figures.append(
             StatementFigures(
                 entry=entry,
@@ -66,7 +69,8 @@ def statement_figures(responses: list[Response]) -> list[StatementFigures]:
                 missed=sum(each.missed for each in own),
                 strong_judged=len(strong),
                 strong_missed=sum(strong),
-                suspect=2 * sum(strong) > len(strong) and _tail(sum(strong), len(strong), usual) < SIGNIFICANCE,
+                suspect=by_strong or by_all,
+                checkable=by_strong or _too_many([True] * len(own), usual),
             )
         )
     return sorted(figures, key=lambda each: (not each.suspect, -each.miss_rate, each.id))
@@ -87,6 +91,15 @@ def _judgements(response: Response) -> list[_Judgement]:
         _Judgement(response, statement, block.language, key, not agrees, strength(agrees))
         for statement, key, agrees in judged
     ]
+
+
+def _fair_rate(misses: list[bool]) -> float:
+    """How often a fair but hard statement is missed. Pure guessing misses half, and no fair one is missed more."""
+    return min(max(sum(misses) / len(misses), LEAST_MISS_RATE), 0.5)
+
+
+def _too_many(misses: list[bool], fair_rate: float) -> bool:
+    return 2 * sum(misses) > len(misses) and _tail(sum(misses), len(misses), fair_rate) < SIGNIFICANCE
 
 
 def _tail(least: int, trials: int, chance: float) -> float:

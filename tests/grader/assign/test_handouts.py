@@ -5,15 +5,18 @@ import sys
 import pytest
 
 from gabarito.errors import InputError
+from gabarito.grader.api.handing_out import hand_out
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.assign.notebook import right_answers
 from gabarito.grader.assign.one_link import write_shared_notebook
 from gabarito.grader.course.course import Course
+from gabarito.grader.publish.feedback import write_feedback
+from gabarito.grader.publish.report import write_report
 from gabarito.grader.run.grade import grade_class
 from gabarito.grader.simulation import write_simulated_roster
-from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli
+from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli, run_program
 from support.kernel import printed
-from support.notebooks import MIXED, position
+from support.notebooks import MIXED, code, position
 
 DRAWN = (
     '[[item]]\nid = "extra"\ndraw = 2\nfrom = ["best_split", "mutual_information", "split_diagnostic"]\npoints = 1.5\n'
@@ -150,13 +153,82 @@ def test_the_shared_lab_keeps_its_experiments_editable_and_any_guess_counts(tmp_
     made = generate(course, lab)
     text = write_shared_notebook(course, lab, made.sheets).read_text()
     notebook = json.loads(text.replace('student_id = \\"\\"', 'student_id = \\"s002\\"'))
-    assert any(
-        cell["id"].startswith("penguins_root") and "my_threshold" in cell["source"] for cell in notebook["cells"]
-    )
+    cells = {cell["id"]: cell for cell in notebook["cells"]}
+    assert cells["penguins_root-1c"]["source"].startswith('my_feature = "mass"')
+    # Step 3 is run first, with no step before it, and its comparison is run again after the last step.
+    notebook["cells"][3:3] = [cells[f"penguins_root-{piece}"] | {"id": f"early-{piece}"} for piece in ("0", "1c")]
+    notebook["cells"].append(cells["penguins_root-2c"] | {"id": "again"})
     for question in made.sheets["s002"]:
         typed = question.key() | {"guess": "no idea"}
         notebook["cells"][position(notebook, question.id)]["source"] = question.answer_source(typed)
-    shown = "".join(printed(notebook, tmp_path).values())
+    outputs = printed(notebook, tmp_path)
+    shown = "".join(outputs.values())
+    assert outputs["again"] == outputs["penguins_root-2c"]
+    assert outputs["early-1c"] == outputs["penguins_root-1c"]
     assert ("✗" in shown, "Error" in shown, "image/png" in shown) == (False, False, True)
     hand_in(course, "s002", notebook, "penguins.ipynb", "penguins")
     assert grade_class(course, lab).standings[1].total == 10
+
+
+def test_a_file_removed_from_source_stops_going_out_and_nobody_elses_file_is_deleted(tmp_path):
+    files = {"source/hw/lib/solutions.py": "key = 1", "source/hw/notes.txt": "a", "source/hw/data.csv": "1"}
+    course = make_course(tmp_path, '[[item]]\nuse = "essay_error_rate"', 2, files=files)
+    hand_out(course, course.assignment("hw"), one_link=True)
+    (course.handout_folder("hw", "s001") / "notes.txt").write_text("edited by hand")
+    (course.root / "release/hw/syllabus.txt").write_text("put here by hand")
+    for name in ("lib/solutions.py", "notes.txt"):
+        (course.root / "source/hw" / name).unlink()
+    write_simulated_roster(course.root, 1)
+    course = Course(course.root)
+    (warning,) = hand_out(course, course.assignment("hw")).warnings
+    assert "notes.txt, syllabus.txt" in warning
+    folders = ("handouts/hw/s001", "handouts/hw/s002", "release/hw")
+    left = [{path.name for path in (course.root / each).iterdir()} - {"hw.ipynb"} for each in folders]
+    assert left == [{"data.csv", "notes.txt"}, {"data.csv"}, {"data.csv", "syllabus.txt"}]
+
+
+def test_a_rubric_is_for_markers_until_keys_are_released_unless_its_item_shows_it(tmp_path):
+    essay, item = '[own.en]\ntitle = "Own"\nstatement = "Why?"\nrubric = ["Names friction"]\n', '[[item]]\nuse = "own"'
+    course = make_course(tmp_path, item, 1, files={"items/own.toml": f"{essay}show_rubric = true"})
+    handout = course.handout_folder("hw", "s001") / "hw.ipynb"
+    assert "Names friction" in hand_in(course, "s001", handout.read_bytes()).read_text()
+    (course.root / "items/own.toml").write_text(essay)
+    assignment = course.assignment("hw")
+    hand_out(course, assignment, one_link=True)
+    grade_class(course, assignment)
+    # The earlier statement in the submitted notebook is not taken for the student's own writing.
+    assert result_of(course, "s001").items[0].verdict == "blank"
+    for_students = [handout, course.root / "release/hw/hw.ipynb", *write_feedback(course, assignment)]
+    assert not any("friction" in path.read_text() for path in for_students)
+    assert "friction" not in questions_of(course, "s001")[0].paper_statement()
+    assert "Names friction" in write_report(course, assignment).read_text()
+    (course.root / "assignments/hw.toml").write_text(f"release_keys = true\n{item}")
+    assert "Names friction" in write_feedback(course, course.assignment("hw"))[0].read_text()
+
+
+def test_the_shared_notebook_survives_a_restart_and_a_corrected_id(tmp_path):
+    course = make_course(tmp_path, '[[item]]\nuse = "tree_cost"\n[[item]]\nuse = "true_false"\ntopic = "impurity"', 2)
+    text = hand_out(course, course.assignment("hw"), one_link=True).shared_notebook.read_text()
+    notebook = json.loads(text.replace('student_id = \\"\\"', 'student_id = \\"s001\\"'))
+    cells = {cell["id"]: cell for cell in notebook["cells"]}
+    corrected = code(cells["gabarito-id"]["source"].replace("s001", "s002")) | {"id": "corrected"}
+    notebook["cells"] = [
+        *(cells[id] | {"id": f"early-{id}"} for id in ("tree_cost-0", "gabarito-id")),
+        *notebook["cells"],
+        cells["gabarito-setup"] | {"id": "setup-again"},
+        corrected,
+        cells["tree_cost-0"] | {"id": "again"},
+    ]
+    shown = printed(notebook, tmp_path)
+    assert all("Run the first two code cells" in shown[f"early-{id}"] for id in ("tree_cost-0", "gabarito-id"))
+    assert all("The id has changed" in shown[id] and "##" not in shown[id] for id in ("tree_cost-0", "true_false-0"))
+    assert ("For s002" in shown["again"], "data:image/svg+xml" in shown["again"]) == (True, True)
+
+
+def test_nbgraders_validate_fails_what_is_blank_and_nothing_else(tmp_path):
+    items = ("gini", "entropy", "split_diagnostic", "essay_error_rate", "essay_information_and_dependence")
+    course = make_course(tmp_path, "".join(f'[[item]]\nuse = "{use}"\n' for use in items), 1)
+    blank = {"gini": "", "split_diagnostic": {}, "essay_error_rate": ""}
+    told = run_program(course, "nbgrader", "validate", hand_in(course, "s001", answered(course, "s001", blank))).stdout
+    assert "VALIDATION FAILED ON 3 CELL(S)" in told
+    assert all(text in told for text in ("gini is not written yet", "err_a: blank", "did not provide a response"))

@@ -1,5 +1,7 @@
 """A new kind of item is one class. Every stage handles it, and its score is hidden until it says otherwise."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from gabarito.grader import export, grade_class, standings, write_feedback, write_report
@@ -63,10 +65,22 @@ def test_it_is_handed_out_judged_and_published(tmp_path, resubmission):
     assert "Copy the number" not in page
 
 
+EXTENDED = "release_keys = true\ndue = 2020-01-01\nextensions.s001 = 2999-01-01"
+JUST_DUE = f"release_keys = true\ndue = {(datetime.now(UTC) - timedelta(hours=1)).isoformat()}"
+
+
 @pytest.mark.parametrize(
     ("settings", "options", "hidden"),
     [
         ("", {}, (True, False)),
+        ("release_keys = true\ndue = 2999-01-01", {"group": ["s001"]}, (True, True)),
+        ("due = 2999-01-01", {"group": ["s001"]}, (True, True)),
+        ("due = 2999-01-01", {"lasting": True}, (True, False)),
+        (EXTENDED, {"group": ["s002"]}, (False, False)),
+        (EXTENDED, {"group": ["s002", "s001"]}, (True, True)),
+        (EXTENDED, {}, (True, True)),
+        (f"{JUST_DUE}\nlate.grace_minutes = 600", {"group": ["s001"]}, (True, True)),
+        (f"{JUST_DUE}\nlate.grace_minutes = 30", {"group": ["s001"]}, (False, False)),
         ("resubmission = true", {}, (True, True)),
         ("resubmission = true\nrelease_keys = 2020-01-01", {}, (False, False)),
         ("resubmission = true\nrelease_keys = 2999-01-01", {}, (True, True)),
@@ -76,4 +90,4 @@ def test_it_is_handed_out_judged_and_published(tmp_path, resubmission):
 )
 def test_what_the_embargo_hides(tmp_path, settings, options, hidden):
     course = make_course(tmp_path, f'{settings}\n[[item]]\nuse = "essay_error_rate"', 1)
-    assert embargo(course.assignment("hw"), **options) == hidden
+    assert embargo(course.assignment("hw"), **options)[:2] == hidden

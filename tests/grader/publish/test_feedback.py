@@ -3,9 +3,10 @@ import re
 import shutil
 from html import unescape
 
+import numpy as np
 import pytest
 
-from gabarito.grader import set_mark
+from gabarito.grader import set_comment, set_mark
 from gabarito.grader.course.course import Course
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.rounding import half_up
@@ -13,10 +14,11 @@ from gabarito.grader.publish.feedback import write_feedback
 from gabarito.grader.run.grade import grade_class
 from support.browser import DESKTOP, PHONE, chromium, opened, overflows
 from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli, run_program, submit
+from support.notebooks import code, markdown, position
 
 ASSIGNMENT = """
 title = "Trees"
-due = 2027-03-15T23:59:00Z
+due = 2026-03-15T23:59:00Z
 late = { steps = [{ after_hours = 0, percent = 10 }] }
 
 [[item]]
@@ -61,7 +63,7 @@ def graded_course(folder, language):
         "essay_error_rate": "It ignores purity.",
     }
     folder = submit(course, MISTAKEN, mistaken).parent
-    (folder / "timestamp.txt").write_text("2027-03-16 02:29:00.000000 UTC")
+    (folder / "timestamp.txt").write_text("2026-03-16 02:29:00.000000 UTC")
     (folder / "submission_secret.txt").write_text("abc123")
     submit(course, BLANK, {})
     markup = {
@@ -69,7 +71,7 @@ def graded_course(folder, language):
         "true_false": {"a": TAG},
         "entropy": f"def entropy(counts):\n    raise ValueError({TAG!r})",
         "grow_tree": f"def grow_tree(X, y, n_classes, max_depth):\n    return {{'label': {TAG!r}, 'counts': [1]}}",
-        "essay_error_rate": f"{TAG}\n\n```svg\n<script>alert(3)</script>\n```\n\n[a](https://example.org) {'w' * 99}",
+        "essay_error_rate": f"{TAG}\n\n```svg\n<script>alert(3)</script>\n```\n\n[a](javascript:b) {'w' * 99}",
     }
     submit(course, MARKUP, markup)
     hand_in(course, UNREADABLE, b"%PDF-1.7")
@@ -294,7 +296,7 @@ def test_nbgrader_releases_the_page(course, tmp_path):
 
 def test_students_text_is_inert_and_fits_a_phone(course, browser):
     with opened(browser, publish(course, "release_keys = true")[MARKUP], PHONE) as page:
-        assert page.locator("script, img, a[href^=http]").count() == 0
+        assert page.locator("script, img, a[href]:not([href^='#'])").count() == 0
         for item in range(1, 6):
             assert "<img src=x onerror=alert(1)>" in page.locator(f"#item-{item}").inner_text()
         assert not overflows(page)
@@ -321,3 +323,104 @@ def test_an_unreadable_file_with_a_total_set_by_hand_is_neither_praised_nor_pend
     (path,) = write_feedback(course, course.assignment("hw"))
     text = path.read_text()
     assert ("Marked from the PDF" in text, "Well done" in text, "To be marked" in text) == (True, False, False)
+
+
+def test_no_key_or_typed_score_reaches_a_student_or_their_group_before_their_own_deadline(course):
+    settings = f'release_keys = true\nextensions.{BLANK} = 2999-01-01T12:00:00Z\ngroups = [["{ABSENT}", "{BLANK}"]]'
+    (course.root / "assignments/hw.toml").write_text(f"{settings}\nextensions.{MISTAKEN} = 2998-01-01\n{ASSIGNMENT}")
+    grade_class(course, course.assignment("hw"))
+    told = run_cli(course, "feedback", "hw").stdout
+    assert f"until 2999-01-01 12:00 UTC for {BLANK}, {ABSENT}." in told
+    assert "The other pages hold the keys" in told
+    for student in (RIGHT, MISTAKEN, BLANK, ABSENT):
+        page = course.root / f"feedback/{student}/hw/hw.html"
+        text, held = words(page.read_text()), student != RIGHT
+        assert ("Worked solution" in text, "You can still hand in until" in text) == (not held, held)
+        assert ("Not shown yet – / 2" in text, "Your score – / 10" in text) == (held, held)
+
+
+def test_a_notice_that_only_wrong_answers_get_is_withheld_with_the_score(tmp_path):
+    item = '[[item]]\nuse = "split_diagnostic"'
+    course = make_course(tmp_path, item, 1)
+    notebook = answered(course, RIGHT, {"split_diagnostic": {}})
+    notebook["cells"][position(notebook, "split_diagnostic")]["source"] += "\n0.25 0.5"
+    hand_in(course, RIGHT, notebook)
+    grade_class(course, course.assignment("hw"))
+    for settings, shown in (("", 1), ("resubmission = true", 0)):
+        (course.root / "assignments/hw.toml").write_text(f"{settings}\n{item}")
+        text = words(write_feedback(course, course.assignment("hw"))[0].read_text())
+        assert text.count("holds work that could not be read") == shown
+        assert text.count(f"The cell of “{questions_of(course, RIGHT)[0].title}”") == shown
+
+
+def test_a_failing_input_is_said_to_fail_alone_only_if_it_does(tmp_path):
+    toml = '[[item]]\nuse = "gini"\ncpu_seconds = 0.3'
+    course = make_course(tmp_path, toml, 3)
+    stateful = "def gini(counts, seen=[]):\n    seen.append(1)\n    p = np.array(counts) / sum(counts)\n"
+    submit(course, "s001", {"gini": f"{stateful}    return 1 - p @ p + len(seen) - 1"})
+    submit(course, "s002", {"gini": "def gini(counts):\n    while True: pass"})
+    submit(course, "s003", {"gini": "def gini(counts):\n    return 7"})
+    grade_class(course, course.assignment("hw"))
+    pages = [words(path.read_text()) for path in write_feedback(course, course.assignment("hw"))]
+    headings = ("failed after earlier calls", "working on when it was stopped", "smallest input on which it fails")
+    assert [[heading for heading in headings if heading in page] for page in pages] == [[each] for each in headings]
+
+
+def test_a_solution_shows_its_helpers_unless_another_assignment_grades_them(tmp_path):
+    course = make_course(tmp_path, 'release_keys = true\n[[item]]\nuse = "best_split"', 1)
+    submit(course, RIGHT, {})
+    grade_class(course, course.assignment("hw"))
+
+    def released():
+        page = write_feedback(course, course.assignment("hw"))[0].read_text().partition('class="solution"')[2]
+        return "\n".join(map(unescape, re.findall(r"<pre[^>]*><code>(.*?)</code>", page, re.DOTALL))), words(page)
+
+    names = {"np": np}
+    exec(released()[0], names)
+    assert tuple(names["best_split"](np.array([[0.0], [1.0]]), np.array([0, 1])))[:2] == (0, 0.5)
+    helper = questions_of(course, RIGHT)[0].prerequisites()[0]
+    (course.root / "assignments/next.toml").write_text(f'due = 2999-01-01\n[[item]]\nuse = "{helper}"')
+    source, text = released()
+    assert (f"def {helper}(" in source, "another assignment grades it" in text) == (False, True)
+
+
+def test_a_task_that_still_fails_with_right_prerequisites_says_so_and_shows_no_case(tmp_path):
+    toml = '[[item]]\nuse = "base"\n[[item]]\nuse = "built"'
+    items = """
+from gabarito.exercises import task
+cases = lambda rng: {"ordinary": [(1,), (2,)], "negative": [(-3,)]}
+@task(cases=cases)
+def base(x): return 2 * x
+@task(cases=cases, needs=[base])
+def built(x): return 2 * x + 1
+"""
+    texts = "".join(f'[{id}.en]\ntitle = "{id}"\nstatement = "Write it."\n' for id in ("base", "built"))
+    course = make_course(tmp_path, toml, 1, files={"items/own.py": items, "items/own.toml": texts})
+    submit(course, RIGHT, {"base": "def base(x): return 0", "built": "def built(x): return base(abs(x)) + 1"})
+    grade_class(course, course.assignment("hw"))
+    item = words(section(write_feedback(course, course.assignment("hw"))[0], "item-2"))
+    assert ("0.5 / 1" in item, "a mistake of its own" in item, "built(-3)" in item) == (True, True, False)
+
+
+def test_an_essay_is_typeset_with_its_pictures_its_added_cells_and_the_comment(tmp_path):
+    course = make_course(tmp_path, '[[item]]\nuse = "essay_error_rate"', 1)
+    notebook = answered(course, RIGHT, {"essay_error_rate": "**Since** $a<b$ and `x<y`: ![mine](attachment:a.png)"})
+    notebook["cells"][-1]["attachments"] = {"a.png": {"image/png": "AAAA"}}
+    notebook["cells"] += [markdown("More: $\\frac12$"), code("print(1 < 2)")]
+    hand_in(course, RIGHT, notebook)
+    assignment = course.assignment("hw")
+    grade_class(course, assignment)
+    set_comment(course, assignment, RIGHT, "essay_error_rate", r"Try \(\sqrt2\), *briefly*.")
+    item = section(write_feedback(course, assignment)[0], "item-1")
+    wanted = ["<strong>Since", "x&lt;y", 'src="data:image/png;base64,AAAA"', "<mfrac>", "print(1 &lt; 2)", "<msqrt>"]
+    assert [each for each in wanted if each not in item] == []
+    assert "$" not in item
+
+
+def test_nbgraders_generate_feedback_writes_our_page(course):
+    page = publish(course, "resubmission = true")[MISTAKEN]
+    ours = page.read_text()
+    exporter = "--GenerateFeedback.exporter_class=gabarito.grader.publish.feedback.nbgrader_plugin.GabaritoFeedback"
+    run = run_program(course, "nbgrader", "generate_feedback", "hw", "--force", f"--student={MISTAKEN}", exporter)
+    assert run.returncode == 0, run.stderr
+    assert page.read_text() == ours

@@ -1,15 +1,19 @@
 import random
 import re
 import shutil
+import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.stats import pearsonr
 
+from gabarito.grader import set_mark
 from gabarito.grader.assign.notebook import right_answers
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.course import Course
 from gabarito.grader.publish.report import analyse, write_report
+from gabarito.grader.publish.report.corrections import corrections
 from gabarito.grader.publish.report.similar_code import Submitted, similar_code
 from gabarito.grader.run.grade import grade_class
 from support.browser import DESKTOP, PHONE, chromium, opened, overflows
@@ -191,3 +195,35 @@ def test_the_page_fits_a_phone_and_keeps_code_inert(graded, tmp_path):
                 assert page.locator("script").count() == 0
                 assert "<script>alert(1)</script>" in page.locator(".likeness").inner_text()
                 assert not overflows(page)
+
+
+def test_unmarked_work_is_never_a_zero_and_the_figures_match_the_grades(tmp_path):
+    toml = 'excused = ["s005"]\n[[item]]\nuse = "true_false"\ntopic = "impurity"\n[[item]]\nuse = "essay_error_rate"'
+    course = make_course(tmp_path, toml, students=6)
+    assignment, essay = course.assignment("hw"), " ".join(f"word{number}" for number in range(30))
+    hand_in(course, "s001", answered(course, "s001", {"essay_error_rate": essay}))
+    hand_in(course, "s002", answered(course, "s002", {"essay_error_rate": f"Well: {essay.upper()}!"}))
+    submit(course, "s003", {"true_false": {"a": "T"}, "essay_error_rate": " ".join(reversed(essay.split()))})
+    submit(course, "s004", {})
+    grade_class(course, assignment)
+    found = analyse(course, assignment)
+    block, unmarked = found.items
+    assert (block.mean_share, block.blank) == (pytest.approx((1 + 1 - 0.2 - 0.2) / 4), 1)
+    assert (unmarked.mean_share, unmarked.hard, unmarked.waiting) == (None, False, 3)
+    assert (found.distribution.mean, found.distribution.max_score) == (0.5, 1)
+    assert [each.student for each in found.concerns["missing"]] == ["s006"]
+    assert [each.students for each in found.same_texts] == [["s001", "s002"]]
+    assert "Still being marked: essay_error_rate." in write_report(course, assignment).read_text()
+    for student in ("s001", "s002", "s003"):
+        set_mark(course, assignment, student, "essay_error_rate", 1)
+    found = analyse(course, assignment)
+    assert (found.items[1].mean_share, found.distribution.mean) == (0.75, pytest.approx((2 + 2 + 0.8 + 0) / 4))
+
+
+def test_two_wrong_keys_in_one_item_get_one_line_that_keeps_earlier_corrections(graded, findings):
+    first, second, *_ = (each for each in findings.statements if each.id != WRONG_KEY)
+    (correction,) = corrections(graded.assignment("hw"), [replace(each, suspect=True) for each in (first, second)])
+    assert tomllib.loads(f"{correction.keys}\n{correction.annulment}") == {
+        "keys": {WRONG_KEY: False, first.id: not first.key, second.id: not second.key},
+        "annul_statements": [first.id, second.id],
+    }
