@@ -33,6 +33,21 @@ class Raised(NamedTuple):
     message: str
 
 
+class Result(NamedTuple):
+    """What a student's function gave, as plain data or `Raised`, and for which arguments."""
+
+    value: Any
+    arguments: Arguments
+
+
+class Inspection(NamedTuple):
+    """See `Task.inspection`."""
+
+    examine: Callable[[Sequence[Result]], list[str] | None]
+    mistakes: Sequence[str]
+    is_last_resort: bool
+
+
 @dataclass
 class Assessment:
     share: float
@@ -75,6 +90,7 @@ class Task(Item):
         self.rare: set[str] = set()
         self.corrections: dict[str, tuple[Function, ...]] = {}
         self.assumptions: dict[str, Function] = {}
+        self.inspections: list[Inspection] = []
 
     def mistake(self, function: Function) -> Function:
         """Registers a known wrong solution, named after `function`. It may raise or return NaN as a student's would."""
@@ -108,13 +124,28 @@ class Task(Item):
         self.assumptions[function.__name__] = function
         return function
 
+    def inspection(
+        self,
+        examine: Callable[[Sequence[Result]], list[str] | None],
+        mistakes: Sequence[str] = (),
+        is_last_resort: bool = False,
+    ) -> None:
+        """Registers a check of one part of all the results, for when no known solution accounts for them whole.
+
+        `examine(results)` gives the ids of the mistakes that the results prove, `[]` if its part is right, or None if
+        it cannot tell. Each id is one of `mistakes` or a general one. A last resort runs only if the inspections
+        before it named nothing.
+        """
+        self.inspections.append(Inspection(examine, mistakes, is_last_resort))
+
     def wrong_solutions(self) -> list[tuple[str, Function]]:
         """The known solutions that make one mistake each, with its id."""
         return [*self.mistakes.items(), *((names[0], each) for names, each in self.variations if len(names) == 1)]
 
     def own_mistakes(self) -> set[str]:
         """The ids of the mistakes that this task registered, each of which needs a text."""
-        return {*dict(self.wrong_solutions()), *self.corrections, *self.assumptions}
+        inspected = (name for inspection in self.inspections for name in inspection.mistakes)
+        return {*dict(self.wrong_solutions()), *self.corrections, *self.assumptions, *inspected}
 
     def statement(self, language: str) -> str:
         return render(self.text(language).statement, language, {})

@@ -15,7 +15,7 @@ from gabarito.exercises.expected import example_of
 from gabarito.exercises.parts import Numeric, Prediction, is_finite
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.values import brief, close, plain
-from gabarito.exercises.tasks import Case, Function, Raised, Task
+from gabarito.exercises.tasks import Case, Function, Raised, Result, Task
 from gabarito.exercises.text import Item
 from gabarito.exercises.variants import UNITS, Exercise, Variant
 from gabarito.exercises.visible import probed
@@ -182,6 +182,11 @@ def _task_problems(item: Task, findings: Findings) -> Iterator[str]:
         for name, holds in item.assumptions.items():
             if len({bool(holds(*case.arguments)) for case in cases}) == 1:
                 yield f"assumption {name} does not divide the cases"
+        results = [Result(value, case.arguments) for value, case in zip(right, cases, strict=True)]
+        for inspection in item.inspections:
+            yield from (
+                f"an inspection finds {name} in the model solution" for name in inspection.examine(results) or []
+            )
         for name, function in item.wrong_solutions():
             if name in item.rare:
                 continue

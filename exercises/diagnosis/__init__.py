@@ -1,7 +1,7 @@
-"""Names the mistakes behind a task's wrong results. A name is given only if it accounts for every case.
+"""Names the mistakes behind a task's wrong results, and only those that the results prove.
 
-`search` combines the task's own mistakes with the general ones of `shapes` and `arithmetic`. When no combination fits,
-`symptoms` may still say something that is true of all the results.
+`search` combines the task's own mistakes with the general ones of `shapes` and `arithmetic`. When no combination
+accounts for every case, `inspections` and `symptoms` may still say something that is true of all the results.
 """
 
 from collections.abc import Sequence

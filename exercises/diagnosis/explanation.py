@@ -16,21 +16,23 @@ _VAGUE = (
 
 
 class Rank(NamedTuple):
-    """Counts of mistakes. The lower rank is the better one."""
+    """Counts of mistakes, and then of results. The lower rank is the better one."""
 
     vague: int
     total: int
     general: int
+    unexplained: int
 
 
 class Explanation(NamedTuple):
     own: tuple[str, ...] = ()  # the task's
     general: tuple[str, ...] = ()
     assumes: bool = False  # whether one of its own mistakes is an assumption, which is vague too
+    unexplained: int = 0  # the results outside that assumption
 
     def adding(self, own: Sequence[str] = (), general: Sequence[str] = ()) -> "Explanation":
         return self._replace(own=(*self.own, *own), general=(*self.general, *general))
 
     def rank(self) -> Rank:
         vague = self.assumes + sum(name.startswith(_VAGUE) for name in self.general)
-        return Rank(vague, len(self.own) + len(self.general), len(self.general))
+        return Rank(vague, len(self.own) + len(self.general), len(self.general), self.unexplained)

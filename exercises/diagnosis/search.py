@@ -13,6 +13,7 @@ from gabarito.exercises.diagnosis.arithmetic import Distortion, Numbers
 from gabarito.exercises.diagnosis.data import with_numbers
 from gabarito.exercises.diagnosis.evidence import Evidence
 from gabarito.exercises.diagnosis.explanation import Explanation
+from gabarito.exercises.diagnosis.inspections import inspected
 from gabarito.exercises.diagnosis.views import View, all_views, corrected, untouched
 from gabarito.exercises.tasks import Function
 
@@ -45,8 +46,11 @@ def combined_mistakes(evidence: Evidence) -> list[str]:
     """The mistakes of the best explanation, or of all those that are equally good."""
     if not evidence.usable or evidence.is_oversized:
         return []
-    search = _Search(evidence)
+    views = list(all_views(evidence))
+    search = _Search(evidence, views)
     found = [explanation for explanation, _ in search.simplest(evidence.order, pairs=True)]
+    if not found and (proven := inspected(evidence, views)):
+        return proven
     if all(explanation.rank().vague for explanation in found):
         for name, holds in evidence.task.assumptions.items():
             found += search.assuming(name, holds)
@@ -55,10 +59,10 @@ def combined_mistakes(evidence: Evidence) -> list[str]:
 
 
 class _Search:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, views: Sequence[View]) -> None:
         self._evidence = evidence
         self._wrong_solutions = evidence.task.wrong_solutions()
-        self._views = [(view, Numbers(evidence, view.values)) for view in all_views(evidence)]
+        self._views = [(view, Numbers(evidence, view.values)) for view in views]
 
     def simplest(self, indices: Sequence[int], pairs: bool) -> list[tuple[Explanation, Candidate]]:
         """The best explanations of these cases. `pairs` also tries the solutions that make two mistakes."""
@@ -116,8 +120,15 @@ class _Search:
             misses = sum(not self._gives(candidate, candidate.solution, index) for index in outside)
             return math.comb(len(outside), misses) / math.comb(len(outside) + fitting, misses) < _LARGEST_CHANCE
 
-        found = self.simplest(inside, pairs=False)
-        return [each._replace(assumes=True).adding([name]) for each, candidate in found if is_significant(candidate)]
+        if set(outside).isdisjoint(evidence.wrong):  # Then the assumption would explain no wrong result.
+            return []
+        # Where every other case fails outright, the assumption leaves no result unexplained.
+        unexplained = sum(not evidence.failures[index] for index in outside)
+        return [
+            each._replace(assumes=True, unexplained=unexplained).adding([name])
+            for each, candidate in self.simplest(inside, pairs=False)
+            if is_significant(candidate)
+        ]
 
     def _gives(self, candidate: Candidate, solution: Function, index: int) -> bool:
         return candidate.distortion.gives(self._evidence, solution, index, candidate.view.values[index])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,19 @@ GUARDED = 1e-5
 Cut = tuple[int, float]
 TREE_LIBRARIES = ["sklearn.tree", "sklearn.ensemble"]
 ROWS_SENT_LEFT = "X[:, int(result[0])] <= result[1]"
+
+
+class LazyAccepts(Accepts):
+    """Its example is made only when it is read, which naming a mistake seldom needs."""
+
+    _make: Callable[[], Any]
+
+    def __init__(self, test: Callable[[Any], Any], make: Callable[[], Any]) -> None:
+        vars(self).update(test=test, _make=make)  # The base class is frozen.
+
+    @cached_property
+    def example(self) -> Any:  # type: ignore[override]
+        return self._make()
 
 
 def is_near(value: Any, target: Any) -> bool:
@@ -63,14 +77,3 @@ def any_cut(cuts: Sequence[Cut], X: Any) -> Accepts:
 def best_cuts(X: Any, y: Any, criterion: str = "gini", min_samples_leaf: int = 1) -> list[Cut]:
     splits = reference.candidate_splits(X, y, criterion, min_samples_leaf=min_samples_leaf)
     return [(split.feature, split.threshold) for split in lowest(splits, lambda split: split.impurity)]
-
-
-def lowest_cuts(X: Any, y: Any, score: Callable[[Any, Any], float], min_samples_leaf: int = 1) -> list[Cut]:
-    """The best cuts by a mistaken `score(left targets, right targets)`."""
-
-    def score_of(cut: Cut) -> float:
-        left = X[:, cut[0]] <= cut[1]
-        return score(y[left], y[~left])
-
-    splits = reference.candidate_splits(X, y, "squared_error", min_samples_leaf=min_samples_leaf)
-    return lowest([(split.feature, split.threshold) for split in splits], score_of)

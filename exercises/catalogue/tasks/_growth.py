@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gabarito.exercises import Accepts
-from gabarito.exercises.catalogue.tasks._answers import Cut, is_near, is_one_of, lowest, sent_left
+from gabarito.exercises.catalogue.tasks._answers import Cut, LazyAccepts, is_near, is_one_of, lowest, sent_left
 from gabarito.exercises.catalogue.tasks._trees import Tree, is_leaf, joined
 
 
@@ -90,4 +90,4 @@ def greedy_trees(X: Any, rule: Rule, describe: Callable[[list[int]], Tree], max_
 
         return can_finish({"": everything})
 
-    return Accepts(test, example())
+    return LazyAccepts(test, example)

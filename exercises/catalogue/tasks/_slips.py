@@ -58,10 +58,6 @@ def assumes_total_of_one(_first: Any, _second: Any, weights: Any) -> bool:
     return math.isclose(weights.sum(), 1)
 
 
-def wrong_after_first_round(_table: Any, _y: Any, n_rounds: int, *_others: Any) -> bool:
-    return n_rounds == 1
-
-
 def as_labels(counts: Any) -> Any:
     """The class counts that somebody finds who takes each count for one example's label."""
     return np.unique(counts, return_counts=True)[1]

@@ -27,19 +27,25 @@ from gabarito.exercises.catalogue.tasks._draws import (
     tied_table,
     until,
 )
+from gabarito.exercises.catalogue.tasks._rounds import inspect_rounds
+from gabarito.exercises.catalogue.tasks._scans import inspect_search
+from gabarito.exercises.catalogue.tasks._scores import VOTING
 from gabarito.exercises.catalogue.tasks._slips import (
     assumes_distinct_values,
     assumes_no_constant_feature,
     assumes_total_of_one,
     features_from_one,
     not_normalised,
-    wrong_after_first_round,
 )
 from gabarito.exercises.catalogue.tasks._stumps import (
     boosted_stumps,
+    boosting_choices,
     committee_scores,
+    flipped_from_one,
     least_error_stumps,
+    mistaken_boosting,
     mistaken_stumps,
+    stump_choice,
     with_lowered_threshold,
 )
 from gabarito.exercises.catalogue.tasks.splits import EXAMPLE_TABLE, candidate_thresholds
@@ -254,17 +260,18 @@ def best_stump(X: Any, y: Any, weights: Any) -> Accepts:
     return least_error_stumps(X, y, weights)
 
 
-ONE_SIGN = [{"signs_tried": (1,)}, {"signs_tried": (-1,)}]
-BY_IMPURITY = [{"criterion": "gini"}, {"criterion": "entropy"}]
+ONE_SIGN, BY_IMPURITY = (
+    [{"score": score} for score in VOTING[name]] for name in ("one_sign_only", "chosen_by_impurity")
+)
 best_stump.vary(
     mistaken_stumps,
-    rare=["few_thresholds", "chosen_by_impurity", "total_taken_for_one"],
-    total_taken_for_one=[{"flipped_sign": 1}, {"flipped_sign": -1}],
+    rare=["chosen_by_impurity", "total_taken_for_one"],
+    total_taken_for_one=[{"score": partial(flipped_from_one, sign=sign)} for sign in (1, -1)],
     unweighted_count=[{"weighted": False}],
     one_sign_only=ONE_SIGN,
-    few_thresholds=[{"few": True}],
     chosen_by_impurity=BY_IMPURITY,
 )
+inspect_search(best_stump, lambda stump, *case: [stump_choice(stump, *case)], VOTING)
 
 
 def strict_threshold(stump: Any, *_arguments: Any, signs: tuple[int, ...] = (-1, 1)) -> Any:
@@ -450,19 +457,23 @@ def fit_adaboost(X: Any, y: Any, n_rounds: int) -> Accepts:
 
 
 fit_adaboost.vary(
-    boosted_stumps,
-    rare=["few_thresholds", "chosen_by_impurity", "update_compares_otherwise", "stops_early"],
+    mistaken_boosting,
+    rare=["update_compares_otherwise", "stops_early", "alphas_imprecise"],
     stops_early=[{"may_stop": True}],
     alpha_without_half=[{"vote": 2}, {"vote": 2, "update": 0.5}],
     wrong_logarithm=[{"vote": 1 / math.log(2)}, {"vote": 1 / math.log(10)}],
+    alpha_shrunk=[{"vote": 0.5}, {"vote": 0.1}],
+    alphas_imprecise=[{"tolerance": 0.006}],
     weights_never_change=[{"update": 0}],
     update_flipped=[{"update": -1}],
     only_mistakes_scaled=[{"update": 0.5}],
     update_compares_otherwise=[{"uneven": True}],
+    weights_not_normalised=[{"total_is_one": True}],
+    old_weights_dropped=[{"restarts": True}],
     one_sign_only=ONE_SIGN,
-    few_thresholds=[{"few": True}],
-    chosen_by_impurity=BY_IMPURITY[:1],
 )
+inspect_search(fit_adaboost, boosting_choices, VOTING, in_rounds=True)
+inspect_rounds(fit_adaboost, mistaken_boosting, lambda answer: [part[:1] for part in answer])
 
 
 @fit_adaboost.correction
@@ -476,6 +487,5 @@ def strict_thresholds(answer: Any, *_arguments: Any, signs: tuple[int, ...] = (-
     return [with_lowered_threshold(stump, signs) for stump in stumps], alphas
 
 
-fit_adaboost.correction(strict_thresholds, partial(strict_thresholds, signs=(-1,)))
-fit_adaboost.assumption(wrong_after_first_round)
+fit_adaboost.correction(strict_thresholds, *(partial(strict_thresholds, signs=(sign,)) for sign in (-1, 1)))
 fit_adaboost.assumption(assumes_distinct_values)

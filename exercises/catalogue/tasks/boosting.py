@@ -1,6 +1,6 @@
 """Tasks on gradient boosting with stumps: predicting, fitting under three losses, and stopping early."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,7 +9,15 @@ import numpy as np
 
 from gabarito import reference
 from gabarito.exercises import Accepts, AnyOf, Between, Rng, task
-from gabarito.exercises.catalogue.tasks._answers import TREE_LIBRARIES, best_cuts, is_near, is_one_of, sent_left
+from gabarito.exercises.catalogue.tasks._answers import (
+    TREE_LIBRARIES,
+    LazyAccepts,
+    best_cuts,
+    is_near,
+    is_one_of,
+    sent_left,
+)
+from gabarito.exercises.catalogue.tasks._choices import Choice
 from gabarito.exercises.catalogue.tasks._draws import (
     Arguments,
     Groups,
@@ -21,10 +29,12 @@ from gabarito.exercises.catalogue.tasks._draws import (
     table_with_constant,
     tied_table,
 )
+from gabarito.exercises.catalogue.tasks._rounds import inspect_rounds
+from gabarito.exercises.catalogue.tasks._scans import inspect_search
+from gabarito.exercises.catalogue.tasks._scores import REGRESSING
 from gabarito.exercises.catalogue.tasks._slips import (
     assumes_distinct_values,
     with_lowered_thresholds,
-    wrong_after_first_round,
 )
 from gabarito.exercises.catalogue.tasks._trees import (
     Tree,
@@ -112,17 +122,20 @@ class Recipe:
             lambda y, f: steps_allowed(loss, y, f),
         )
 
-    def runs(self, X: Any, y: Any, n_rounds: int, learning_rate: float) -> Accepts:
+    def runs(self, X: Any, y: Any, n_rounds: int, learning_rate: float, any_split: bool = False) -> Accepts:
         """Any valid run. Each round is checked on the outputs that the student's own earlier choices give."""
         X, y = np.asarray(X, dtype=float), np.asarray(y)
-        initial = example_of(self.start(y))
-        f, trees = np.full(len(y), initial), []
-        for _ in range(n_rounds):
-            cut = best_cuts(X, self.direction(y, f), "squared_error")[0]
-            left = sent_left(X, *cut)
-            steps = [example_of(self.step(y[side], f[side])) for side in (left, ~left)]
-            trees.append(joined(*cut, *({"value": step} for step in steps)))
-            f = f + learning_rate * np.where(left, *steps)
+
+        def example() -> tuple[float, list[Tree]]:
+            initial = example_of(self.start(y))
+            f, trees = np.full(len(y), initial), []
+            for _ in range(n_rounds):
+                cut = best_cuts(X, self.direction(y, f), "squared_error")[0]
+                left = sent_left(X, *cut)
+                steps = [example_of(self.step(y[side], f[side])) for side in (left, ~left)]
+                trees.append(joined(*cut, *({"value": step} for step in steps)))
+                f = f + learning_rate * np.where(left, *steps)
+            return initial, trees
 
         def test(answer: Any) -> bool:
             start, stumps = answer
@@ -133,15 +146,23 @@ class Recipe:
                 cut, leaves = (stump["feature"], stump["threshold"]), (stump["left"], stump["right"])
                 if not all(map(is_leaf, leaves)):
                     return False
-                if not is_one_of(best_cuts(X, self.direction(y, f), "squared_error"), X, *cut):
-                    return False
                 left = sent_left(X, *cut)
                 sides = zip((left, ~left), leaves, strict=True)
                 steps = [_nearest(self.step(y[side], f[side]), leaf["value"]) for side, leaf in sides]
+                if not (any_split or is_one_of(best_cuts(X, self.direction(y, f), "squared_error"), X, *cut)):
+                    return False
                 f = f + learning_rate * np.where(left, *steps)
             return True
 
-        return Accepts(test, (initial, trees))
+        return LazyAccepts(test, example)
+
+    def choices(self, answer: Any, X: Any, y: Any, _n_rounds: int, learning_rate: float) -> Iterator[Choice]:
+        """Each stump's split, on the pseudo-residuals that the student's earlier stumps leave."""
+        initial, stumps = answer
+        f = np.full(len(y), float(initial))
+        for stump in stumps:
+            yield Choice(X, self.direction(y, f), np.ones(len(y)), stump["feature"], stump["threshold"])
+            f = f + learning_rate * values_at(stump, X)
 
 
 def _nearest(allowed: Between, value: Any) -> float:
@@ -169,7 +190,14 @@ def training_sets(rng: Rng, targets: Callable[[int], Any], rates: list[float]) -
 
 
 def mistaken_runs(
-    recipe: Recipe, X: Any, y: Any, n_rounds: int, learning_rate: float, shrinks: str = "outputs", **steps: Any
+    recipe: Recipe,
+    X: Any,
+    y: Any,
+    n_rounds: int,
+    learning_rate: float,
+    shrinks: str = "outputs",
+    any_split: bool = False,
+    **steps: Any,
 ) -> Accepts:
     """`steps` replace the recipe's. The learning rate `shrinks` the "outputs", the stored "leaves" or "nothing"."""
     changed = replace(recipe, **steps)
@@ -179,7 +207,7 @@ def mistaken_runs(
         return Between(learning_rate * allowed.low, learning_rate * allowed.high)
 
     stored = replace(changed, step=shrunk) if shrinks == "leaves" else changed
-    return stored.runs(X, y, n_rounds, learning_rate if shrinks == "outputs" else 1.0)
+    return stored.runs(X, y, n_rounds, learning_rate if shrinks == "outputs" else 1.0, any_split)
 
 
 FULL_STEPS, SHRUNK_LEAVES, FROM_ZERO = (
@@ -211,6 +239,7 @@ fit_gradient_boosting.vary(
     no_shrinkage=FULL_STEPS,
     leaves_shrunk=SHRUNK_LEAVES,
     starts_from_zero=FROM_ZERO,
+    starts_from_median=[{"start": ABSOLUTE.start}],
     residuals_flipped=[{"step": lambda y, f: exactly(np.mean(f - y))}],
     residuals_doubled=[{"step": lambda y, f: exactly(2 * np.mean(y - f))}],
 )
@@ -254,6 +283,7 @@ fit_logistic_boosting.vary(
     partial(mistaken_runs, DEVIANCE),
     no_newton_step=[{"step": lambda y, f: exactly(DEVIANCE.direction(y, f).mean())}],
     starts_from_probability=[{"start": SQUARED.start}],
+    log_odds_halved=[{"start": lambda y: exactly(DEVIANCE.start(y).low / 2)}],
     starts_from_zero=FROM_ZERO,
     full_steps=FULL_STEPS,
     leaves_shrunk=SHRUNK_LEAVES,
@@ -270,10 +300,15 @@ def leaves_hold_gradients(answer: Any, *_arguments: Any) -> Any:
     return initial, [tree | {side: {"value": -tree[side]["value"]} for side in ("left", "right")} for tree in trees]
 
 
-for fitting in (fit_gradient_boosting, fit_robust_boosting, fit_logistic_boosting):
+for fitting, recipe in (
+    (fit_gradient_boosting, SQUARED),
+    (fit_robust_boosting, ABSOLUTE),
+    (fit_logistic_boosting, DEVIANCE),
+):
+    inspect_search(fitting, recipe.choices, REGRESSING, in_rounds=True)
+    inspect_rounds(fitting, partial(mistaken_runs, recipe), lambda answer: [answer[0], answer[1][:1]])
     fitting.correction(strict_thresholds)
     fitting.correction(leaves_hold_gradients)
-    fitting.assumption(wrong_after_first_round)
     fitting.assumption(assumes_distinct_values)
 
 

@@ -1,6 +1,7 @@
 """Tasks on the search for the best split."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from gabarito.exercises.catalogue.tasks._answers import (
     any_cut,
     best_cuts,
     lowest,
-    lowest_cuts,
 )
 from gabarito.exercises.catalogue.tasks._draws import (
     Arguments,
@@ -28,7 +28,18 @@ from gabarito.exercises.catalogue.tasks._draws import (
     tied_table,
     until,
 )
-from gabarito.exercises.catalogue.tasks._searches import MEASURES, classifying_cuts, is_best_of_few
+from gabarito.exercises.catalogue.tasks._scans import inspect_search, one_split
+from gabarito.exercises.catalogue.tasks._scores import (
+    CLASSIFYING,
+    REGRESSING,
+    Score,
+    entropy_of,
+    error_of,
+    gini_of,
+    impurity,
+    spread,
+)
+from gabarito.exercises.catalogue.tasks._searches import cuts_by
 from gabarito.exercises.catalogue.tasks._slips import (
     assumes_distinct_values,
     assumes_no_constant_feature,
@@ -37,6 +48,7 @@ from gabarito.exercises.catalogue.tasks._slips import (
     lowered,
 )
 from gabarito.exercises.catalogue.tasks.impurity import gini, sum_of_squares, weighted_gini
+from gabarito.exercises.tasks import Result
 
 EXAMPLE_TABLE = np.array([[1.0, 7.0], [2.0, 3.0], [3.0, 8.0], [4.0, 2.0], [5.0, 6.0], [6.0, 3.0]])
 
@@ -79,6 +91,32 @@ def evenly_spaced(values: Any) -> Accepts:
         return not np.ptp(values) or (len(thresholds) > 2 and np.ptp(np.diff(thresholds)) < SLACK)
 
     return Accepts(is_grid, np.linspace(values.min(), values.max(), 5))
+
+
+@candidate_thresholds.mistake
+def end_midpoint_missing(values: Any) -> AnyOf:
+    middles = np.array(reference.midpoints(values))
+    return AnyOf([middles[:-1], middles[1:], middles[1:-1]])
+
+
+@candidate_thresholds.mistake
+def midpoint_miscalculated(values: Any) -> AnyOf:
+    low, high = np.unique(values)[:-1], np.unique(values)[1:]
+    return AnyOf([(high - low) / 2, low + high / 2, low / 2 + high, (low + high) // 2])
+
+
+def at_fixed_levels(results: Sequence[Result]) -> list[str] | None:
+    levels = [
+        np.interp(thresholds, np.sort(values), np.linspace(0, 1, len(values)))
+        for thresholds, (values,) in results
+        if len(set(values)) == len(values) > 1
+    ]
+    # Some code returns all the values or midpoints of a short column, so half of the columns are proof enough.
+    shared = max(sum(len(one) == len(other) > 0 and np.allclose(one, other) for other in levels) for one in levels)
+    return ["quantiles_returned"] if shared >= len(levels) / 2 else None
+
+
+candidate_thresholds.inspection(at_fixed_levels, ["quantiles_returned"])
 
 
 @candidate_thresholds.correction
@@ -133,47 +171,32 @@ def strict_threshold(cut: Any, *_arguments: Any) -> Any:
     return feature, lowered(threshold)
 
 
-def best_of_few(X: Any, y: Any, cost: Callable[[Any], float]) -> Accepts:
-    """Any cut that is the best of a few thresholds, by the `cost` of each child's targets."""
-
-    def total(left: Any) -> float:
-        return sum(cost(y[side]) for side in (left, ~left) if side.any())
-
-    return Accepts(lambda cut: len(cut) == 2 and is_best_of_few(X, cut[0], cut[1], total), None)
-
-
 def mistaken_split(
     X: Any,
     y: Any,
-    few: bool = False,
-    criterion: str = "gini",
+    measure: Callable[[Any], Any] = gini_of,
     weighted: bool = True,
     one_sided: bool = False,
     only_class: int | None = None,
+    score: Score | None = None,
 ) -> Accepts:
     """`only_class` is told apart from the other classes, which are taken for one."""
     y = y if only_class is None else (y == only_class).astype(int)
-    if few:
-        return best_of_few(
-            X, y, lambda labels: (len(labels) if weighted else 1) * MEASURES[criterion](np.bincount(labels))
-        )
-    return any_cut(classifying_cuts(X, y, criterion, weighted, one_sided), X)
+    cuts = cuts_by(score or partial(impurity, measure=measure, weighted=weighted), X, y, one_sided=one_sided)
+    # So many cuts tie on errors that a search by another score could pass for this one, if any of them would do.
+    return any_cut(cuts[:1] if measure is error_of else cuts, X)
 
 
 best_split.vary(
     mistaken_split,
-    rare=["few_thresholds", "two_class_formula"],
+    rare=["two_class_formula"],
     # With p the mean label, 2p(1 - p) ranks splits as the squared error does.
-    two_class_formula=[
-        {"only_class": 0},
-        {"only_class": 1},
-        {"criterion": "squared_error", "weighted": True, "few": False},
-    ],
+    two_class_formula=[{"only_class": 0}, {"only_class": 1}, {"score": spread, "weighted": True, "measure": gini_of}],
     unweighted_children=[{"weighted": False}, {"weighted": False, "one_sided": True}],
-    used_entropy=[{"criterion": "entropy"}],
-    used_error_rate=[{"criterion": "error"}],
-    few_thresholds=[{"few": True}],
+    used_entropy=[{"measure": entropy_of}],
+    used_error_rate=[{"measure": error_of}],
 )
+inspect_search(best_split, one_split, CLASSIFYING)
 best_split.assumption(assumes_two_labels)
 
 
@@ -213,39 +236,22 @@ def best_regression_split(X: Any, y: Any, min_samples_leaf: int = 1) -> Accepts:
 
 
 def mistaken_regression_split(
-    X: Any,
-    y: Any,
-    min_samples_leaf: int,
-    few: bool = False,
-    cost: Callable[[Any], float] | None = None,
-    smallest: Callable[[int], int] = lambda asked: asked,
+    X: Any, y: Any, min_samples_leaf: int, score: Score = spread, smallest: Callable[[int], int] = lambda asked: asked
 ) -> Accepts:
-    """`cost` scores a child's targets in place of their sum of squares."""
-    size = smallest(min_samples_leaf)
-    if few:
-        return best_of_few(X, y, lambda part: (cost or reference.sum_of_squares)(part) if len(part) >= size else np.inf)
-    cuts = (
-        lowest_cuts(X, y, lambda left, right: cost(left) + cost(right), size)
-        if cost
-        else best_cuts(X, y, "squared_error", size)
-    )
+    cuts = cuts_by(score, X, y, smallest(min_samples_leaf))
     # Code that finds no cut may return anything.
     return any_cut(cuts, X) if cuts else Accepts(lambda _: True, None)
 
 
 best_regression_split.vary(
     mistaken_regression_split,
-    rare=["few_thresholds", "deviations_not_squared"],
-    variances_added=[{"cost": np.var}],
-    deviations_not_squared=[
-        {"cost": np.std},
-        {"cost": lambda part: len(part) * part.std()},
-        {"cost": lambda part: np.abs(part - part.mean()).sum()},
-    ],
+    rare=["deviations_not_squared"],
+    variances_added=[{"score": score} for score in REGRESSING["variances_added"]],
+    deviations_not_squared=[{"score": score} for score in REGRESSING["deviations_not_squared"]],
     leaf_size_ignored=[{"smallest": lambda _: 1}],
     leaf_size_off_by_one=[{"smallest": lambda asked: asked + 1}],
-    few_thresholds=[{"few": True}],
 )
+inspect_search(best_regression_split, one_split, REGRESSING, also=["leaf_size_ignored", "leaf_size_off_by_one"])
 
 for search in (best_split, best_regression_split):
     search.correction(strict_threshold)

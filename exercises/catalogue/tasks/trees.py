@@ -1,6 +1,6 @@
 """Tasks on predicting with a tree, and on growing one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from gabarito.exercises.catalogue.tasks._answers import (
     lowest,
     one_from_each,
 )
+from gabarito.exercises.catalogue.tasks._choices import Choice
 from gabarito.exercises.catalogue.tasks._draws import (
     Arguments,
     Groups,
@@ -29,7 +30,9 @@ from gabarito.exercises.catalogue.tasks._draws import (
     tied_table,
 )
 from gabarito.exercises.catalogue.tasks._growth import Options, greedy_trees
-from gabarito.exercises.catalogue.tasks._searches import classifying_cuts
+from gabarito.exercises.catalogue.tasks._scans import inspect_search
+from gabarito.exercises.catalogue.tasks._scores import CLASSIFYING, REGRESSING, entropy_of, impurity
+from gabarito.exercises.catalogue.tasks._searches import cuts_by
 from gabarito.exercises.catalogue.tasks._slips import (
     assumes_distinct_values,
     assumes_two_labels,
@@ -191,7 +194,7 @@ def mistaken_trees(
             needs_gain and all(split.gain <= SLACK for split in reference.candidate_splits(X, y))
         ):
             return []
-        return classifying_cuts(X, y, **scoring)
+        return cuts_by(partial(impurity, **scoring), X, y)
 
     return classification_trees(X, y, n_classes, max_depth + extra_depth, cuts)
 
@@ -202,9 +205,9 @@ grow_tree.vary(
     depth_off_by_one=[{"extra_depth": 1}, {"extra_depth": -1}],
     depth_ignored=[{"extra_depth": 99}],
     stops_at_zero_gain=[{"needs_gain": True}],
-    stops_at_small_nodes=[{"fewest_rows": 3}, {"fewest_rows": 5}],
+    stops_at_small_nodes=[{"fewest_rows": rows} for rows in (3, 4, 5, 10)],
     unweighted_children=[{"weighted": False}],
-    used_entropy=[{"criterion": "entropy"}],
+    used_entropy=[{"measure": entropy_of}],
 )
 grow_tree.assumption(assumes_two_labels)
 
@@ -306,7 +309,15 @@ def children_swapped(tree: Tree, *_arguments: Any) -> Tree:
     return mirrored(tree)
 
 
-for growth in (grow_tree, grow_best_first):
+def splits_of(tree: Tree, X: Any, y: Any, *_arguments: Any) -> Iterator[Choice]:
+    if not is_leaf(tree) and len(y):
+        yield (choice := Choice(X, y, np.ones(len(y)), tree["feature"], tree["threshold"]))
+        yield from splits_of(tree["left"], X[choice.left], y[choice.left])
+        yield from splits_of(tree["right"], X[~choice.left], y[~choice.left])
+
+
+for growth, scores in ((grow_tree, CLASSIFYING), (grow_best_first, REGRESSING)):
+    inspect_search(growth, splits_of, scores)
     growth.correction(strict_threshold)
     growth.correction(children_swapped)
     growth.assumption(assumes_distinct_values)

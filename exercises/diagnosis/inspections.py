@@ -1,0 +1,31 @@
+"""Mistakes that one part of the results proves, when no explanation accounts for the whole of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gabarito.exercises.diagnosis.evidence import Evidence
+from gabarito.exercises.diagnosis.views import View
+from gabarito.exercises.tasks import Inspection, Result
+
+
+def inspected(evidence: Evidence, views: Sequence[View]) -> list[str]:
+    """What the task's inspections find. `views` start with those that undo the fewest mistakes."""
+    names: list[str] = []
+    for inspection in evidence.task.inspections:
+        if not (names and inspection.is_last_resort):
+            names += _first_finding(evidence, inspection, views)
+    return list(dict.fromkeys(names))
+
+
+def _first_finding(evidence: Evidence, inspection: Inspection, views: Sequence[View]) -> list[str]:
+    for view in views:
+        results = [Result(view.values[index], evidence.cases[index].arguments) for index in evidence.order]
+        try:
+            with np.errstate(all="ignore"):
+                found = inspection.examine(results)
+        except Exception:  # The student's values have another form.
+            continue
+        if found is not None and evidence.may_name([*view.undone.general, *set(found) - set(inspection.mistakes)]):
+            return [*view.undone.own, *view.undone.general, *found]
+    return []
