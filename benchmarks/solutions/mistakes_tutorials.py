@@ -140,6 +140,6 @@ MISTAKES = {
     "fit_logistic_boosting/no_newton_step+starts_from_zero": [
         partial(logistic, start=lambda y: 0, step=lambda y, f: np.mean(y - sigmoid(f)))
     ],
-    "negative_gradient/labels_taken_for_signs+raises_on:huber+residual_doubled": [gradients],
+    "negative_gradient/labels_taken_for_signs+loss_not_handled+residual_doubled": [gradients],
     "early_stopping_choice/off_by_one": [lambda losses, patience: best_and_last(losses, patience)[0] + 1],
 }

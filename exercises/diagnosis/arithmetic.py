@@ -71,6 +71,7 @@ class Numbers:
         wrong = [(abs(n), i, place) for i in evidence.wrong for place, n in enumerate(found.get(i, []))]
         _, self._index, self._place = max(wrong, default=(0, -1, 0))
         self._largest = found[self._index][self._place] if wrong else 0.0
+        self._lengths_vary = len({_length(evidence, index) for index in evidence.usable}) > 1
         self._varied = len(set(self._all)) >= _FEWEST_VALUES
         self._precisions = list(self._lost_precision()) if self._varied else []
 
@@ -82,18 +83,19 @@ class Numbers:
             return
         yield from self._precisions
         yield Distortion(["complement"], shift=1, negated=True)
-        for example in examples_of(self._evidence.expected(solution, self._index)):
-            for target in numbers_in(plain(example))[self._place : self._place + 1]:
-                if self._varied:
-                    shift = self._largest - target
-                    yield Distortion(["off_by_one" if math.isclose(abs(shift), 1) else "constant_shift"], shift=shift)
-                if target and 1 / _LARGEST_FACTOR < abs(ratio := self._largest / target) < _LARGEST_FACTOR:
-                    yield from self._scalings(ratio)
+        examples = examples_of(self._evidence.expected(solution, self._index))
+        targets = (each for example in examples for each in numbers_in(plain(example))[self._place : self._place + 1])
+        # A shift measured from NaN would turn every result into NaN, and so fit a solution that fails.
+        for target in dict.fromkeys(filter(math.isfinite, targets)):
+            if self._varied:
+                shift = self._largest - target
+                yield Distortion(["off_by_one" if math.isclose(abs(shift), 1) else "constant_shift"], shift=shift)
+            if target and 1 / _LARGEST_FACTOR < abs(ratio := self._largest / target) < _LARGEST_FACTOR:
+                yield from self._scalings(ratio)
 
     def _scalings(self, ratio: float) -> Iterator[Distortion]:
         length = _length(self._evidence, self._index)
-        lengths_vary = len({_length(self._evidence, index) for index in self._evidence.usable}) > 1
-        for power in _BY_LENGTH if self._varied and lengths_vary else [0]:
+        for power in _BY_LENGTH if self._varied and self._lengths_vary else [0]:
             factor, names = ratio / length**power, _BY_LENGTH[power]
             usual = min(_FACTORS, key=lambda usual: abs(usual - abs(factor)))
             factors = {

@@ -77,6 +77,8 @@ class _Search:
                     continue
                 for distortion in (Distortion(), *numbers.distortions(solution)):
                     candidate = Candidate(start.adding(general=distortion.names), solution, view, distortion)
+                    if found and candidate.explanation.rank() > found[0][0].rank():
+                        continue
                     named = (self._with_factors(each, distortion) for each in self._completions(candidate, indices))
                     found += [(each, candidate) for each in named if self._evidence.may_name(each.general)]
                 found.sort(key=lambda each: each[0].rank())

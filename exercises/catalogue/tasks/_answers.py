@@ -29,7 +29,7 @@ class LazyAccepts(Accepts):
         vars(self).update(test=test, _make=make)  # The base class is frozen.
 
     @cached_property
-    def example(self) -> Any:  # type: ignore[override]
+    def example(self) -> Any:
         return self._make()
 
 

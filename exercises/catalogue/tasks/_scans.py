@@ -61,10 +61,8 @@ def inspect_search(
 
 def one_split(value: Any, X: Any, y: Any, smallest: int = 1) -> list[Choice]:
     """Replays a pair (feature, threshold)."""
-    cut = () if failure_of(value) or value[0] == -1 else value
-    if len(cut) not in (0, 2):
-        raise ValueError("not a feature and a threshold")
-    return [Choice(X, y, np.ones(len(y)), *cut, smallest=smallest)]
+    feature, threshold = (0, np.inf) if failure_of(value) or value[0] == -1 else value
+    return [Choice(X, y, np.ones(len(y)), feature, threshold, smallest=smallest)]
 
 
 def _is_readable(replay: Replay, value: Any) -> bool:
@@ -111,7 +109,7 @@ def mistakes_of(choices: Sequence[Choice], scores: Scores) -> list[str] | None:
     if not found and len(missed) >= _FEWEST_MISSES and len(splits) > len(choices) / 2:
         found = fitting(right, {"features_missed": [lambda choice: choice.gaps.feature == choice.feature]})
     found = found or fitting(wrong, limits)
-    return [*certain, *found] or None
+    return [*certain, *found] if found else None
 
 
 def _leaving(size: int, choice: Choice) -> Any:

@@ -121,7 +121,7 @@ def mistaken_boosting(
     """The runs of an AdaBoost that may go wrong. `search` goes to `mistaken_stumps`.
 
     `vote` scales α, and `update` scales it further where it moves the weights. With `uneven`, a stump of sign +1 moves
-    them as if the next value up were on its left. With `may_stop`, the run ends once the committee gets every row right.
+    them as if the next value up were on its left. With `may_stop`, the run ends once every row is classified right.
     With `total_is_one`, nothing is divided by the total weight. With `restarts`, each update starts from equal weights.
     """
     equal = np.full(len(y), 1 / len(y))

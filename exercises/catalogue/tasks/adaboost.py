@@ -149,6 +149,18 @@ def logarithm_missing(error: float) -> AnyOf:
     return AnyOf([odds, odds / 2, math.sqrt(odds), 1 / odds])
 
 
+@adaboost_alpha.mistake
+def ratio_miswritten(error: float) -> AnyOf:
+    return AnyOf(
+        [
+            -math.log(error) / 2,
+            math.log(1 - error) / error / 2,
+            math.log(1 - error) / math.log(error) / 2,
+            math.log((1 + error) / (1 - error)) / 2,
+        ]
+    )
+
+
 adaboost_alpha.vary(
     lambda error, above, below: math.log((1 - error + above) / (error + below)) / 2,
     rare=["guard_added"],
@@ -223,6 +235,22 @@ def alpha_recomputed(weights: Any, y: Any, predictions: Any, alpha: float) -> An
     if not 0 < error < 1:
         return AnyOf([weights / weights.sum(), np.full(len(y), np.nan), np.nan])
     return reference.update_weights(weights, y, predictions, reference.adaboost_alpha(error))
+
+
+@update_weights.mistake
+def alpha_as_factor(weights: Any, y: Any, predictions: Any, alpha: float) -> AnyOf:
+    missed = y != predictions
+    factors = [(1, alpha), (alpha, 1), (1 + alpha, 1 - alpha), (1 + alpha, 1)]
+    scaled = [weights * np.where(missed, *pair) for pair in factors]
+    return AnyOf([*(each / each.sum() for each in scaled), *scaled])
+
+
+@update_weights.mistake
+def margin_incomplete(weights: Any, y: Any, predictions: Any, alpha: float) -> AnyOf:
+    ones = np.ones(len(y), dtype=int)
+    return AnyOf(
+        reference.update_weights(weights, each, ones, sign * alpha) for each in (y, predictions) for sign in (1, -1)
+    )
 
 
 @update_weights.assumption
@@ -348,8 +376,8 @@ def unweighted_vote(stumps: Any, alphas: Any, X: Any) -> Accepts:
 
 
 @adaboost_predict.mistake
-def scores_returned(stumps: Any, alphas: Any, X: Any) -> Any:
-    return committee_scores(stumps, alphas, X)
+def scores_returned(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    return AnyOf(committee_scores(stumps, alphas, X) / divisor for divisor in (1, alphas.sum()))
 
 
 def strict_votes(stumps: Any, alphas: Any, X: Any, signs: tuple[int, ...]) -> Accepts:
@@ -367,6 +395,38 @@ adaboost_predict.vary(
 @adaboost_predict.mistake
 def tie_gives_zero(stumps: Any, alphas: Any, X: Any) -> Accepts:
     return signs_of(committee_scores(stumps, alphas, X), tied=(0,))
+
+
+def abstaining_votes(stumps: Any, alphas: Any, X: Any, tie: int) -> Accepts:
+    strict = [with_lowered_threshold(stump, (-1, 1)) for stump in stumps]
+    return signs_of(committee_scores(stumps, alphas, X) + committee_scores(strict, alphas, X), tied=(tie,))
+
+
+adaboost_predict.vary(
+    abstaining_votes, rare=["abstains_on_threshold"], abstains_on_threshold=[{"tie": tie} for tie in (-1, 0, 1)]
+)
+
+
+@adaboost_predict.mistake
+def stump_signs_ignored(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    scores = committee_scores([(feature, threshold, 1) for feature, threshold, _ in stumps], alphas, X)
+    strict = committee_scores([with_lowered_threshold((*stump[:2], 1), (1,)) for stump in stumps], alphas, X)
+    return AnyOf(signs_of(each, tied=(-1, 0, 1)) for each in (scores, -scores, strict, -strict))
+
+
+@adaboost_predict.mistake
+def one_stump_decides(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    return AnyOf(committee_scores([stumps[index]], [1], X) for index in (-1, 0, alphas.argmax()))
+
+
+@adaboost_predict.mistake
+def compared_with_half(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    return AnyOf(signs_of(committee_scores(stumps, alphas, X) - bar) for bar in (alphas.sum() / 2, 0.5))
+
+
+@adaboost_predict.assumption
+def assumes_off_thresholds(stumps: Any, alphas: Any, X: Any) -> bool:
+    return not any((X[:, feature] == threshold).any() for feature, threshold, _ in stumps)
 
 
 @adaboost_predict.correction
@@ -413,6 +473,31 @@ def exponent_halved(y: Any, scores: Any) -> float:
 @exponential_loss.mistake
 def signs_for_scores(y: Any, scores: Any) -> float:
     return reference.exponential_loss(y, np.sign(scores))
+
+
+@exponential_loss.mistake
+def reduced_before_exponential(y: Any, scores: Any) -> AnyOf:
+    margins = y * scores
+    return AnyOf([np.exp(-margins.mean()), np.exp(-margins.sum()), np.exp(-margins.sum()) / len(y)])
+
+
+@exponential_loss.mistake
+def logarithm_taken(y: Any, scores: Any) -> AnyOf:
+    losses = np.exp(-y * scores)
+    return AnyOf([np.log1p(losses).mean(), np.log(losses.mean()), np.log(losses.sum())])
+
+
+@exponential_loss.mistake
+def labels_zero_and_one_used(y: Any, scores: Any) -> AnyOf:
+    return AnyOf(
+        [np.exp(-(y > 0).astype(int) * scores).mean(), (y * np.exp(-scores) + (1 - y) * np.exp(scores)).mean()]
+    )
+
+
+@exponential_loss.mistake
+def difference_for_margin(y: Any, scores: Any) -> AnyOf:
+    gap = y - scores
+    return AnyOf(np.exp(sign * each).mean() for each in (np.abs(gap), gap, gap**2) for sign in (1, -1))
 
 
 @exponential_loss.assumption

@@ -36,7 +36,15 @@ def squares_of_counts(counts: Any) -> float:
 def two_class_formula(counts: Any) -> AnyOf:
     p, q = [*(counts / counts.sum()).tolist(), 0.0][:2]
     of_the_first_two = 2 * p * q / (p + q) ** 2 if p + q else np.nan
-    formulas = [2 * p * (1 - p), 2 * q * (1 - q), 2 * p * q, 1 - p * p - q * q, of_the_first_two]
+    mean_label = np.arange(len(counts)) @ counts / counts.sum()
+    formulas = [
+        2 * p * (1 - p),
+        2 * mean_label * (1 - mean_label),
+        2 * q * (1 - q),
+        2 * p * q,
+        1 - p * p - q * q,
+        of_the_first_two,
+    ]
     return AnyOf(formulas + [np.nan] * (len(counts) != 2))
 
 
@@ -49,6 +57,39 @@ def counts_as_labels(counts: Any) -> float:
 def divided_by_classes(counts: Any) -> AnyOf:
     shares = counts / len(counts)
     return AnyOf([1 - shares @ shares, shares @ (1 - shares)])
+
+
+@gini.mistake
+def inequality_coefficient(counts: Any) -> AnyOf:
+    forms = []
+    for amounts in (counts, counts[counts > 0], np.log1p(counts)):
+        size = len(amounts)
+        coefficient = np.abs(amounts[:, None] - amounts).sum() / (2 * size * amounts.sum())
+        forms += [coefficient, *([coefficient * size / (size - 1)] if size > 1 else [0, 1, np.nan])]
+    return AnyOf(forms)
+
+
+@gini.mistake
+def used_entropy(counts: Any) -> AnyOf:
+    return AnyOf(reference.entropy(counts, base) for base in (np.e, 2))
+
+
+@gini.mistake
+def impurity_rescaled(counts: Any) -> AnyOf:
+    sizes = (len(counts), np.count_nonzero(counts), counts.sum())
+    scaled = [reference.gini(counts) * size / max(1, size - 1) for size in sizes]
+    return AnyOf([*scaled, reference.gini(counts) * counts.sum()] + [np.nan] * (min(sizes) == 1))
+
+
+@gini.mistake
+def square_misplaced(counts: Any) -> AnyOf:
+    shares = counts / counts.sum()
+    return AnyOf([1 - counts @ counts / counts.sum(), (1 - shares**2).sum(), ((1 - shares) ** 2).sum()])
+
+
+@gini.mistake
+def shares_not_taken(counts: Any) -> float:
+    return float(counts @ (1 - counts))
 
 
 gini.assumption(assumes_two_classes)
@@ -141,6 +182,8 @@ weighted_gini.vary(
     gain_returned=[{"gain": True}],
     counts_as_labels=[{"pool_labels": np.concatenate}],
     used_entropy=[{"measure": reference.entropy}],
+    missing_complement=[{"measure": lambda counts: 1 - reference.gini(counts)}],
+    squares_of_counts=[{"measure": lambda counts: 1 - counts @ counts}],
 )
 weighted_gini.assumption(assumes_two_classes)
 weighted_gini.assumption(assumes_no_zeros)
@@ -174,6 +217,7 @@ information_gain.vary(
     parent_forgotten=[{"gain": False}],
     counts_as_labels=[{"pool_labels": np.concatenate}, {"pool_labels": sum}],
     used_gini=[{"measure": reference.gini}],
+    counts_not_normalised=[{"measure": lambda counts: -counts @ np.log(np.maximum(counts, 1))}],
 )
 failing_on_zeros(information_gain, 0, 1)
 information_gain.assumption(assumes_two_classes)

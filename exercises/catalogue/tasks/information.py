@@ -78,6 +78,38 @@ def base_is_class_count(counts: Any) -> AnyOf:
     return AnyOf([reference.entropy(counts, max(2, base)) for base in bases] + [math.nan] * (min(bases) == 1))
 
 
+@entropy.mistake
+def counts_smoothed(counts: Any) -> AnyOf:
+    return AnyOf(reference.entropy(counts + extra) for extra in (1, 0.5, 0.1, 0.01))
+
+
+@entropy.mistake
+def logarithms_not_weighted(counts: Any) -> AnyOf:
+    total = -np.log(counts[counts > 0] / counts.sum()).sum()
+    return AnyOf([total] + [math.inf, math.nan] * (not counts.all()))
+
+
+@entropy.mistake
+def weighted_by_counts(counts: Any) -> float:
+    return float(reference.entropy(counts) * counts.sum())
+
+
+@entropy.mistake
+def divided_by_log_total(counts: Any) -> float:
+    return reference.entropy(counts, max(2, counts.sum()))
+
+
+@entropy.mistake
+def perplexity_returned(counts: Any) -> float:
+    return math.exp(reference.entropy(counts))
+
+
+@entropy.mistake
+def bias_corrected(counts: Any) -> AnyOf:
+    sizes = (np.count_nonzero(counts), len(counts))
+    return AnyOf(reference.entropy(counts) + (size - 1) / (2 * counts.sum()) for size in sizes)
+
+
 entropy.assumption(assumes_two_classes)
 failing_on_zeros(entropy, 0)
 
@@ -143,6 +175,30 @@ def joint_entropy_returned(joint: Any) -> float:
     return reference.joint_entropy(joint)
 
 
+@conditional_entropy.mistake
+def marginal_entropy_returned(joint: Any) -> AnyOf:
+    return AnyOf(reference.entropy(joint.sum(axis=axis)) for axis in (0, 1))
+
+
+@conditional_entropy.mistake
+def information_returned(joint: Any) -> float:
+    return reference.mutual_information(joint)
+
+
+@conditional_entropy.mistake
+def rows_not_normalised(joint: Any) -> float:
+    return float(-joint.sum(axis=1) @ (joint * np.log(np.where(joint > 0, joint, 1))).sum(axis=1))
+
+
+@conditional_entropy.mistake
+def divided_along_wrong_axis(joint: Any) -> AnyOf:
+    # A row's total without `keepdims` meets the columns, which fails unless the table is square.
+    if len(joint) != joint.shape[1]:
+        return AnyOf([math.nan])
+    terms = -(joint * np.log(joint / joint.sum(axis=1)))
+    return AnyOf([terms[np.isfinite(terms)].sum()] + [math.nan, -math.inf] * (not joint.all()))
+
+
 failing_on_zeros(conditional_entropy, 0)
 
 
@@ -175,10 +231,30 @@ def log_of_empty_cell(joint: Any) -> float:
 @mutual_information.mistake
 def information_normalised(joint: Any) -> AnyOf:
     a, b = (np.float64(reference.entropy(joint.sum(axis=axis))) for axis in (0, 1))
-    divisors = [(a + b) / 2, np.sqrt(a * b), min(a, b), max(a, b)]
+    divisors = [
+        (a + b) / 2,
+        np.sqrt(a * b),
+        min(a, b),
+        max(a, b),
+        a,
+        b,
+        a + b,
+        reference.joint_entropy(joint) + np.float64(0),
+    ]
     # Each library has its own value for a variable that never varies.
     undefined = [0, 1, math.nan] if min(a, b) < GUARDED else []
     return AnyOf([reference.mutual_information(joint) / divisor for divisor in divisors] + undefined)
+
+
+@mutual_information.mistake
+def terms_not_weighted(joint: Any) -> AnyOf:
+    ratios = joint / np.outer(joint.sum(axis=1), joint.sum(axis=0))
+    return AnyOf([np.log(ratios[joint > 0]).sum()] + [-math.inf, math.nan] * (not joint.all()))
+
+
+@mutual_information.mistake
+def conditional_entropy_returned(joint: Any) -> AnyOf:
+    return AnyOf(map(reference.conditional_entropy, (joint, joint.T)))
 
 
 mutual_information.assumption(assumes_no_zeros)
@@ -231,4 +307,48 @@ def averaged_both_ways(p: Any, q: Any) -> AnyOf:
     return AnyOf((forwards + back) / divisor for back in examples_of(arguments_swapped(p, q)) for divisor in (1, 2))
 
 
+@kl_divergence.mistake
+def jensen_shannon(p: Any, q: Any) -> AnyOf:
+    divergence = max(0.0, sum(reference.kl_divergence(each, (p + q) / 2) for each in (p, q)) / 2)
+    return AnyOf([divergence, math.sqrt(divergence)])
+
+
+@kl_divergence.mistake
+def softmax_applied(p: Any, q: Any) -> float:
+    return reference.kl_divergence(*(np.exp(each) / np.exp(each).sum() for each in (p, q)))
+
+
+@kl_divergence.mistake
+def taken_for_logarithms(p: Any, q: Any) -> AnyOf:
+    logs_of_p, logs_of_q = (np.log(np.where(each > 0, each, 1)) for each in (p, q))
+    return AnyOf([np.exp(p) @ (p - q), p @ (logs_of_p - q), q @ (logs_of_q - p)])
+
+
+@kl_divergence.mistake
+def entries_taken_for_coins(p: Any, q: Any) -> AnyOf:
+    total = sum(reference.kl_divergence([a, 1 - a], [b, 1 - b]) for a, b in zip(p, q, strict=True))
+    return AnyOf([total] + [math.nan] * (not p.all()))
+
+
+@kl_divergence.mistake
+def terms_misweighted(p: Any, q: Any) -> AnyOf:
+    logs = np.log(p[p > 0] / q[p > 0])
+    undefined = [math.nan, -math.inf] * (not p.all())
+    return AnyOf([logs.sum(), q[p > 0] @ logs, p[p > 0] @ np.abs(logs), *undefined])
+
+
+def smoothed_divergence(p: Any, q: Any, guard: float) -> AnyOf:
+    """The guard may be added to either side or both, or be a floor, and the result may be normalised again."""
+    a, b, kept = p + guard, q + guard, p > 0
+    low_p, low_q = np.maximum(p, guard), np.maximum(q, guard)
+    forms = [a @ np.log(a / b), reference.kl_divergence(a / a.sum(), b / b.sum()), p @ np.log(a / b)]
+    forms += [p[kept] @ np.log(p[kept] / b[kept]), p @ np.log(p / b + guard), low_p @ np.log(low_p / low_q)]
+    return AnyOf(forms)
+
+
+kl_divergence.vary(
+    smoothed_divergence,
+    rare=["guard_added"],
+    guard_added=[{"guard": guard} for guard in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)],
+)
 failing_on_zeros(kl_divergence, 0)

@@ -1,6 +1,7 @@
 """Tasks on the losses of gradient boosting: their gradients, and the step that a leaf takes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from gabarito import reference
 from gabarito.exercises import AnyOf, Between, Rng, task
 from gabarito.exercises.catalogue.tasks._answers import GUARDED
+from gabarito.exercises.catalogue.tasks._branches import Formula, gradient_branch, huber_branches
 from gabarito.exercises.catalogue.tasks._draws import Arguments, Groups, decimals, labels, sizes
 from gabarito.reference import make_loss
 
@@ -66,12 +68,30 @@ def mistaken_huber(
     tail: Callable[[Any, float], Any] = lambda size, delta: delta * (size - delta / 2),
     is_small: Callable[[Any, float], Any] = lambda error, delta: np.abs(error) <= delta,
     fixed_delta: float | None = None,
-) -> float:
-    """`head` is the factor of the quadratic branch, and `tail` the linear one."""
+    average: Callable[[Any, Any], Any] = lambda losses, _small: [losses.mean()],
+) -> AnyOf:
+    """`head` is the factor of the quadratic branch, and `tail` the linear one. `average` lists what may be returned."""
     error, delta = y - f, fixed_delta or delta
-    return float(np.where(is_small(error, delta), head * error**2, tail(np.abs(error), delta)).mean())
+    # Where the branches do not meet, it matters whether code tests `<` or `<=`.
+    choices = [np.broadcast_to(is_small(error, edge), error.shape) for edge in (delta, np.nextafter(delta, 0))]
+    return AnyOf(
+        loss
+        for small in choices
+        for loss in average(np.where(small, head * error**2, tail(np.abs(error), delta)), small)
+    )
 
 
+def means_of_branches(losses: Any, small: Any, divisor: int) -> list[float]:
+    means = [losses[side].mean() for side in (small, ~small) if side.any()]
+    return [sum(means) / divisor] + [np.nan] * (len(means) == 1)
+
+
+OVERALL_SIZES: list[Callable[[Any], Any]] = [
+    lambda error: np.abs(error).sum(),
+    lambda error: np.abs(error).mean(),
+    lambda error: np.abs(error).max(),
+    lambda error: np.abs(error).min(),
+]
 huber_loss.vary(
     mistaken_huber,
     branches_do_not_meet=[
@@ -87,7 +107,21 @@ huber_loss.vary(
         {"is_small": lambda error, delta: -error <= delta},
     ],
     delta_ignored=[{"fixed_delta": 1}],
+    one_branch_for_all=[
+        {"is_small": partial(lambda size_of, error, delta: size_of(error) <= delta, size_of)}
+        for size_of in OVERALL_SIZES
+    ],
+    square_decides_branch=[{"is_small": lambda error, delta: error**2 <= delta}],
+    branches_swapped=[{"is_small": lambda error, delta: np.abs(error) > delta}],
+    branches_averaged_apart=[{"average": partial(means_of_branches, divisor=divisor)} for divisor in (1, 2)],
 )
+huber_loss.inspection(huber_branches, ["summed", "quadratic_branch_wrong", "linear_branch_wrong"])
+
+
+@huber_loss.mistake
+def loss_of_mean_error(y: Any, f: Any, delta: float) -> AnyOf:
+    errors = (np.abs(y - f).mean(), (y - f).mean(), np.abs(y - f).sum(), np.linalg.norm(y - f))
+    return AnyOf(reference.Huber(delta)([error], [0]) for error in errors)
 
 
 @huber_loss.mistake
@@ -96,8 +130,9 @@ def divided_by_delta(y: Any, f: Any, delta: float) -> float:
 
 
 @huber_loss.mistake
-def pseudo_huber(y: Any, f: Any, delta: float) -> float:
-    return float(np.mean(delta**2 * (np.sqrt(1 + ((y - f) / delta) ** 2) - 1)))
+def pseudo_huber(y: Any, f: Any, delta: float) -> AnyOf:
+    smooth = float(np.mean(np.sqrt(1 + ((y - f) / delta) ** 2) - 1))
+    return AnyOf(delta**power * smooth for power in (2, 1, 0))
 
 
 def gradient_inputs(rng: Rng) -> Groups:
@@ -154,28 +189,45 @@ def formula_of(loss: str) -> Callable[[Any, Any, float], Any]:
     return lambda y, f, delta: make_loss(loss, delta).pseudo_residuals(y, f)
 
 
-negative_gradient.vary(
-    mistaken_gradient,
-    residual_doubled=[{"squared_error": lambda y, f, _: 2 * (y - f)}],
-    sign_not_taken=[{"absolute_error": residual}],
-    sign_of_zero=[
-        {"absolute_error": lambda y, f, _: np.where(y >= f, 1, -1)},
-        {"absolute_error": lambda y, f, _: np.where(y > f, 1, -1)},
-    ],
-    delta_missing=[{"huber": lambda y, f, delta: np.where(np.abs(y - f) > delta, np.sign(y - f), y - f)}],
-    not_clipped=[{"huber": residual}],
-    sigmoid_missing=[{"log_loss": residual}],
-    branch_missing=[
-        {"huber": formula_of("absolute_error")},
-        {"huber": formula_of("log_loss")},
-        {"log_loss": formula_of("absolute_error")},
-        {"log_loss": formula_of("huber")},
-    ],
-    labels_taken_for_signs=[
-        {"log_loss": lambda y, f, _: y / (1 + np.exp(y * f))},
-        {"log_loss": lambda y, f, _: 2 * y / (1 + np.exp(2 * y * f))},
-    ],
-)
+GRADIENTS: dict[str, dict[str, list[Formula]]] = {
+    "squared_error": {"residual_doubled": [lambda y, f, _: 2 * (y - f)]},
+    "absolute_error": {
+        "sign_not_taken": [residual],
+        "sign_of_zero": [lambda y, f, _: np.where(y >= f, 1, -1), lambda y, f, _: np.where(y > f, 1, -1)],
+    },
+    "huber": {
+        "delta_missing": [lambda y, f, delta: np.where(np.abs(y - f) > delta, np.sign(y - f), y - f)],
+        "not_clipped": [residual],
+        "branch_missing": [formula_of("absolute_error"), formula_of("log_loss")],
+        "delta_ignored": [lambda y, f, _: np.clip(y - f, -1, 1)],
+        "clipped_on_one_side": [
+            lambda y, f, delta: np.minimum(y - f, delta),
+            lambda y, f, delta: np.maximum(y - f, -delta),
+            lambda y, f, delta: np.where(np.abs(y - f) > delta, delta, y - f),
+        ],
+    },
+    "log_loss": {
+        "sigmoid_missing": [residual],
+        "branch_missing": [formula_of("absolute_error"), formula_of("huber")],
+        "labels_taken_for_signs": [
+            lambda y, f, _: y / (1 + np.exp(y * f)),
+            lambda y, f, _: 2 * y / (1 + np.exp(2 * y * f)),
+        ],
+        "scores_taken_for_probabilities": [
+            lambda y, f, _: y / f - (1 - y) / (1 - f),
+            lambda y, f, _: y - np.clip(f, 0, 1),
+            lambda y, f, _: y / (p := np.clip(f, 1e-15, 1 - 1e-15)) - (1 - y) / (1 - p),
+        ],
+    },
+}
+SLIPS = ["one_loss_flipped", "gradient_averaged", "loss_not_handled"]
+for loss, formulas in GRADIENTS.items():
+    # Each loss is inspected alone, which finds the mistakes of several at once.
+    for name, forms in formulas.items():
+        negative_gradient.vary(mistaken_gradient, rare=(), **{name: [{loss: form} for form in forms]})
+    negative_gradient.inspection(
+        partial(gradient_branch, loss, {"": [formula_of(loss)], **formulas}), [*formulas, *SLIPS]
+    )
 
 
 def leaf_inputs(rng: Rng) -> Groups:

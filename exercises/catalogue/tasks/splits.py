@@ -48,6 +48,7 @@ from gabarito.exercises.catalogue.tasks._slips import (
     lowered,
 )
 from gabarito.exercises.catalogue.tasks.impurity import gini, sum_of_squares, weighted_gini
+from gabarito.exercises.diagnosis.data import failure_of
 from gabarito.exercises.tasks import Result
 
 EXAMPLE_TABLE = np.array([[1.0, 7.0], [2.0, 3.0], [3.0, 8.0], [4.0, 2.0], [5.0, 6.0], [6.0, 3.0]])
@@ -252,6 +253,18 @@ best_regression_split.vary(
     leaf_size_off_by_one=[{"smallest": lambda asked: asked + 1}],
 )
 inspect_search(best_regression_split, one_split, REGRESSING, also=["leaf_size_ignored", "leaf_size_off_by_one"])
+
+
+def leaves_too_small(results: Sequence[Result]) -> list[str] | None:
+    for cut, (X, y, smallest) in results:
+        # A threshold that was meant for `<` must not pass for this mistake.
+        choices = [*one_split(cut, X, y), *([] if failure_of(cut) else one_split(strict_threshold(cut), X, y))]
+        if 0 < max(choice.smaller_child for choice in choices) < smallest:
+            return ["leaf_size_ignored"]
+    return []
+
+
+best_regression_split.inspection(leaves_too_small, ["leaf_size_ignored"], is_last_resort=True)
 
 for search in (best_split, best_regression_split):
     search.correction(strict_threshold)
