@@ -55,6 +55,38 @@ def boost_stumps(X, y, n_rounds, thresholds=np.unique, goes_left=operator.lt, fa
     return stumps, alphas
 
 
+def scan_without_leaves_of_one(X, y):
+    def score(labels):
+        return sized_gini(labels) if len(labels) > 1 else math.inf
+
+    return scan(X, y, score, goes_left=operator.le)
+
+
+def scan_sorted_rows(X, y, weights):
+    """Scores a cut after every row in sorted order, whether or not the next row has another value."""
+    scored = []
+    for j, column in enumerate(X.T):
+        order = column.argsort(kind="stable")
+        for size in range(1, len(y)):
+            error = weights[order][np.where(np.arange(len(y)) < size, 1, -1) != y[order]].sum()
+            threshold = column[order[size - 1 : size + 1]].mean()
+            scored += [(error, (j, threshold, 1)), (weights.sum() - error, (j, threshold, -1))]
+    return min(scored, key=lambda pair: pair[0])[1]
+
+
+def with_majority_sign(X, y, weights):
+    j, t, _ = scan_stumps(X, y, weights, goes_left=operator.le)
+    return j, t, 1 if y[X[:, j] <= t].sum() > 0 else -1
+
+
+def odd_quantiles(column):
+    return np.quantile(column, [0.15, 0.4, 0.77])
+
+
+def huber_by(quadratic, linear):
+    return lambda y, f, delta: np.where(abs(y - f) < delta, quadratic(y - f), linear(y - f, delta)).mean()
+
+
 def flipped(stump):
     return stump[0], stump[1], -stump[2]
 
@@ -93,6 +125,25 @@ MISTAKES = {
     "entropy/assumes_no_zeros": [lambda c: entropy(c) if c.all() else 0],
     "entropy/assumes_two_classes+log_of_zero": [two_class_entropy],
     "gini/counts_as_labels": [partial(of_labels, gini)],
+    "entropy/assumes_no_zeros+log_base_2": [lambda c: bits(c) if c.all() else 0],
+    "gini/inequality_coefficient": [lambda c: 1 + (1 - 2 * np.sort(c).cumsum().sum() / c.sum()) / len(c)],
+    "huber_loss/quadratic_branch_wrong": [huber_by(lambda e: 0.3 * e**2, lambda e, d: d * abs(e) - d * d / 2)],
+    "huber_loss/linear_branch_wrong": [huber_by(lambda e: e**2 / 2, lambda e, d: d * e - d * d / 4)],
+    "exponential_loss/reduced_before_exponential": [lambda y, scores: math.exp(-y @ scores / len(y))],
+    "candidate_thresholds/quantiles_returned": [odd_quantiles],
+    "best_split/small_children_refused": [scan_without_leaves_of_one],
+    "best_split/features_missed": [lambda X, y: scan(X[:, :1], y, sized_gini, goes_left=operator.le)],
+    "best_split/rows_not_sorted": [
+        partial(scan, score=sized_gini, thresholds=lambda column: (column[1:] + column[:-1]) / 2, goes_left=operator.le)
+    ],
+    "best_stump/equal_values_parted": [scan_sorted_rows],
+    "best_stump/sign_chosen_apart": [with_majority_sign],
+    "fit_adaboost/alpha_without_half+few_thresholds": [
+        partial(boost_stumps, thresholds=grid, goes_left=operator.le, factor=1)
+    ],
+    "fit_adaboost/outer_gaps_skipped+strict_thresholds": [
+        partial(boost_stumps, thresholds=lambda column: np.unique(column)[:-1])
+    ],
     "gini/rounded": [lambda c: round(gini(c), 4)],
     "weighted_gini/counts_as_labels": [lambda a, b: (of_labels(gini, a) + of_labels(gini, b)) / 2],
     "information_gain/used_gini": [lambda a, b: gini(a + b) - mixed(gini, a, b)],
@@ -112,6 +163,7 @@ MISTAKES = {
     "best_split/strict_threshold+used_entropy": [partial(scan, score=sized_entropy)],
     "best_split/strict_threshold+unweighted_children": [partial(scan, score=label_gini)],
     "best_split/few_thresholds": [
+        partial(scan, score=sized_gini, thresholds=odd_quantiles, goes_left=operator.le),
         partial(scan, score=sized_gini, thresholds=grid, goes_left=operator.le),
         partial(scan, score=sized_gini, thresholds=lambda column: [column.mean()], goes_left=operator.le),
     ],

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gabarito.exercises.diagnosis.data import numbers_in, with_numbers
+from gabarito.exercises.diagnosis.data import is_number, numbers_in, with_numbers
 from gabarito.exercises.diagnosis.evidence import Evidence
 from gabarito.exercises.expected import Accepts, admits, example_of, examples_of
 from gabarito.exercises.standalone.values import close, plain
@@ -49,11 +49,14 @@ class Distortion:
         is_changed = scale != 1 or self.shift
         undone = with_numbers(value, lambda number: (number - self.shift) / scale) if is_changed else value
 
+        def is_within(got: float, target: float) -> bool:
+            return abs(got - target) < max(self.margin / abs(scale), self.relative_margin * abs(target))
+
         def near(got: Any, target: Any) -> bool:
-            return close(_zeroed(got), _zeroed(target := plain(target)), 0) and all(
-                abs(a - b) < max(self.margin / abs(scale), self.relative_margin * abs(b))
-                for a, b in zip(numbers_in(got), numbers_in(target), strict=False)
-            )
+            if is_number(got) and is_number(target):  # This is the usual case, and much quicker.
+                return is_within(got, target)
+            target = plain(target)
+            return all(map(is_within, numbers_in(got), numbers_in(target))) and close(_zeroed(got), _zeroed(target), 0)
 
         if evidence.gives(solution, index, undone):
             return True

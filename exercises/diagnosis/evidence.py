@@ -19,8 +19,9 @@ class Evidence:
         self, task: Task, cases: Sequence[Case], outcomes: Sequence[Any], keys: Sequence[Any], wrong: list[int]
     ) -> None:
         self.task, self.cases, self.outcomes, self.keys, self.wrong = task, cases, outcomes, keys, wrong
-        # A wrong case refutes most explanations at once, so the others are seldom computed.
-        self.order = [*wrong, *sorted(set(range(len(cases))) - set(wrong))]
+        # A wrong ordinary case refutes most explanations at once, so the others are seldom computed.
+        first = sorted(wrong, key=lambda index: not self.is_ordinary(index))
+        self.order = [*first, *sorted(set(range(len(cases))) - set(wrong))]
         self._expected = {(task.reference, index): key for index, key in enumerate(keys)}
         self._verdicts: dict[tuple[Function, int, int], tuple[bool, Any]] = {}
 

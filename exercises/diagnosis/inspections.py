@@ -14,11 +14,13 @@ def inspected(evidence: Evidence, views: Sequence[View]) -> list[str]:
     names: list[str] = []
     for inspection in evidence.task.inspections:
         if not (names and inspection.is_last_resort):
-            names += _first_finding(evidence, inspection, views)
+            names += _best_finding(evidence, inspection, views)
     return list(dict.fromkeys(names))
 
 
-def _first_finding(evidence: Evidence, inspection: Inspection, views: Sequence[View]) -> list[str]:
+def _best_finding(evidence: Evidence, inspection: Inspection, views: Sequence[View]) -> list[str]:
+    """The finding with the fewest mistakes. Those of the view do not count, since they seldom fit by chance."""
+    findings = []
     for view in views:
         results = [Result(view.values[index], evidence.cases[index].arguments) for index in evidence.order]
         try:
@@ -27,5 +29,7 @@ def _first_finding(evidence: Evidence, inspection: Inspection, views: Sequence[V
         except Exception:  # The student's values have another form.
             continue
         if found is not None and evidence.may_name([*view.undone.general, *set(found) - set(inspection.mistakes)]):
-            return [*view.undone.own, *view.undone.general, *found]
-    return []
+            findings.append((len(found), [*view.undone.own, *view.undone.general, *found]))
+            if len(found) <= 1:
+                break
+    return min(findings, key=lambda finding: finding[0], default=(0, []))[1]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gabarito.exercises import Between, task
+from gabarito.exercises import AnyOf, Between, task
 from gabarito.exercises.lookup import Catalogue
 from gabarito.exercises.tasks import Raised, Task
 from gabarito.exercises.text import Entry, Text
@@ -19,7 +19,7 @@ from gabarito.templates.phrases import phrases_of
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 
-from solutions.mistakes_tutorials import MISTAKES
+from solutions.mistakes_tutorials import MISTAKES, scan
 
 CATALOGUE = Catalogue()
 TASKS = [item for item in CATALOGUE.items() if isinstance(item, Task)]
@@ -182,6 +182,32 @@ def test_an_assumption_is_named_only_when_the_wrong_cases_are_beyond_chance():
 
     assert named(item, lambda v: energy(v) if v.all() else v.sum()) == "assumes_no_zeros"
     assert named(item, lambda v: energy(v) if v.all() or len(v) > 2 else v.sum()) == ""
+
+
+def test_a_shift_is_not_measured_from_a_solution_that_fails():
+    def fails_at_times(values):
+        return AnyOf([values.min(), math.nan])
+
+    assert named(with_mistakes(fails_at_times), lambda v: v.sum()) == ""
+
+
+def test_an_inspection_speaks_only_when_nothing_explains_the_whole_and_a_last_resort_only_after_it():
+    item = own_task(energy)
+    item.text("en").mistakes.update(negative="Negative.", large="Large.")
+    item.inspection(lambda results: ["negative"] if all(value < 0 for value, _ in results) else None, ["negative"])
+    item.inspection(lambda results: ["large"] * all(abs(value) > 1 for value, _ in results), ["large"], True)
+    assert named(item, lambda v: -energy(v)) == "wrong_sign"
+    assert named(item, lambda v: -v.sum()) == "negative"
+    assert named(item, lambda v: [-v.sum()]) == "negative+wrapped_in_list"
+    assert named(item, lambda v: v.sum()) == "large"
+    assert named(item, lambda v: 1 / v.sum()) == ""
+
+
+def test_a_search_by_an_unknown_score_is_not_blamed_on_a_known_mistake():
+    def by_range(X, y, smallest):
+        return scan(X, y, lambda part: np.ptp(part) if len(part) >= smallest and len(part) < len(y) else math.inf)
+
+    assert named(CATALOGUE.get("best_regression_split"), by_range) == ""
 
 
 def test_a_general_text_names_the_group_and_a_dropped_mistake_has_none():

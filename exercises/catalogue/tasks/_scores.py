@@ -59,7 +59,6 @@ BY_ENTROPY = partial(impurity, measure=entropy_of)
 CLASSIFYING: Scores = {
     RIGHT: [impurity],
     "used_entropy": [BY_ENTROPY],
-    "used_error_rate": [partial(impurity, measure=error_of)],
     "used_gain_ratio": [gain_ratio],
     "unweighted_children": [partial(impurity, weighted=False)],
 }
@@ -81,5 +80,6 @@ VOTING: Scores = {
     RIGHT: [stump_errors],
     "one_sign_only": [partial(stump_errors, untried=1), partial(stump_errors, untried=-1)],
     "unweighted_count": [lambda y, weights, left: stump_errors(y, np.ones(len(y)), left)],
+    "sign_chosen_apart": [lambda y, weights, left: stump_errors(y, weights, left).min(axis=1)],
     "chosen_by_impurity": [impurity, BY_ENTROPY],
 }

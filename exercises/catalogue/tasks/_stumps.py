@@ -114,6 +114,7 @@ def mistaken_boosting(
     may_stop: bool = False,
     total_is_one: bool = False,
     restarts: bool = False,
+    averaged: bool = False,
     tolerance: float = GUARDED,
     any_split: bool = False,
     **search: Any,
@@ -123,6 +124,7 @@ def mistaken_boosting(
     `vote` scales α, and `update` scales it further where it moves the weights. With `uneven`, a stump of sign +1 moves
     them as if the next value up were on its left. With `may_stop`, the run ends once every row is classified right.
     With `total_is_one`, nothing is divided by the total weight. With `restarts`, each update starts from equal weights.
+    With `averaged`, the error is divided by the number of rows.
     """
     equal = np.full(len(y), 1 / len(y))
 
@@ -132,7 +134,7 @@ def mistaken_boosting(
             best = mistaken_stumps(X, y, weights, **search)
             stump = best.example if chosen is None else chosen[index]
             agreement = y * votes_of(stump, X)
-            error = weights[agreement < 0].sum()
+            error = weights[agreement < 0].sum() / (len(y) if averaged else 1)
             alpha = vote * math.log((1 - error) / error) / 2
             yield stump, alpha
             # A wrong α refutes most variants, so the slower check of the stump comes after it.

@@ -12,6 +12,7 @@ from gabarito.exercises import Accepts, AnyOf, Rng, task
 from gabarito.exercises.catalogue.tasks._answers import (
     SLACK,
     TREE_LIBRARIES,
+    lowest,
     one_from_each,
 )
 from gabarito.exercises.catalogue.tasks._draws import (
@@ -46,6 +47,7 @@ from gabarito.exercises.catalogue.tasks._stumps import (
     mistaken_boosting,
     mistaken_stumps,
     stump_choice,
+    votes_of,
     with_lowered_threshold,
 )
 from gabarito.exercises.catalogue.tasks.splits import EXAMPLE_TABLE, candidate_thresholds
@@ -302,6 +304,12 @@ best_stump.vary(
 inspect_search(best_stump, lambda stump, *case: [stump_choice(stump, *case)], VOTING)
 
 
+@best_stump.mistake
+def abstains_on_threshold(X: Any, y: Any, weights: Any) -> AnyOf:
+    stumps = [(j, value, sign) for j, column in enumerate(X.T) for value in np.unique(column) for sign in (-1, 1)]
+    return AnyOf(lowest(stumps, lambda stump: weights[stump[2] * np.sign(stump[1] - X[:, stump[0]]) != y].sum()))
+
+
 def strict_threshold(stump: Any, *_arguments: Any, signs: tuple[int, ...] = (-1, 1)) -> Any:
     return with_lowered_threshold(stump, signs)
 
@@ -412,6 +420,14 @@ def stump_signs_ignored(stumps: Any, alphas: Any, X: Any) -> AnyOf:
     scores = committee_scores([(feature, threshold, 1) for feature, threshold, _ in stumps], alphas, X)
     strict = committee_scores([with_lowered_threshold((*stump[:2], 1), (1,)) for stump in stumps], alphas, X)
     return AnyOf(signs_of(each, tied=(-1, 0, 1)) for each in (scores, -scores, strict, -strict))
+
+
+@adaboost_predict.mistake
+def one_side_silent(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    votes, signs = np.array([votes_of(stump, X) for stump in stumps]), np.array(stumps)[:, 2:]
+    return AnyOf(
+        signs_of(alphas @ (votes * (votes == side)), tied=(tie,)) for side in (signs, -signs) for tie in (0, 1, -1)
+    )
 
 
 @adaboost_predict.mistake
@@ -554,6 +570,7 @@ fit_adaboost.vary(
     only_mistakes_scaled=[{"update": 0.5}],
     update_compares_otherwise=[{"uneven": True}],
     weights_not_normalised=[{"total_is_one": True}],
+    divided_by_count=[{"averaged": True}],
     old_weights_dropped=[{"restarts": True}],
     one_sign_only=ONE_SIGN,
 )

@@ -197,7 +197,7 @@ best_split.vary(
     used_entropy=[{"measure": entropy_of}],
     used_error_rate=[{"measure": error_of}],
 )
-inspect_search(best_split, one_split, CLASSIFYING)
+inspect_search(best_split, one_split, CLASSIFYING | {"used_error_rate": [partial(impurity, measure=error_of)]})
 best_split.assumption(assumes_two_labels)
 
 
