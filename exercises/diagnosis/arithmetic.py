@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gabarito.exercises.diagnosis.data import numbers_in, with_numbers
+from gabarito.exercises.diagnosis.data import is_number, numbers_in, with_numbers
 from gabarito.exercises.diagnosis.evidence import Evidence
 from gabarito.exercises.expected import Accepts, admits, example_of, examples_of
 from gabarito.exercises.standalone.values import close, plain
@@ -49,11 +49,14 @@ class Distortion:
         is_changed = scale != 1 or self.shift
         undone = with_numbers(value, lambda number: (number - self.shift) / scale) if is_changed else value
 
+        def is_within(got: float, target: float) -> bool:
+            return abs(got - target) < max(self.margin / abs(scale), self.relative_margin * abs(target))
+
         def near(got: Any, target: Any) -> bool:
-            return close(_zeroed(got), _zeroed(target := plain(target)), 0) and all(
-                abs(a - b) < max(self.margin / abs(scale), self.relative_margin * abs(b))
-                for a, b in zip(numbers_in(got), numbers_in(target), strict=False)
-            )
+            if is_number(got) and is_number(target):  # This is the usual case, and much quicker.
+                return is_within(got, target)
+            target = plain(target)
+            return all(map(is_within, numbers_in(got), numbers_in(target))) and close(_zeroed(got), _zeroed(target), 0)
 
         if evidence.gives(solution, index, undone):
             return True
@@ -71,6 +74,7 @@ class Numbers:
         wrong = [(abs(n), i, place) for i in evidence.wrong for place, n in enumerate(found.get(i, []))]
         _, self._index, self._place = max(wrong, default=(0, -1, 0))
         self._largest = found[self._index][self._place] if wrong else 0.0
+        self._lengths_vary = len({_length(evidence, index) for index in evidence.usable}) > 1
         self._varied = len(set(self._all)) >= _FEWEST_VALUES
         self._precisions = list(self._lost_precision()) if self._varied else []
 
@@ -82,18 +86,19 @@ class Numbers:
             return
         yield from self._precisions
         yield Distortion(["complement"], shift=1, negated=True)
-        for example in examples_of(self._evidence.expected(solution, self._index)):
-            for target in numbers_in(plain(example))[self._place : self._place + 1]:
-                if self._varied:
-                    shift = self._largest - target
-                    yield Distortion(["off_by_one" if math.isclose(abs(shift), 1) else "constant_shift"], shift=shift)
-                if target and 1 / _LARGEST_FACTOR < abs(ratio := self._largest / target) < _LARGEST_FACTOR:
-                    yield from self._scalings(ratio)
+        examples = examples_of(self._evidence.expected(solution, self._index))
+        targets = (each for example in examples for each in numbers_in(plain(example))[self._place : self._place + 1])
+        # A shift measured from NaN would turn every result into NaN, and so fit a solution that fails.
+        for target in dict.fromkeys(filter(math.isfinite, targets)):
+            if self._varied:
+                shift = self._largest - target
+                yield Distortion(["off_by_one" if math.isclose(abs(shift), 1) else "constant_shift"], shift=shift)
+            if target and 1 / _LARGEST_FACTOR < abs(ratio := self._largest / target) < _LARGEST_FACTOR:
+                yield from self._scalings(ratio)
 
     def _scalings(self, ratio: float) -> Iterator[Distortion]:
         length = _length(self._evidence, self._index)
-        lengths_vary = len({_length(self._evidence, index) for index in self._evidence.usable}) > 1
-        for power in _BY_LENGTH if self._varied and lengths_vary else [0]:
+        for power in _BY_LENGTH if self._varied and self._lengths_vary else [0]:
             factor, names = ratio / length**power, _BY_LENGTH[power]
             usual = min(_FACTORS, key=lambda usual: abs(usual - abs(factor)))
             factors = {

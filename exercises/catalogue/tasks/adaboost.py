@@ -12,6 +12,7 @@ from gabarito.exercises import Accepts, AnyOf, Rng, task
 from gabarito.exercises.catalogue.tasks._answers import (
     SLACK,
     TREE_LIBRARIES,
+    lowest,
     one_from_each,
 )
 from gabarito.exercises.catalogue.tasks._draws import (
@@ -27,19 +28,26 @@ from gabarito.exercises.catalogue.tasks._draws import (
     tied_table,
     until,
 )
+from gabarito.exercises.catalogue.tasks._rounds import inspect_rounds
+from gabarito.exercises.catalogue.tasks._scans import inspect_search
+from gabarito.exercises.catalogue.tasks._scores import VOTING
 from gabarito.exercises.catalogue.tasks._slips import (
     assumes_distinct_values,
     assumes_no_constant_feature,
     assumes_total_of_one,
     features_from_one,
     not_normalised,
-    wrong_after_first_round,
 )
 from gabarito.exercises.catalogue.tasks._stumps import (
     boosted_stumps,
+    boosting_choices,
     committee_scores,
+    flipped_from_one,
     least_error_stumps,
+    mistaken_boosting,
     mistaken_stumps,
+    stump_choice,
+    votes_of,
     with_lowered_threshold,
 )
 from gabarito.exercises.catalogue.tasks.splits import EXAMPLE_TABLE, candidate_thresholds
@@ -143,6 +151,18 @@ def logarithm_missing(error: float) -> AnyOf:
     return AnyOf([odds, odds / 2, math.sqrt(odds), 1 / odds])
 
 
+@adaboost_alpha.mistake
+def ratio_miswritten(error: float) -> AnyOf:
+    return AnyOf(
+        [
+            -math.log(error) / 2,
+            math.log(1 - error) / error / 2,
+            math.log(1 - error) / math.log(error) / 2,
+            math.log((1 + error) / (1 - error)) / 2,
+        ]
+    )
+
+
 adaboost_alpha.vary(
     lambda error, above, below: math.log((1 - error + above) / (error + below)) / 2,
     rare=["guard_added"],
@@ -219,6 +239,22 @@ def alpha_recomputed(weights: Any, y: Any, predictions: Any, alpha: float) -> An
     return reference.update_weights(weights, y, predictions, reference.adaboost_alpha(error))
 
 
+@update_weights.mistake
+def alpha_as_factor(weights: Any, y: Any, predictions: Any, alpha: float) -> AnyOf:
+    missed = y != predictions
+    factors = [(1, alpha), (alpha, 1), (1 + alpha, 1 - alpha), (1 + alpha, 1)]
+    scaled = [weights * np.where(missed, *pair) for pair in factors]
+    return AnyOf([*(each / each.sum() for each in scaled), *scaled])
+
+
+@update_weights.mistake
+def margin_incomplete(weights: Any, y: Any, predictions: Any, alpha: float) -> AnyOf:
+    ones = np.ones(len(y), dtype=int)
+    return AnyOf(
+        reference.update_weights(weights, each, ones, sign * alpha) for each in (y, predictions) for sign in (1, -1)
+    )
+
+
 @update_weights.assumption
 def assumes_positive_alpha(weights: Any, y: Any, predictions: Any, alpha: float) -> bool:
     return alpha > 0
@@ -254,17 +290,24 @@ def best_stump(X: Any, y: Any, weights: Any) -> Accepts:
     return least_error_stumps(X, y, weights)
 
 
-ONE_SIGN = [{"signs_tried": (1,)}, {"signs_tried": (-1,)}]
-BY_IMPURITY = [{"criterion": "gini"}, {"criterion": "entropy"}]
+ONE_SIGN, BY_IMPURITY = (
+    [{"score": score} for score in VOTING[name]] for name in ("one_sign_only", "chosen_by_impurity")
+)
 best_stump.vary(
     mistaken_stumps,
-    rare=["few_thresholds", "chosen_by_impurity", "total_taken_for_one"],
-    total_taken_for_one=[{"flipped_sign": 1}, {"flipped_sign": -1}],
+    rare=["chosen_by_impurity", "total_taken_for_one"],
+    total_taken_for_one=[{"score": partial(flipped_from_one, sign=sign)} for sign in (1, -1)],
     unweighted_count=[{"weighted": False}],
     one_sign_only=ONE_SIGN,
-    few_thresholds=[{"few": True}],
     chosen_by_impurity=BY_IMPURITY,
 )
+inspect_search(best_stump, lambda stump, *case: [stump_choice(stump, *case)], VOTING)
+
+
+@best_stump.mistake
+def abstains_on_threshold(X: Any, y: Any, weights: Any) -> AnyOf:
+    stumps = [(j, value, sign) for j, column in enumerate(X.T) for value in np.unique(column) for sign in (-1, 1)]
+    return AnyOf(lowest(stumps, lambda stump: weights[stump[2] * np.sign(stump[1] - X[:, stump[0]]) != y].sum()))
 
 
 def strict_threshold(stump: Any, *_arguments: Any, signs: tuple[int, ...] = (-1, 1)) -> Any:
@@ -341,8 +384,8 @@ def unweighted_vote(stumps: Any, alphas: Any, X: Any) -> Accepts:
 
 
 @adaboost_predict.mistake
-def scores_returned(stumps: Any, alphas: Any, X: Any) -> Any:
-    return committee_scores(stumps, alphas, X)
+def scores_returned(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    return AnyOf(committee_scores(stumps, alphas, X) / divisor for divisor in (1, alphas.sum()))
 
 
 def strict_votes(stumps: Any, alphas: Any, X: Any, signs: tuple[int, ...]) -> Accepts:
@@ -360,6 +403,46 @@ adaboost_predict.vary(
 @adaboost_predict.mistake
 def tie_gives_zero(stumps: Any, alphas: Any, X: Any) -> Accepts:
     return signs_of(committee_scores(stumps, alphas, X), tied=(0,))
+
+
+def abstaining_votes(stumps: Any, alphas: Any, X: Any, tie: int) -> Accepts:
+    strict = [with_lowered_threshold(stump, (-1, 1)) for stump in stumps]
+    return signs_of(committee_scores(stumps, alphas, X) + committee_scores(strict, alphas, X), tied=(tie,))
+
+
+adaboost_predict.vary(
+    abstaining_votes, rare=["abstains_on_threshold"], abstains_on_threshold=[{"tie": tie} for tie in (-1, 0, 1)]
+)
+
+
+@adaboost_predict.mistake
+def stump_signs_ignored(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    scores = committee_scores([(feature, threshold, 1) for feature, threshold, _ in stumps], alphas, X)
+    strict = committee_scores([with_lowered_threshold((*stump[:2], 1), (1,)) for stump in stumps], alphas, X)
+    return AnyOf(signs_of(each, tied=(-1, 0, 1)) for each in (scores, -scores, strict, -strict))
+
+
+@adaboost_predict.mistake
+def one_side_silent(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    votes, signs = np.array([votes_of(stump, X) for stump in stumps]), np.array(stumps)[:, 2:]
+    return AnyOf(
+        signs_of(alphas @ (votes * (votes == side)), tied=(tie,)) for side in (signs, -signs) for tie in (0, 1, -1)
+    )
+
+
+@adaboost_predict.mistake
+def one_stump_decides(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    return AnyOf(committee_scores([stumps[index]], [1], X) for index in (-1, 0, alphas.argmax()))
+
+
+@adaboost_predict.mistake
+def compared_with_half(stumps: Any, alphas: Any, X: Any) -> AnyOf:
+    return AnyOf(signs_of(committee_scores(stumps, alphas, X) - bar) for bar in (alphas.sum() / 2, 0.5))
+
+
+@adaboost_predict.assumption
+def assumes_off_thresholds(stumps: Any, alphas: Any, X: Any) -> bool:
+    return not any((X[:, feature] == threshold).any() for feature, threshold, _ in stumps)
 
 
 @adaboost_predict.correction
@@ -408,6 +491,31 @@ def signs_for_scores(y: Any, scores: Any) -> float:
     return reference.exponential_loss(y, np.sign(scores))
 
 
+@exponential_loss.mistake
+def reduced_before_exponential(y: Any, scores: Any) -> AnyOf:
+    margins = y * scores
+    return AnyOf([np.exp(-margins.mean()), np.exp(-margins.sum()), np.exp(-margins.sum()) / len(y)])
+
+
+@exponential_loss.mistake
+def logarithm_taken(y: Any, scores: Any) -> AnyOf:
+    losses = np.exp(-y * scores)
+    return AnyOf([np.log1p(losses).mean(), np.log(losses.mean()), np.log(losses.sum())])
+
+
+@exponential_loss.mistake
+def labels_zero_and_one_used(y: Any, scores: Any) -> AnyOf:
+    return AnyOf(
+        [np.exp(-(y > 0).astype(int) * scores).mean(), (y * np.exp(-scores) + (1 - y) * np.exp(scores)).mean()]
+    )
+
+
+@exponential_loss.mistake
+def difference_for_margin(y: Any, scores: Any) -> AnyOf:
+    gap = y - scores
+    return AnyOf(np.exp(sign * each).mean() for each in (np.abs(gap), gap, gap**2) for sign in (1, -1))
+
+
 @exponential_loss.assumption
 def assumes_small_margins(y: Any, scores: Any) -> bool:
     return bool(np.abs(scores).max() <= 3)
@@ -450,19 +558,24 @@ def fit_adaboost(X: Any, y: Any, n_rounds: int) -> Accepts:
 
 
 fit_adaboost.vary(
-    boosted_stumps,
-    rare=["few_thresholds", "chosen_by_impurity", "update_compares_otherwise", "stops_early"],
+    mistaken_boosting,
+    rare=["update_compares_otherwise", "stops_early", "alphas_imprecise"],
     stops_early=[{"may_stop": True}],
     alpha_without_half=[{"vote": 2}, {"vote": 2, "update": 0.5}],
     wrong_logarithm=[{"vote": 1 / math.log(2)}, {"vote": 1 / math.log(10)}],
+    alpha_shrunk=[{"vote": 0.5}, {"vote": 0.1}],
+    alphas_imprecise=[{"tolerance": 0.006}],
     weights_never_change=[{"update": 0}],
     update_flipped=[{"update": -1}],
     only_mistakes_scaled=[{"update": 0.5}],
     update_compares_otherwise=[{"uneven": True}],
+    weights_not_normalised=[{"total_is_one": True}],
+    divided_by_count=[{"averaged": True}],
+    old_weights_dropped=[{"restarts": True}],
     one_sign_only=ONE_SIGN,
-    few_thresholds=[{"few": True}],
-    chosen_by_impurity=BY_IMPURITY[:1],
 )
+inspect_search(fit_adaboost, boosting_choices, VOTING, in_rounds=True)
+inspect_rounds(fit_adaboost, mistaken_boosting, lambda answer: [part[:1] for part in answer])
 
 
 @fit_adaboost.correction
@@ -476,6 +589,5 @@ def strict_thresholds(answer: Any, *_arguments: Any, signs: tuple[int, ...] = (-
     return [with_lowered_threshold(stump, signs) for stump in stumps], alphas
 
 
-fit_adaboost.correction(strict_thresholds, partial(strict_thresholds, signs=(-1,)))
-fit_adaboost.assumption(wrong_after_first_round)
+fit_adaboost.correction(strict_thresholds, *(partial(strict_thresholds, signs=(sign,)) for sign in (-1, 1)))
 fit_adaboost.assumption(assumes_distinct_values)
