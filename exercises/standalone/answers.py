@@ -1,7 +1,7 @@
 """Reads one typed answer. The text is parsed, never executed.
 
-The practice site gets `PATTERNS` and `NOTATION` as they are, so they use only what Python's and JavaScript's regular
-expressions share. `practice_answers.js` repeats the functions.
+The practice site gets `PATTERNS`, `NOTATION` and `GROUPING` as they are, so they use only what Python's and
+JavaScript's regular expressions share. `practice_answers.js` repeats the functions.
 """
 
 import contextlib
@@ -30,6 +30,7 @@ PATTERNS = {
 NOTATION = [
     (r"\\begin\{[pb]?matrix\}|\\end\{[pb]?matrix\}|\\left|\\right", " "),
     (r"\\\\|&", ";"),
+    (r"(?<![a-z])(?:r|us) ?\\?\$|[€£]|(?<=[\d ])(?:reais|real|dolar(?:es)?|dollars?|euros?)(?![a-z])", " "),
     (r"\\[,;! ()\[\]]|\$|^\*+|\*+(?=\.?$)", " "),
     (r"\{,\}", ","),
     (r"\\%", "%"),
@@ -45,6 +46,12 @@ NOTATION = [
     (r" ?(?:[x×*·⋅]|\\times|\\cdot) ?10\^", "x10^"),
     (r" ?[/⁄∕÷] ?", "/"),
     (r" %", "%"),
+]
+# Numbers in which a character can only be there to group the digits, so it is dropped. `1.234` is not among them.
+GROUPING = [
+    (r"^[-+]?[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,})$", "."),
+    (r"^[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})$", ","),
+    (r"^[-+]?(?:[1-9]\d{0,2}(?: \d{3})+(?:[.,]\d+)?|0[.,] \d+|\d+[.,] 0\d+)$", " "),
 ]
 _NUMBER, _LABEL, _LEAD_IN = (re.compile(PATTERNS[name]) for name in ("number", "label", "lead_in"))
 _REWRITES = [(re.compile(pattern), replacement) for pattern, replacement in NOTATION]
@@ -113,8 +120,13 @@ def _bare(text: str) -> str:
     return text.lstrip(_OPENING).rstrip(_CLOSING)
 
 
+def _ungrouped(text: str) -> str:
+    return next((text.replace(mark, "") for pattern, mark in GROUPING if re.match(pattern, text)), text)
+
+
 def _number(text: str) -> float:
-    match = _NUMBER.match(re.sub(r"^([-+]) ?\(?", r"\1", _bare(text)))
+    text = re.sub(r"^([-+]) ?\(?", r"\1", _bare(text))
+    match = _NUMBER.match(text) or _NUMBER.match(_ungrouped(text))
     if not match:
         raise Unreadable
     written = match[1] or f"{match[3]}{match[4] or 1}e{match[5]}"

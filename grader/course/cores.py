@@ -112,6 +112,13 @@ def _serve(setup: Setup[Item, Outcome], items: Sequence[Item], taken: Any, paren
     except Exception as error:
         error.add_note(f"In a worker process:\n{traceback.format_exc()}")
         parent.send(error)
+    finally:
+        # An item's own code may have left a pool, as joblib does, and Python would wait for it before exiting.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        for child in multiprocessing.active_children():
+            child.kill()
+        sys.stdout.flush()
+        os._exit(0)
 
 
 def _take(taken: Any) -> int:

@@ -24,6 +24,8 @@ class Course:
 
     def __init__(self, root: Path | str) -> None:
         self.root = Path(root).resolve()
+        if not self.root.is_dir():
+            raise InputError(f"{self.root}: there is no such folder. `gabarito init DIR` makes a course.")
         self.plain = not (self.root / SETTINGS_FILE).exists()
         self.settings = Settings() if self.plain else read_settings(self.root / SETTINGS_FILE)
         self.layout = Layout(self.root)

@@ -7,7 +7,18 @@ from gabarito.errors import InputError
 from gabarito.grader.course.course import SETTINGS_FILE, Course
 from gabarito.grader.course.layout import CONFIG_FILE, Step
 
-_OUR_FOLDERS = ("assignments", "items", "records", "solutions", "handouts", "collected", "reports", "exports", ".git")
+_OUR_FOLDERS = (
+    "assignments",
+    "items",
+    "records",
+    "marks",
+    "solutions",
+    "handouts",
+    "collected",
+    "reports",
+    "exports",
+    ".git",
+)
 _STUDENTS_STEPS: tuple[Step, ...] = ("submitted", "autograded", "feedback")
 
 

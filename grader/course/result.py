@@ -75,10 +75,10 @@ class ItemResult(_Diagnosed, kw_only=True):
         """Its id within its notebook, which is also the name of the cell that comments go on."""
         return self.id.removeprefix(f"{self.notebook}/")
 
-    def hold(self, reason: str, language: str) -> None:
+    def hold(self, reason: str, language: str, **values: object) -> None:
         """Leaves the score to a marker. `reason` is the id of the notice that says why."""
         self.verdict = "manual"
-        self.notices.append(notice(reason, language, item=self.id))
+        self.notices.append(notice(reason, language, item=self.id, **values))
 
     @property
     def annulled(self) -> bool:

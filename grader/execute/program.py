@@ -59,7 +59,7 @@ class Program:
         self.cells = cells
         modules = (data.decode(errors="replace") for name, data in workspace.files.items() if name.endswith(".py"))
         self._code = "\n".join([*cells, *modules])
-        self.refusals: list[Refusal] = []  # while loading
+        self._refusals: list[tuple[int, Refusal]] = []  # while loading, each with its cell
         self._process: Process | None = None
         self._loaded = 0
         self._reports: dict[int, wire.CellLoaded] = {}
@@ -104,6 +104,11 @@ class Program:
     @property
     def missing(self) -> set[str]:
         return {module for report in self._reports.values() for module in report.missing}
+
+    def refusals(self, task: str | None = None) -> list[Refusal]:
+        """What was refused while loading. For a `task`, the cells that are about other tasks are left out."""
+        about = {number: {*report.defined, *report.errors} for number, report in self._reports.items()}
+        return [each for cell, each in self._refusals if not task or not about.get(cell) or task in about[cell]]
 
     def notices(self, language: str) -> list[Notice]:
         """What was left out, and why."""
@@ -201,7 +206,7 @@ class Program:
             budget.ran_away(running, stop.reason, process.spent())
             raise
         finally:
-            self.refusals += process.take_refusals()
+            self._refusals += [(number, refusal) for refusal in process.take_refusals()]
         self._reports[number] = reply
         self._loaded += 1
 

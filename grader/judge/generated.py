@@ -25,7 +25,7 @@ from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.kinds.work import MissingLibrary, Work
 
 _SETTLED = ("correct", "manual", "grader_fault")  # verdicts that hold whichever handout was answered
-_TOLD_TO_INSTRUCTOR = ("needs_reading", "older_handout", "missing_picture")
+_TOLD_TO_INSTRUCTOR = ("needs_reading", "no_such_function", "older_handout", "missing_picture")
 
 
 class _Reading(NamedTuple):

@@ -16,7 +16,13 @@ from gabarito.grader.execute.refusals import NOTICE_PREFIX
 from gabarito.grader.judge.job import Plan
 
 _ADVICE = {
-    "refused_read": "List its folder in `readable_folders`, or put the file beside the source notebook.",
+    "refused_read": (
+        'Put the file beside the source notebook, or list its folder: `readable_folders = ["data"]` in course.toml, or '
+        '`c.Gabarito.readable_folders = ["data"]` in nbgrader_config.py.'
+    ),
+    "cpu": "Raise `cpu_seconds`.",
+    "wall": "Raise `wall_seconds`.",
+    "memory": "Raise `memory_mb`.",
     "refused_import": "Add it to `libraries` in course.toml.",
     "refused_network": "Put the data beside the source notebook.",
 }

@@ -1,6 +1,7 @@
 """Sets and clears manual marks, extra credit and comments. They go into `marks/`, and from there to formgrader."""
 
 import math
+from decimal import Decimal
 from numbers import Real
 
 from gabarito.errors import InputError, nearest
@@ -102,13 +103,14 @@ class _Marking:
         item = self.item.result
         if value is None:
             return None
-        if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= most or value == math.inf:
+        number = float(value) if isinstance(value, Real | Decimal) and not isinstance(value, bool) else math.nan
+        if not 0 <= number <= most or number == math.inf:
             limits = "0 or more" if most == math.inf else f"from 0 to {most:g}"
             raise InputError(f"{self._path}: {what} for '{item.id}' is a number {limits}, not {value!r}.")
         if item.annulled or self.item.override_reason:
             why = "annulled" if item.annulled else f"overridden for {self._student}"
             raise InputError(f"{self._path}: '{item.id}' is {why}, so {what} would not count.")
-        return float(value)
+        return number
 
     def text(self, value: object, what: str) -> str | None:
         if value is None:

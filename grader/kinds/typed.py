@@ -1,5 +1,6 @@
 """What the kinds share whose answers are typed into fields."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 
@@ -10,6 +11,8 @@ from gabarito.grader.decode.answers import Answers
 from gabarito.grader.kinds.explanation import AnswerRow
 from gabarito.grader.kinds.question import Answer, Field, Question
 from gabarito.grader.kinds.work import Work
+
+_WORDY = re.compile(r"\D*\d+(?:[.,]\d+)*\D*")
 
 
 class TypedQuestion(Question):
@@ -28,9 +31,14 @@ class TypedQuestion(Question):
 
     def judge(self, work: Work) -> ItemResult:
         result = self.judge_fields(work.answers.typed[self.id])
-        if self.id in work.answers.unread and result.verdict != "correct":
+        if result.verdict != "correct" and (self.id in work.answers.unread or self._has_number_in_words(result)):
             result.hold("needs_reading", self.language)
         return result
+
+    def _has_number_in_words(self, result: ItemResult) -> bool:
+        """Whether an unreadable answer is one number with words, like `12 years`. Only a person knows what they mean."""
+        unreadable = [part for part in result.parts if part.verdict == "unreadable"]
+        return any(self.forms()[part.name]["kind"] == "number" and _WORDY.fullmatch(part.typed) for part in unreadable)
 
     def judge_paper(self, work: Work, mark: float | None) -> ItemResult:
         return self.judge(work)

@@ -101,7 +101,7 @@ def _check_tasks(
         program.loaded()
         for id, check in tasks.items():
             checked.items[id] = _try_examples(program, check, settings, phrases)
-        told = [*program.notices(settings.language), *refusal_notices(program.refusals, settings.language)]
+        told = [*program.notices(settings.language), *refusal_notices(program.refusals(), settings.language)]
         checked.notices += [each.text for each in told]
 
 

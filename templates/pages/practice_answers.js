@@ -36,7 +36,9 @@ function plainNotation(text) {
 }
 
 function parseNumber(text) {
-  const match = NUMBER.exec(strip(text, OPENING, CLOSING).replace(/^([-+]) ?\(?/, "$1"));
+  const bare = strip(text, OPENING, CLOSING).replace(/^([-+]) ?\(?/, "$1");
+  const grouping = GRAMMAR.grouping.find(([pattern]) => new RegExp(pattern).test(bare));
+  const match = NUMBER.exec(grouping ? bare.replaceAll(grouping[1], "") : bare);
   if (!match) throw new Unreadable();
   const written = match[1] ?? `${match[3]}${match[4] ?? 1}e${match[5]}`;
   const [top, bottom] = [written, match[2] ?? "1"].map((part) => Number(part.replace(",", ".")));

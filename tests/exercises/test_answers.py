@@ -41,7 +41,7 @@ def test_a_point_is_never_a_thousands_separator():
 
 @pytest.mark.parametrize(
     "text",
-    ["abc", "1/0", "nan", "inf", "1e999", "1.000,5", "0.2 0.3", "0.2 or 0.3", "1+1", "np.log(2)", "10²", "-", "1_0"],
+    ["abc", "1/0", "nan", "inf", "1e999", "1.00,5", "0.2 0.3", "0.2 or 0.3", "1+1", "np.log(2)", "10²", "-", "1_0"],
 )
 def test_what_is_not_one_number_is_unreadable(text):
     with pytest.raises(Unreadable):

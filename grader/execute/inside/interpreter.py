@@ -41,6 +41,14 @@ def patch_interpreter() -> None:
         setattr(module, name, replacement)
 
 
+def limit_joblib_to_the_cores() -> None:
+    """Each of joblib's workers imports scikit-learn anew, so `n_jobs=8` would use up a task's CPU time by itself."""
+    if joblib := sys.modules.get("joblib"):
+        backend = joblib.parallel.LokyBackend
+        asked_for = backend.effective_n_jobs
+        backend.effective_n_jobs = lambda self, n_jobs: min(asked_for(self, n_jobs), os.cpu_count() or 1)
+
+
 def seed_randomness() -> None:
     """Makes unseeded randomness repeat from one grading to the next."""
     _entropy.seed(1)

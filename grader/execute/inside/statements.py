@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from gabarito.grader.execute.inside.interpreter import limit_joblib_to_the_cores
 from gabarito.grader.execute.inside.outputs import outputs, restore_streams
 from gabarito.grader.execute.inside.salvage import parse_cell
 from gabarito.grader.execute.inside.shell import Shell, describe, missing_module
@@ -29,6 +30,7 @@ class Statements:
         self._definitions: dict[str, dict[int, Any]] = {task: {} for task in tasks}  # by task, and then by cell
         self._written: set[str] = set()  # tasks with a definition of the student's own, and not just an import
         shell.user_ns.update(np=np, gabarito_check=lambda *_: None, gabarito_show=lambda *_: None)
+        limit_joblib_to_the_cores()
         for name in ("timeit", "matplotlib"):
             shell.magics_manager.magics["line"][name] = lambda line: None
 

@@ -112,7 +112,8 @@ class TaskQuestion(CatalogueQuestion):
         judge = FunctionJudge(self, self.item, self.cases(program.digest), self.shortcuts, program)
         result = judge.judge(own_cells, wrong_needs)
         if result.verdict != "correct" and self._has_other_work(work.answers):
-            result.hold("needs_reading", self.language)
+            result.hold("no_such_function", self.language, function=self.use)
+            result.answer = result.answer or "\n\n".join(cell.source for cell in own)[:100_000]
         return result
 
     def model_cells(self) -> list[str]:

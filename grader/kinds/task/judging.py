@@ -50,8 +50,10 @@ class FunctionJudge:
         if not versions:
             return self._undefined()
         best = self._best_of(versions)
-        if best.assessment.share < 1 and (raised := [o for o in best.calls.outcomes if isinstance(o, Raised)]):
-            unresolved = any(each.message.startswith("NameError") for each in raised)
+        raised = [each.message for each in best.calls.outcomes if isinstance(each, Raised)]
+        # The name that it lacks may be one that another task's cell failed to import.
+        unresolved = any(message.startswith("NameError") for message in raised)
+        if best.assessment.share < 1 and raised:
             self._raise_if_missing(best.calls.missing | (program.missing if unresolved else set()))
         result = self._result(best)
         if result.verdict != "correct" and wrong_needs:
@@ -65,7 +67,8 @@ class FunctionJudge:
         if len({version.cell for version in versions}) > 1:
             result.notices.append(notice("several_definitions", question.language, item=question.use))
         if result.verdict != "correct":
-            result.notices += refusal_notices([*program.refusals, *best.calls.refusals], question.language)
+            loading = program.refusals(None if unresolved else question.use)
+            result.notices += refusal_notices([*loading, *best.calls.refusals], question.language)
         return result
 
     def _undefined(self) -> ItemResult:
@@ -76,7 +79,7 @@ class FunctionJudge:
         result = question.result(0, "error")
         result.answer = program.broken_source_of(question.use)
         result.notices = [notice("not_defined", question.language, item=question.use, error=error)]
-        result.notices += refusal_notices(program.refusals, question.language)
+        result.notices += refusal_notices(program.refusals(), question.language)
         return result
 
     def _best_of(self, versions: list[Version], **options: Any) -> _Trial:

@@ -9,6 +9,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.course.embargo import Embargo
 from gabarito.grader.course.result import ItemResult, Notice, Result
+from gabarito.grader.execute.refusals import NOTICE_PREFIX
 from gabarito.grader.keep.item_standing import ItemStanding, ItemStep
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
@@ -50,6 +51,10 @@ class Card:
     def lost(self) -> float:
         """The item's own points that were not earned."""
         return 0 if self.score is None else max(half_up(self.max_score - max(self.score, 0)), 0)
+
+    @property
+    def was_refused(self) -> bool:
+        return any(notice.id.startswith(NOTICE_PREFIX) for notice in self.notices)
 
     @property
     def deducted(self) -> float:

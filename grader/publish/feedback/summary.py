@@ -45,6 +45,8 @@ class Advice:
             return "blank"
         if card.verdict in ("blank", "timeout", "memory"):
             return card.verdict
+        if card.was_refused:
+            return "refused"
         return card.explanation.advice or ("comment" if card.comment else "again")
 
 

@@ -17,6 +17,7 @@ GRAMMAR = {
     "longest": answers.LONGEST_ANSWER,
     "quotes": answers.QUOTES.pattern,
     "patterns": answers.PATTERNS,
+    "grouping": answers.GROUPING,
     "notation": [[pattern, replacement.replace("\\", "$")] for pattern, replacement in answers.NOTATION],
 }
 

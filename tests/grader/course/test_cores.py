@@ -98,3 +98,13 @@ def test_workers_can_use_scikit_learn_after_the_parent_has():
         print(len(list(cores.on_all_cores(lambda k: KMeans(k, random_state=0).fit(points).n_iter_, [2] * 4, batch=1))))
     """
     assert run(script, OMP_NUM_THREADS="2")[0] == "4\n"
+
+
+def test_a_worker_that_left_a_pool_running_still_ends():
+    code = """
+from joblib import Parallel, delayed
+from gabarito.grader.course.cores import in_workers
+from contextlib import nullcontext
+print(sum(in_workers(lambda: nullcontext(lambda n: Parallel(2)([delayed(abs)(n)] * 2)[0]), [-1, -2], 2)))
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60).stdout == "3\n"

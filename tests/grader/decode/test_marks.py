@@ -10,7 +10,7 @@ from gabarito.grader.decode.answers import code_cells, find_answers
 from gabarito.grader.decode.notebook import Notebook, SubmittedCell, read_notebook
 from gabarito.grader.run.grade import grade_class
 from gabarito.templates.phrases import say
-from support.courses import answered, hand_in, make_course, questions_of, result_of
+from support.courses import answered, hand_in, make_course, questions_of, result_of, submit
 from support.kernel import printed
 from support.notebooks import MIXED, verdicts
 
@@ -31,9 +31,9 @@ def found(source, cell_type="code", id=""):
 
 def test_an_essay_typed_at_any_place_in_its_cell_reaches_the_marker():
     blank, essay = f"{ESSAY_MARK}\n\n{PLACEHOLDER}", "First point.\n\nSecond --> point."
-    assert found(blank, "markdown").texts["why"] == ""
+    assert found(blank, "markdown").text("why", "your_text") == ""
     for place in range(len(blank) + 1):
-        text = found(blank[:place] + essay + blank[place:], "markdown", "why-answer").texts["why"]
+        text = found(blank[:place] + essay + blank[place:], "markdown", "why-answer").text("why", "your_text")
         assert "First point." in text and "Second " in text and " point." in text, place
 
 
@@ -42,7 +42,7 @@ def test_an_essay_typed_at_any_place_in_its_cell_reaches_the_marker():
 )
 def test_an_essay_on_the_line_of_the_mark_needs_no_metadata(line):
     answers = found(f"{line.format(ESSAY_MARK)}\n\n{PLACEHOLDER}\nTwo.", "markdown")
-    assert answers.texts["why"].split() == ["One.", "Two."]
+    assert answers.text("why", "your_text").split() == ["One.", "Two."]
     assert "gabarito" not in ANSWER_MARK.sub("", answers.own("why")[0].source)
 
 
@@ -78,7 +78,7 @@ def test_the_mark_of_a_question_that_is_no_longer_asked_answers_nothing():
 
 def test_what_stands_above_another_questions_mark_stays_in_its_own_cell():
     answers = found('Mine.\n# gabarito: answer qa\nc = "1"', "markdown", "why-answer")
-    assert (answers.texts["why"], answers.typed["qa"]) == ("Mine.", {"c": "1"})
+    assert (answers.text("why", "your_text"), answers.typed["qa"]) == ("Mine.", {"c": "1"})
 
 
 @pytest.mark.parametrize("template", ["{mark}{code}", "{mark} {code}", "{code}{mark}", "{mark} it's mine\n{code}"])
@@ -89,12 +89,24 @@ def test_a_function_on_the_line_of_the_mark_is_run(template):
     assert (names["gini"]([]), answers.unread) == (7, set())
 
 
-@pytest.mark.parametrize(
-    ("source", "unread"),
-    [(STUB, set()), ("def Gini(c):\n    return 1", {"gini"}), (f"{STUB}\n# def gini(c): return 1", {"gini"})],
-)
-def test_work_in_a_tasks_cell_that_defines_no_function_is_exposed(source, unread):
-    assert found(f"# gabarito: answer gini\n{source}").unread == unread
+def test_work_in_a_tasks_cell_that_defines_no_function_waits_for_a_marker(tmp_path):
+    course = make_course(tmp_path, '[[item]]\nuse = "gini"', 3)
+    answers = [STUB, "def Gini(c):\n    return 1", f"{STUB}\n# def gini(c): return 1"]
+    for student, code in zip(course.roster, answers, strict=True):
+        submit(course, student, {"gini": code})
+    grade_class(course, course.assignment("hw"))
+    items = [result_of(course, student).items[0] for student in course.roster]
+    assert [item.verdict for item in items] == ["blank", "manual", "manual"]
+    assert "nothing named gini" in items[1].notices[-1].text and "def Gini" in items[1].answer
+
+
+def test_one_number_among_unknown_words_waits_for_a_marker_and_a_hedge_does_not(tmp_path):
+    course = make_course(tmp_path, '[[item]]\nuse = "split_diagnostic"', 2)
+    for student, typed in zip(course.roster, ["0,25 (de impureza)", "0.25 or 0.3"], strict=True):
+        key = questions_of(course, student)[0].key()
+        submit(course, student, {"split_diagnostic": key | {"gini_a": typed}})
+    grade_class(course, course.assignment("hw"))
+    assert [result_of(course, student).items[0].verdict for student in course.roster] == ["manual", "partial"]
 
 
 def test_no_untouched_handout_needs_a_marker(tmp_path):
@@ -104,7 +116,9 @@ def test_no_untouched_handout_needs_a_marker(tmp_path):
         shared = write_shared_notebook(course, course.assignment(name), sheets)
         for path in (shared, course.handout_folder(name, "s001") / f"{name}.ipynb"):
             answers = find_answers(read_notebook(path.read_bytes()), [each.asked() for each in sheets["s001"]])
-            assert not (answers.unread or any(answers.typed.values()) or any(answers.texts.values()))
+            assert not (
+                answers.unread or any(answers.typed.values()) or any(each.effort(answers) for each in sheets["s001"])
+            )
 
 
 def test_the_check_and_the_grader_agree_on_answers_that_joined_the_mark(tmp_path):

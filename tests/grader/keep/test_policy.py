@@ -8,6 +8,7 @@ import pytest
 from gabarito.errors import InputError
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.keep.standings import standings
 from gabarito.grader.run.grade import grade_class
 from support.courses import answered, hand_in, make_course, questions_of, result_of, submit
@@ -136,7 +137,7 @@ def test_keys_are_released_by_a_flag_or_a_time(tmp_path):
         ("false", False),
     ):
         (course.root / "assignments/hw.toml").write_text(f"release_keys = {value}\n{ITEMS}")
-        assert course.assignment("hw").keys_released is released
+        assert embargo(course.assignment("hw")).hides_keys is not released
 
 
 def test_an_extension_never_shortens_a_postponed_deadline(tmp_path):

@@ -19,6 +19,8 @@ def result(*scores, kind="true_false", points=4):
         ItemResult(id=id, score=score, max_score=points, verdict="partial", kind=kind, notebook="hw", cell=id)
         for id, score in zip("abcde", scores, strict=False)
     ]
+    for item in items:
+        item.costly_blanks = int(kind == "true_false")
     return Result(assignment="hw", student="s", variant_of="s", items=items)
 
 

@@ -66,7 +66,7 @@ def test_it_is_handed_out_judged_and_published(tmp_path, resubmission):
 
 
 EXTENDED = "release_keys = true\ndue = 2020-01-01\nextensions.s001 = 2999-01-01"
-JUST_DUE = f"release_keys = true\ndue = {(datetime.now(UTC) - timedelta(hours=1)).isoformat()}"
+JUST_DUE = "release_keys = true\ndue = AN_HOUR_AGO"
 
 
 @pytest.mark.parametrize(
@@ -89,5 +89,6 @@ JUST_DUE = f"release_keys = true\ndue = {(datetime.now(UTC) - timedelta(hours=1)
     ],
 )
 def test_what_the_embargo_hides(tmp_path, settings, options, hidden):
+    settings = settings.replace("AN_HOUR_AGO", (datetime.now(UTC) - timedelta(hours=1)).isoformat())
     course = make_course(tmp_path, f'{settings}\n[[item]]\nuse = "essay_error_rate"', 1)
     assert embargo(course.assignment("hw"), **options)[:2] == hidden

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from support.courses import answered, hand_in, make_course, result_of, run_cli
+from gabarito.grader.assign.notebook import right_answers
+from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli
 from support.notebooks import code
 from support.plain_course import graded, nbgrader, released_with, solution, write_notebook
 
@@ -146,3 +147,19 @@ def test_tasks_with_threaded_estimators_pass_and_one_with_a_refused_library_is_a
     hand_in(course, "s001", answered(course, "s001", {"undeclared": "undeclared = lambda X, y: X.sum()"}))
     assert run_cli(course, "grade", "hw").returncode == 1
     assert [item.verdict for item in result_of(course, "s001").items] == [*["correct"] * 3, "grader_fault"]
+
+
+def test_a_refusal_is_told_on_the_task_that_met_it_and_many_joblib_workers_fit_in_the_time(tmp_path):
+    course = make_course(tmp_path, "".join(f'[[item]]\nuse = "{use}"\n' for use in ("gini", "entropy", "surprise")), 1)
+    model = right_answers(questions_of(course, "s001"))["surprise"]
+    pool = "from sklearn.utils.parallel import Parallel, delayed\nParallel(12)([delayed(abs)(1)] * 48)\n"
+    answers = {
+        "gini": "import tqdm\ndef gini(counts):\n    return tqdm.tqdm(counts)",
+        "entropy": "def entropy(*p):\n    return 7",
+        "surprise": pool + model,
+    }
+    hand_in(course, "s001", answered(course, "s001", answers))
+    run_cli(course, "grade", "hw")
+    result = result_of(course, "s001")
+    assert [[notice.id for notice in item.notices] for item in result.items] == [["refused_import"], [], []]
+    assert (result.items[2].verdict, result.notices) == ("correct", [])

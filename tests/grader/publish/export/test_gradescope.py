@@ -188,8 +188,8 @@ def test_a_courses_own_items_travel_and_their_faults_are_not_zeros(tmp_path):
     results = autograde(root, notebook_of(course, "s001"), "s001@example.org")
     assert results["score"] == 1 and results["tests"][0]["name"] == "why: Por quê"
     # This also shows that the zip's copy of Gabarito is the one that runs.
-    with (root / "source/gabarito/grader/judge/typed.py").open("a") as file:
-        file.write("def judge_exercise(*arguments):\n    raise RuntimeError('the key is 42')\n")
+    with (root / "source/gabarito/grader/kinds/exercise.py").open("a") as file:
+        file.write("ExerciseQuestion.judge_fields = lambda *_: {}['the key is 42']\n")
     results = autograde(root, notebook_of(course, "s001"), "s001@example.org")
     assert "score" not in results and "falhou em split_diagnostic" in results["output"]
     assert "the key" not in json.dumps(results)
