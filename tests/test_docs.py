@@ -99,6 +99,6 @@ def test_the_reference_names_every_option_and_setting():
         row = next(line for line in text.splitlines() if line.startswith(f"| `{name}"))
         options = {option for parameter in command.params for option in parameter.opts if option.startswith("--")}
         assert set(re.findall(r"--[\w-]+", row)) == options
-    tables = [settings.Settings, settings.Limits, settings.Late, settings.LateStep]
+    tables = [settings.Settings, settings.Limits, settings.Late, settings.LateStep, settings.TermCategory]
     tables += [assignment._File, assignment.ItemSettings, assignment.Override]
     assert [name for table in tables for name in table.__struct_encode_fields__ if f"`{name}`" not in text] == []

@@ -43,6 +43,7 @@ def export(
     scale: float | None = None,
     missing_as_zero: bool = False,
     decimal_comma: bool = False,
+    translated: bool = False,
     unconfined: bool = False,
 ) -> ExportFile:
     """Makes a file for another system, in memory. Call its `save` to write it.
@@ -56,6 +57,7 @@ def export(
         scale: Also give the grade from 0 to this, such as 10.
         missing_as_zero: Write 0 for students who handed in nothing.
         decimal_comma: Write 7,5 and semicolons, for a Brazilian spreadsheet.
+        translated: Write the headers and statuses of a CSV file in the course's language.
         unconfined: Let Gradescope grade where it cannot confine students' code.
 
     Example:
@@ -71,6 +73,7 @@ def export(
         "scale": scale,
         "missing_as_zero": missing_as_zero,
         "decimal_comma": decimal_comma,
+        "translated": translated,
         "unconfined": unconfined,
     }
     given = {option: value for option, value in options.items() if value is not None and value is not False}

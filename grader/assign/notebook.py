@@ -52,7 +52,7 @@ def heading_cell(assignment: Assignment, student: Student | None) -> Cell:
 
 def question_markdown(question: Question, number: int) -> str:
     """The whole question: heading, statement and what each field asks."""
-    points = say("handout.points", question.language, points=question.slot.points)
+    points = question.worth
     fields, previous = [], ""
     for field in question.fields():
         hint = (

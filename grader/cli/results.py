@@ -72,7 +72,8 @@ def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
     _print_list("To be marked again", [f"{id}: {item.result.id}: {item.held}" for id, item in waiting if item.held])
     _print_list("Marks rescaled", _grouped((id, _rescaling(item)) for id, item in items if item.rescaled_from))
     counts = Counter(each.status for each in run.standings)
-    if missing := [each.student.id for each in run.standings if each.status == "missing"]:
+    absent = [each.student.id for each in run.standings if each.status == "missing"]
+    if missing := [id for id in absent if assignment.is_required_of(id)]:
         click.echo(f"Missing: {', '.join(missing[:_LONGEST_LIST])}{', …' if len(missing) > _LONGEST_LIST else ''}")
     if run.left_to_nbgrader:
         click.echo(f"Skipped {len(run.left_to_nbgrader)} that nbgrader has graded; --force grades them again.")

@@ -220,7 +220,8 @@ class _Intake:
         write_file(self.folder / COLLECTED_FILE, msgspec.json.encode(collected, order="deterministic"))
         submissions = find_submissions(self.course, self.assignment, groups)
         self.report.handed_in = list(submissions)
-        self.report.missing = [each for id, each in self.directory.students.items() if id not in submissions]
+        absent = (each for id, each in self.directory.students.items() if id not in submissions)
+        self.report.missing = [each for each in absent if self.assignment.is_required_of(each.id)]
         untimed = [id for id, each in submissions.items() if not each.submitted_at and id not in collected.paper_marks]
         if untimed and self.assignment.due:
             who = ", ".join(untimed) if len(untimed) <= 10 else f"{len(untimed)} students"

@@ -21,6 +21,7 @@ class ItemSettings(StrictTable):
     use: str = ""
     id: str = ""
     points: NonNegative = 1
+    bonus: bool = False
     draw: Annotated[int, msgspec.Meta(ge=1)] | None = None
     pool: list[str] = msgspec.field(default_factory=list, name="from")
     topic: str = ""
@@ -52,6 +53,7 @@ class _File(StrictTable):
     groups: list[list[str]] = []
     weight: NonNegative | None = None
     excused: list[str] = []
+    replaces: str = ""
     override: list[Override] = []
     item: list[ItemSettings] = []
 
@@ -93,6 +95,7 @@ class Assignment:
     overrides: list[Override] = field(default_factory=list)
     weight: float | None = None  # in the term; by default its points
     excused: list[str] = field(default_factory=list)
+    replaces: str = ""  # the assignment that this one is a make-up for
 
     @property
     def is_generated(self) -> bool:
@@ -108,6 +111,16 @@ class Assignment:
     @property
     def language(self) -> str:
         return self.course_settings.language
+
+    @property
+    def bonus_items(self) -> tuple[str, ...]:
+        """The ids of the items whose points add to a total, and not to its maximum."""
+        return tuple(slot.id for slot in self.slots if slot.settings.bonus)
+
+    def is_required_of(self, student: str) -> bool:
+        """Whether handing in nothing is a fault of theirs."""
+        bonus = any(each.bonus and self.name in each.assignments for each in self.course_settings.term)
+        return not (self.replaces or bonus or student in self.excused)
 
     def due_for(self, students: list[str]) -> datetime | None:
         """The deadline of a student or a group: the latest of the class's and their extensions."""
@@ -127,6 +140,13 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
     ]
     if not slots:
         raise InputError(f'{path}: no items. Add [[item]] with use = "..."; `gabarito list` shows the catalogue.')
+    if any(slot.settings.bonus for slot in slots) and not any(s.points for s in slots if not s.settings.bonus):
+        raise InputError(
+            f"{path}: every item is a bonus, so a grade would be out of 0. Take `bonus` off the items, and put the "
+            "assignment in a [[term]] of course.toml that has `bonus = true`."
+        )
+    if file.replaces and file.weight is not None:
+        raise InputError(f"{path}: a make-up has the weight of '{file.replaces}'. Remove its own `weight`.")
     names = Counter(name for slot in slots for name in (slot.id, f"{slot.id}_check"))
     if repeated := [name for name, count in names.items() if count > 1]:
         raise InputError(f"{path}: two items have the id '{repeated[0]}'. Give one of them another with id = \"...\".")
@@ -154,6 +174,7 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
         overrides=file.override,
         weight=file.weight,
         excused=file.excused,
+        replaces=file.replaces,
     )
 
 

@@ -11,7 +11,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
@@ -105,20 +105,23 @@ def _receive(connection: Any) -> list[Any]:
 def _serve(setup: Setup[Item, Outcome], items: Sequence[Item], taken: Any, parent: Connection, parent_id: int) -> None:
     _follow_parent(parent_id)
     try:
-        with _without_openmp_threads(), setup() as function:
+        with _without_openmp_threads(), setup() as function, _ending_children():
             while (index := _take(taken)) < len(items):
                 parent.send([function(items[index])])
         parent.send([])
     except Exception as error:
         error.add_note(f"In a worker process:\n{traceback.format_exc()}")
         parent.send(error)
+
+
+@contextmanager
+def _ending_children() -> Iterator[None]:
+    """An item's own code may leave a pool running, as joblib does, and Python would wait for it before exiting."""
+    try:
+        yield
     finally:
-        # An item's own code may have left a pool, as joblib does, and Python would wait for it before exiting.
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         for child in multiprocessing.active_children():
-            child.kill()
-        sys.stdout.flush()
-        os._exit(0)
+            child.terminate()
 
 
 def _take(taken: Any) -> int:

@@ -20,3 +20,4 @@ class Rulings(Struct, frozen=True, omit_defaults=True):
     lateness: Lateness = Lateness()
     item_overrides: dict[str, SetScore] = field(default_factory=dict)  # by item id
     total_override: SetScore | None = None
+    bonus_items: tuple[str, ...] = ()

@@ -42,6 +42,14 @@ class Late(StrictTable):
     steps: list[LateStep] = []
 
 
+class TermCategory(StrictTable):
+    name: Annotated[str, Meta(min_length=1)]
+    assignments: Annotated[list[str], Meta(min_length=1)]
+    weight: NonNegative
+    drop_lowest: Annotated[int, Meta(ge=0)] = 0
+    bonus: bool = False  # Its weight adds to the total, and not to the maximum.
+
+
 class Settings(StrictTable):
     format: Literal[1] = 1
     title: str = ""
@@ -54,6 +62,7 @@ class Settings(StrictTable):
     readable_folders: Sequence[str] = ()  # outside an assignment's own folder, such as shared data sets
     limits: Limits = field(default_factory=Limits)
     late: Late = field(default_factory=Late)
+    term: Sequence[TermCategory] = ()
 
     @property
     def zone(self) -> ZoneInfo:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gabarito.grader.course.result import ItemResult, Verdict
-from gabarito.grader.course.rulings import SetScore
+from gabarito.grader.course.rulings import Rulings
 from gabarito.grader.keep.rounding import half_up
 
 
@@ -42,6 +42,12 @@ class ItemStanding:
     comment: str = ""
     held: str = ""  # why it waits for a marker although it was marked before
     rescaled_from: float | None = None  # the points that its mark was given for, if they are not today's
+    bonus: bool = False
+
+    @property
+    def out_of(self) -> float:
+        """What it adds to the assignment's maximum."""
+        return 0 if self.bonus else self.result.max_score
 
     @property
     def shown(self) -> float | None:
@@ -66,10 +72,13 @@ class ItemStanding:
         return "correct" if self.score >= self.result.max_score else "partial" if self.score > 0 else "wrong"
 
 
-def item_standing(item: ItemResult, readable: bool, mark: Mark, override: SetScore | None) -> ItemStanding:
+def item_standing(item: ItemResult, readable: bool, mark: Mark, rulings: Rulings) -> ItemStanding:
+    override, bonus = rulings.item_overrides.get(item.id), item.id in rulings.bonus_items
     # What could not be judged has no score, because a zero would pass for one that was earned.
     score = item.score if readable and item.verdict not in ("manual", "grader_fault") else None
     steps = _blank_steps(item)
+    if bonus and score is not None and score < 0:  # Leaving a bonus blank costs nothing.
+        score, steps = 0.0, []
     if override:
         steps.append(ItemStep("override", _shown(score), half_up(override.score), override.reason))
         score = override.score
@@ -85,7 +94,7 @@ def item_standing(item: ItemResult, readable: bool, mark: Mark, override: SetSco
         if mark.extra_credit and score is not None:
             steps.append(ItemStep("extra_credit", half_up(score), half_up(score + mark.extra_credit)))
             score += mark.extra_credit
-    return ItemStanding(item, score, automatic, tuple(steps), mark.comment, held, rescaled_from)
+    return ItemStanding(item, score, automatic, tuple(steps), mark.comment, held, rescaled_from, bonus)
 
 
 def _blank_steps(item: ItemResult) -> list[ItemStep]:

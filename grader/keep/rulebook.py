@@ -56,7 +56,7 @@ class Rulebook:
         matching.sort(key=lambda each: each.student == student)
         chosen = {each.item: SetScore(each.score, each.reason) for each in matching}
         items = {item: override for item, override in chosen.items() if item is not None}
-        return Rulings(item_overrides=items, total_override=chosen.get(None))
+        return Rulings(item_overrides=items, total_override=chosen.get(None), bonus_items=self._assignment.bonus_items)
 
     def _group(self, student: str) -> list[str]:
         return self._groups.get(student, [student])

@@ -57,7 +57,8 @@ class AssignmentSnapshot:
             for cell in notebook.cells
             if cell.points is not None
         }
-        self.max_score = round(sum(self.points.values()), DIGITS)
+        required = self.points.keys() - assignment.bonus_items
+        self.max_score = round(sum(self.points[id] for id in required), DIGITS)
         extensions = {id: rows.extension for id, rows in self.rows.items()}
         self.rulebook = Rulebook(assignment, deadlines_of(assignment, course.layout, due, extensions), self.groups)
         self.rulebook.check(ChainMap[str, Any](course.roster, self.known_students, self.submissions), self.points)

@@ -53,10 +53,7 @@ def add_up(result: Result, marks: Mapping[str, Mark], rulings: Rulings) -> Break
     Each figure is rounded by itself for showing, so that none depends on a score that is still hidden from the
     student. Where the rounded figures miss the rounded total, a last line shows the difference.
     """
-    items = [
-        item_standing(item, result.readable, marks.get(item.id, _NO_MARK), rulings.item_overrides.get(item.id))
-        for item in result.items
-    ]
+    items = [item_standing(item, result.readable, marks.get(item.id, _NO_MARK), rulings) for item in result.items]
     lines = _item_lines(items)
     earned = sum(item.score or 0 for item in items)
 
@@ -75,7 +72,7 @@ def add_up(result: Result, marks: Mapping[str, Mark], rulings: Rulings) -> Break
             total = 0.0
         if difference := missing_from(total):
             lines.append(Line("rounding", 0, difference))
-    return Breakdown(items, lines, total, round(sum(item.max_score for item in result.items), DIGITS), rulings)
+    return Breakdown(items, lines, total, round(sum(item.out_of for item in items), DIGITS), rulings)
 
 
 def _item_lines(items: list[ItemStanding]) -> list[Line]:

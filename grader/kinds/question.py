@@ -130,6 +130,12 @@ class Question(ABC):
     @abstractmethod
     def title(self) -> str: ...
 
+    @property
+    def worth(self) -> str:
+        """Its points, in words."""
+        points = say("handout.points", self.language, points=self.slot.points)
+        return say("handout.bonus", self.language, worth=points) if self.slot.settings.bonus else points
+
     @abstractmethod
     def statement(self) -> str:
         """The question, without what each of its fields asks."""

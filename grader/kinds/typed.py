@@ -36,7 +36,7 @@ class TypedQuestion(Question):
         return result
 
     def _has_number_in_words(self, result: ItemResult) -> bool:
-        """Whether an unreadable answer is one number with words, like `12 years`. Only a person knows what they mean."""
+        """Whether an unreadable answer is one number with words, like `12 years`. Only a person can judge that."""
         unreadable = [part for part in result.parts if part.verdict == "unreadable"]
         return any(self.forms()[part.name]["kind"] == "number" and _WORDY.fullmatch(part.typed) for part in unreadable)
 

@@ -24,7 +24,7 @@ def preamble(assignment: Assignment) -> str:
 
 
 def exam_source(assignment: Assignment, exam: Exam) -> str:
-    total = _points(sum(slot.points for slot in assignment.slots), assignment.language)
+    total = _points(sum(slot.points for slot in assignment.slots if not slot.settings.bonus), assignment.language)
     instructions = say("paper.instructions", assignment.language, total=total)
     heading = map(string, (assignment.title, assignment.course_settings.title, _who(exam), exam.code, instructions))
     questions = (
@@ -63,7 +63,7 @@ def _question(place: int, question: Question, boxes: list[Box]) -> str:
         f"{content(field.hint) if field.hint else 'none'}, {_BOX_WIDTHS.get(field.form['kind'], '56mm')})"
         for box, field in zip(boxes, question.fields(), strict=False)
     ]
-    heading = [str(place), string(question.title), string(_points(question.slot.points, language))]
+    heading = [str(place), string(question.title), string(question.worth)]
     short = len(statement) < 1800 and statement.count("\n") < 20 and "```svg" not in statement
     return f"question{array([*heading, str(short).lower(), content(statement), *(answers or [_hand_box(question)])])}"
 

@@ -24,7 +24,7 @@ _CANVAS = (
 )
 
 EXPORT_FORMATS = {
-    "csv": Format(".csv", ("scale", "missing_as_zero", "decimal_comma"), whole_term=True),
+    "csv": Format(".csv", ("scale", "missing_as_zero", "decimal_comma", "translated"), whole_term=True),
     "moodle": Format("-moodle.csv", ("worksheet", "missing_as_zero"), whole_term=True, advice=_MOODLE),
     "canvas": Format("-canvas.csv", ("worksheet", "column", "missing_as_zero"), whole_term=True, advice=_CANVAS),
     "moodle-feedback": Format("-moodle-feedback.zip", ("worksheet",), advice=_MOODLE_ZIP),

@@ -77,7 +77,7 @@ def _add_outcome(case: Element, item: ItemStanding) -> None:
         _add(case, "error", _lines(result.notices), message="the grader failed", type=result.verdict)
     elif item.score is None:
         _add(case, "skipped", message="waiting for a marker", type=result.verdict)
-    elif item.score < result.max_score:
+    elif item.score < item.out_of:
         message = f"{item.score:g} of {result.max_score:g}: {' / '.join(result.mistakes)}".removesuffix(": ")
         _add(case, "failure", _lines(result.notices), message=message, type=result.verdict)
 

@@ -1,12 +1,16 @@
 """Grades as CSV: an assignment item by item, or the whole term."""
 
+from collections.abc import Callable
+
 from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.tables import Cell, write_csv
 from gabarito.grader.keep.standings import Standing
-from gabarito.grader.publish.export.term import read_term
+from gabarito.grader.publish.export.term import calculation, read_term
 from gabarito.grader.publish.export.totals import Exported, scaled, totals, withheld
+from gabarito.templates import DEFAULT_LANGUAGE
+from gabarito.templates.phrases import phrases_of
 
 Record = dict[str, Cell]
 
@@ -18,37 +22,55 @@ def assignment_csv(
     scale: float | None = None,
     missing_as_zero: bool = False,
     decimal_comma: bool = False,
+    translated: bool = False,
 ) -> Exported:
     standings = totals(course, assignment, missing_as_zero)
     graded = (item.result.id for each in standings for item in each.items)
     items = list(dict.fromkeys([*(slot.id for slot in assignment.slots), *graded]))
-    records = []
+    records, word = [], _words(course, translated)
     for each in standings:
         moment = each.result and each.result.submitted_at
-        record = _who(each) | {"status": each.status, "score": each.total, "max_score": each.max_score}
+        record = _who(each) | {"status": word(each.status), "score": each.total, "max_score": each.max_score}
         if scale:
             record["grade"] = _on_scale(each.total, each.max_score, scale)
         record["submitted_at"] = moment.astimezone(course.settings.zone).isoformat() if moment else None
         record["late_percent"] = each.late_percent if each.result else None
         record["comments"] = " | ".join(remarks(each))
+        record = {word(header): cell for header, cell in record.items()}
         scores = {item.result.id: item.score for item in each.items}
         records.append(record | {f"item {id}" if id in record else id: scores.get(id) for id in items})
     return Exported(_written(course, records, decimal_comma), withheld(assignment, standings))
 
 
 def term_csv(
-    course: Course, *, scale: float | None = None, missing_as_zero: bool = False, decimal_comma: bool = False
+    course: Course,
+    *,
+    scale: float | None = None,
+    missing_as_zero: bool = False,
+    decimal_comma: bool = False,
+    translated: bool = False,
 ) -> Exported:
-    term, records = read_term(course, missing_as_zero), []
+    term, records, word = read_term(course, missing_as_zero), [], _words(course, translated)
     for whole in term.totals:
-        record, id = _who(whole), whole.student.id
+        record, working = {word(key): cell for key, cell in _who(whole).items()}, term.workings[whole.student.id]
         for name, by_id in term.assignments.items():
-            each = by_id.get(id) or Standing(whole.student, "missing", 0, 0 if missing_as_zero else None)
-            record[f"{name} {'grade' if scale else 'score'}"] = _on_scale(each.total, each.max_score, scale)
-            record[f"{name} status"] = "excused" if (name, id) in term.excused else each.status
-        record |= {"score": whole.total, "max_score": whole.max_score}
-        records.append(record | ({"grade": _on_scale(whole.total, whole.max_score, scale)} if scale else {}))
+            each = by_id[whole.student.id]
+            record[f"{name} {word('grade' if scale else 'score')}"] = _on_scale(each.total, each.max_score, scale)
+            record[f"{name} {word('status')}"] = word(working.left_out.get(name, each.status))
+        subtotals = {each.settings.name: each.points for each in working.categories if each.settings}
+        record |= {f"{each.name} {word('subtotal')}": subtotals.get(each.name) for each in course.settings.term}
+        record |= {word("score"): whole.total, word("max_score"): whole.max_score}
+        record |= {word("grade"): _on_scale(whole.total, whole.max_score, scale)} if scale else {}
+        records.append(record | {word("calculation"): calculation(working, _language(course, translated))})
     return Exported(_written(course, records, decimal_comma), term.warnings)
+
+
+def _language(course: Course, translated: bool) -> str:
+    return course.settings.language if translated else DEFAULT_LANGUAGE
+
+
+def _words(course: Course, translated: bool) -> Callable[[str], str]:
+    return {name: texts[_language(course, translated)] for name, texts in phrases_of("export").items()}.__getitem__
 
 
 def remarks(standing: Standing) -> list[str]:

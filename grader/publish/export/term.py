@@ -1,45 +1,71 @@
-"""The whole term: each assignment's share of its points, times its weight."""
+"""Reads the whole term's grades, and puts into words how each was reached."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
-from gabarito.grader.course.course import Course
-from gabarito.grader.keep.rounding import DIGITS
+from gabarito.grader.course.course import SETTINGS_FILE, Course
+from gabarito.grader.course.term import categories_of
 from gabarito.grader.keep.standings import Standing
-from gabarito.grader.publish.export.totals import totals, withheld
+from gabarito.grader.keep.term_total import CategoryTotal, TermTotal, term_total
+from gabarito.grader.publish.export.totals import as_exported, totals, withheld
+from gabarito.templates.markup import number
+from gabarito.templates.phrases import say
 
 
 @dataclass
 class Term:
     assignments: dict[str, dict[str, Standing]] = field(default_factory=dict)  # by name, then by student
-    excused: set[tuple[str, str]] = field(default_factory=set)  # assignment and student
     totals: list[Standing] = field(default_factory=list)
+    workings: dict[str, TermTotal] = field(default_factory=dict)  # by student
     warnings: list[str] = field(default_factory=list)
 
 
 def read_term(course: Course, missing_as_zero: bool = False) -> Term:
     """An assignment that nobody has handed in is left out, as it is yet to come."""
-    term, weights = Term(), {}
-    for assignment in map(course.assignment, course.assignment_names()):
-        standings = totals(course, assignment, missing_as_zero)
+    term, assignments = Term(), {name: course.assignment(name) for name in course.assignment_names()}
+    categories = categories_of(course, assignments)
+    listed = dict.fromkeys(each.name for category in categories for entry in category.entries for each in entry)
+    for name in (name for name in assignments if name in listed or not course.settings.term):
+        standings = totals(course, assignments[name], missing_as_zero)
         if all(each.status == "missing" for each in standings):
-            term.warnings.append(f"{assignment.name} is left out: nobody has handed it in.")
-            continue
-        term.assignments[assignment.name] = {each.student.id: each for each in standings}
-        term.excused |= {(assignment.name, id) for id in assignment.excused}
-        term.warnings += withheld(assignment, standings)
-        most = max(each.max_score for each in standings)
-        weights[assignment.name] = most if assignment.weight is None else assignment.weight
+            term.warnings.append(f"{name} is left out: nobody has handed it in.")
+        else:
+            term.assignments[name] = {each.student.id: each for each in standings}
+    if unlisted := [name for name in assignments if name not in listed]:
+        term.warnings.append(f"Left out, because no [[term]] in {SETTINGS_FILE} lists them: {', '.join(unlisted)}.")
     students = {id: each.student for by_id in term.assignments.values() for id, each in by_id.items()}
+    waiting = defaultdict(list)
     for id, student in students.items():
-        counted = {name: weight for name, weight in weights.items() if weight and (name, id) not in term.excused}
-        shares = [_share(term.assignments[name].get(id), missing_as_zero) for name in counted]
-        total = sum((share or 0) * weight for share, weight in zip(shares, counted.values(), strict=True))
-        final = round(total, DIGITS) if counted and None not in shares else None
-        term.totals.append(Standing(student, "ungraded" if final is None else "graded", sum(counted.values()), final))
+        for name, by_id in term.assignments.items():
+            if id not in by_id:  # Somebody who is not enrolled has a standing only where they handed in.
+                absent = Standing(student, "missing", next(iter(by_id.values())).max_score)
+                by_id[id] = as_exported(absent, assignments[name], missing_as_zero)
+        term.workings[id] = working = term_total(categories, {n: by_id[id] for n, by_id in term.assignments.items()})
+        status = "ungraded" if working.total is None else "graded"
+        term.totals.append(Standing(student, status, working.max_score, working.total))
+        for part in working.waiting:
+            waiting[part.name].append(part.standing)
+    term.warnings += [line for name in term.assignments for line in withheld(assignments[name], waiting[name])]
     return term
 
 
-def _share(standing: Standing | None, missing_as_zero: bool) -> float | None:
-    if standing is None:
-        return 0 if missing_as_zero else None
-    return None if standing.total is None else standing.total / (standing.max_score or 1)
+def calculation(working: TermTotal, language: str) -> str:
+    """Such as `Homework: 40 × (hw1 8/10 × 10 + hw2 4/5 × 5) / 15 = 32 | dropped: hw3`."""
+    sums = [_sum_of(each, language) for each in working.categories]
+    names = defaultdict(list)
+    for name, why in working.left_out.items():
+        names[why].append(name)
+    return " | ".join([*sums, *(f"{say(f'export.{why}', language)}: {', '.join(names[why])}" for why in names)])
+
+
+def _sum_of(category: CategoryTotal, language: str) -> str:
+    def shown(value: float | None) -> str:
+        return "?" if value is None else number(round(value, 4), language)
+
+    text = " + ".join(
+        f"{part.name} {shown(part.standing.total)}/{shown(part.standing.max_score)} × {shown(part.weight)}"
+        for part in category.parts
+    )
+    if category.settings:
+        text = f"{category.settings.name}: {shown(category.weight)} × ({text or 0}) / {shown(category.inner_weight)}"
+    return f"{text} = {shown(category.points)}"

@@ -25,12 +25,12 @@ class Exported:
 
 def totals(course: Course, assignment: Assignment, missing_as_zero: bool = False) -> list[Standing]:
     """A total of None is withheld, and stays an empty cell."""
-    return [
-        replace(each, total=0)
-        if missing_as_zero and each.status == "missing" and each.student.id not in assignment.excused
-        else each
-        for each in standings(course, assignment)
-    ]
+    return [as_exported(each, assignment, missing_as_zero) for each in standings(course, assignment)]
+
+
+def as_exported(standing: Standing, assignment: Assignment, missing_as_zero: bool) -> Standing:
+    owed = standing.status == "missing" and assignment.is_required_of(standing.student.id)
+    return replace(standing, total=0) if missing_as_zero and owed else standing
 
 
 def scaled(total: float, out_of: float, scale: float) -> float:
@@ -40,7 +40,8 @@ def scaled(total: float, out_of: float, scale: float) -> float:
 def withheld(assignment: Assignment, standings: list[Standing]) -> list[str]:
     by_reason = defaultdict(list)
     for each in standings:
-        if each.total is None and each.student.id not in assignment.excused:
+        optional = each.status == "missing" and not assignment.is_required_of(each.student.id)
+        if each.total is None and not optional and each.student.id not in assignment.excused:
             by_reason[f"it is held until you {each.held}" if each.held else _WITHHELD[each.status]].append(
                 each.student.id
             )

@@ -39,6 +39,7 @@ class Card:
     answer: str  # the student's code or text
     notices: list[Notice]
     withheld: bool  # The score waits for the keys.
+    bonus: bool = False
     score: float | None = None
     verdict: str = "withheld"
     arithmetic: list[str] = field(default_factory=list)
@@ -49,8 +50,8 @@ class Card:
 
     @property
     def lost(self) -> float:
-        """The item's own points that were not earned."""
-        return 0 if self.score is None else max(half_up(self.max_score - max(self.score, 0)), 0)
+        """The item's own points that were not earned. A bonus was never owed."""
+        return 0 if self.score is None or self.bonus else max(half_up(self.max_score - max(self.score, 0)), 0)
 
     @property
     def was_refused(self) -> bool:
@@ -120,6 +121,7 @@ def _scored(item: ItemStanding, number: int, embargo: Embargo, language: str) ->
         answer=cut(ANSWER_MARK.sub("", result.answer).strip("\n")),
         notices=[notice for notice in result.notices if notice not in _hidden_notices(result, embargo)],
         withheld=embargo.hides_score_of(result),
+        bonus=item.bonus,
     )
     if not card.withheld:
         card.score, card.verdict = item.shown, item.verdict

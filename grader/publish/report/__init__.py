@@ -85,7 +85,7 @@ def analyse(course: Course, assignment: Assignment) -> ClassFigures:
         statements=statements,
         corrections=corrections(assignment, statements),
         harder=harder_variants(responses),
-        concerns=concerns(everybody, assignment.excused, assignment.language),
+        concerns=concerns(everybody, assignment),
         borrowings=borrowed_answers(responses, questions, snapshot.groups),
         likenesses=similar_code(answers),
         same_texts=similar_text(answers),

@@ -1,8 +1,9 @@
 """Submissions that a person should look at, by reason."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
 from gabarito.templates.markup import number
@@ -31,11 +32,11 @@ class Concern:
     detail: str
 
 
-def concerns(everybody: list[Standing], excused: Collection[str], language: str) -> dict[str, list[Concern]]:
+def concerns(everybody: list[Standing], assignment: Assignment) -> dict[str, list[Concern]]:
     found: dict[str, list[Concern]] = {reason: [] for reason in REASONS}
     for standing in everybody:
-        for reason, detail in _reasons(standing, language):
-            if reason != "missing" or standing.student.id not in excused:
+        for reason, detail in _reasons(standing, assignment.language):
+            if reason != "missing" or assignment.is_required_of(standing.student.id):
                 found[reason].append(Concern(standing.student.id, detail))
     return {reason: own for reason, own in found.items() if own}
 

@@ -80,7 +80,7 @@ def _total(standing: Standing, without: set[str]) -> tuple[float, float] | None:
     items = [item for item in standing.items if item.result.id not in without]
     if not items or any(item.score is None for item in items):
         return None
-    return max(sum(item.score or 0 for item in items), 0), sum(item.result.max_score for item in items)
+    return max(sum(item.score or 0 for item in items), 0), sum(item.out_of for item in items)
 
 
 def item_figures(responses: list[Response]) -> list[ItemFigures]:

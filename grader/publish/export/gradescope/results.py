@@ -83,7 +83,7 @@ def _item_test(standing: ItemStanding, hidden: bool, question: Question | None, 
     elif question:
         lines += question.explain_briefly(item)
     status = "passed" if score >= item.max_score else "failed"
-    return _test(name, visibility, lines, score=score, max_score=item.max_score, status=status)
+    return _test(name, visibility, lines, score=score, max_score=standing.out_of, status=status)
 
 
 def _late_percentage(total: Breakdown, language: str) -> list[str]:
