@@ -148,7 +148,7 @@ def outcomes_of(function: Function, cases: Sequence[Case]) -> list[Any]:
             with np.errstate(all="ignore"):
                 outcomes.append(plain(example_of(function(*copy.deepcopy(case.arguments)))))
         except Exception as error:
-            outcomes.append(Raised(repr(error)))
+            outcomes.append(Raised(f"{type(error).__name__}: {error}"))
     return outcomes
 
 

@@ -19,7 +19,7 @@ def diagnose(
     evidence = Evidence(task, cases, outcomes, keys, wrong)
     if own := search.single_mistakes(evidence):
         return own
-    general = symptoms.nothing_computed(evidence)
+    general = symptoms.nothing_computed(evidence) or symptoms.telling_error(evidence)
     if not general and (combined := search.combined_mistakes(evidence)):
         return combined
     general = general or symptoms.wrong_form(evidence)

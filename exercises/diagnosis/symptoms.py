@@ -1,5 +1,6 @@
 """What can be said of all the results without knowing how they were computed."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,11 @@ from gabarito.exercises.standalone.values import plain
 from gabarito.exercises.tasks import Raised
 
 _FEWEST_CASES = 3  # Fewer could give equal results by chance.
+_ERRORS = {
+    "array_as_condition": r"ValueError: The truth value of an (empty )?array",
+    "array_as_other_type": r"AttributeError: 'numpy\.ndarray' object has no attribute",
+    "array_as_number": r"TypeError: only (length-1|size-1|0-dimensional) arrays can be converted",
+}
 
 
 def nothing_computed(evidence: Evidence) -> list[str]:
@@ -28,6 +34,13 @@ def nothing_computed(evidence: Evidence) -> list[str]:
         if all(outcome == plain(argument) for outcome, argument in zip(outcomes, column, strict=True)):
             return ["argument_returned"]
     return []
+
+
+def telling_error(evidence: Evidence) -> list[str]:
+    """Every wrong case raises an error that has only one cause."""
+    outcomes = [evidence.outcomes[index] for index in evidence.wrong]
+    messages = [outcome.message if isinstance(outcome, Raised) else "" for outcome in outcomes]
+    return [name for name, pattern in _ERRORS.items() if all(re.match(pattern, each) for each in messages)]
 
 
 def wrong_form(evidence: Evidence) -> list[str]:

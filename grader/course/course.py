@@ -39,7 +39,7 @@ class Course:
             if any((candidate / sign).is_file() for sign in (SETTINGS_FILE, CONFIG_FILE, "gradebook.db")):
                 return cls(candidate)
         # nbgrader's global configuration may name a course that lies elsewhere.
-        return course if (course := cls(start)).layout.root != start else None
+        return course if start.is_dir() and (course := cls(start)).layout.root != start else None
 
     @classmethod
     def find(cls) -> "Course":

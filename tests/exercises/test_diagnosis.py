@@ -239,3 +239,29 @@ def test_results_of_any_shape_are_diagnosed_without_an_error(item):
     for form in forms:
         assert item.assess(cases, [form() for _ in cases]).share == 0
     assert item.assess(cases, [Raised("NameError")] * len(cases)).mistakes == []
+
+
+@pytest.mark.parametrize(
+    ("function", "mistake"),
+    [
+        (lambda values: sum(values or []), "array_as_condition"),
+        (lambda values: values.count(0), "array_as_other_type"),
+        (lambda values: math.log(values), "array_as_number"),
+        (lambda values: values[99], ""),
+    ],
+)
+def test_an_error_that_has_one_cause_is_named(function, mistake):
+    assert named(own_task(lambda values: values.sum()), function) == mistake
+
+
+def test_a_right_sign_is_not_blamed_for_what_goes_wrong_on_repeated_values():
+    def best_stump(X, y, weights):
+        stumps = []
+        for feature, order in enumerate(X.argsort(axis=0).T):
+            margins = 2 * np.cumsum((weights * y)[order]) - weights @ y
+            row = np.abs(margins).argmax()
+            stumps.append((abs(margins[row]), (feature, X[order[row], feature], 1 if margins[row] > 0 else -1)))
+        return max(stumps)[1]
+
+    for seed in (b"a", b"b", b"c"):
+        assert "sign" not in named(CATALOGUE.get("best_stump"), best_stump, seed)

@@ -257,6 +257,11 @@ def conditional_entropy_returned(joint: Any) -> AnyOf:
     return AnyOf(map(reference.conditional_entropy, (joint, joint.T)))
 
 
+@mutual_information.mistake
+def conditionals_swapped(joint: Any) -> AnyOf:
+    return AnyOf(reference.entropy(each.sum(axis=1)) - reference.conditional_entropy(each) for each in (joint, joint.T))
+
+
 mutual_information.assumption(assumes_no_zeros)
 
 

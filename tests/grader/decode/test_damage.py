@@ -239,7 +239,8 @@ def test_markers_see_added_cells_and_an_essay_in_one_is_not_blank(tmp_path):
         hand_in(course, student, notebook)
     grade_class(course, course.assignment("hw"))
     assert [result_of(course, id).items[0].verdict for id in ("s001", "s002")] == ["manual", "blank"]
-    shown = (course.root / "autograded/s001/hw/hw.ipynb").read_text()
+    cells = json.loads((course.root / "autograded/s001/hw/hw.ipynb").read_text())["cells"]
+    shown = "".join(cell["source"] for cell in cells)
     assert "My essay" in shown
     assert "<script" not in shown
 

@@ -117,5 +117,5 @@ def test_work_that_only_a_person_can_read_is_not_a_zero(tmp_path):
     run_cli(course, "grade", "hw")
     result = result_of(course, "s001")
     assert verdicts(result) == {"gini": "manual", "essay_error_rate": "manual"}
-    assert [notice.id for notice in result.notices] == ["needs_reading", "missing_picture"]
+    assert [notice.id for notice in result.notices] == ["no_such_function", "missing_picture"]
     assert ": plots/my plot.png, attachment:gone.png." in result.notices[1].text
