@@ -10,23 +10,34 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from gabarito.grader.course.cache import cache_folder
 from gabarito.grader.course.settings import Limits
 from gabarito.grader.execute.access import Access, clean_environment
-from gabarito.grader.execute.file_calls import FileCalls
-from gabarito.grader.execute.inside.family import Family, status
-from gabarito.grader.execute.inside.scratch import Scratch
-from gabarito.grader.execute.inside.wire import Enter, Fork, Forked, LimitMemory, Request, framed
+from gabarito.grader.execute.confinements import Confinement, Offer, choose
+from gabarito.grader.execute.inside.family import status
+from gabarito.grader.execute.inside.wire import CellRan, Enter, Fork, Forked, LimitMemory, Request, RunCell, framed
 from gabarito.grader.execute.process import CannotConfine, Process, Stopped, Workspace
 from gabarito.grader.execute.refusals import Refusal
 from gabarito.grader.execute.supervisor import Supervisor
+from gabarito.grader.execute.system_call import Listener
 from gabarito.grader.execute.watch import Watch
 
 TICK = 0.05
 NEWEST_LANDLOCK = 6  # the last version that has anything that we use
+_TRIAL = """
+import os
+open("/proc/self/stat").close()
+try:
+    os.listdir("/")
+except PermissionError:
+    pass
+else:
+    raise AssertionError
+"""
 
 
 class WarmInterpreter:
@@ -55,32 +66,42 @@ class WarmInterpreter:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self._family = Family(self._server.pid)
-        self._ready: tuple[Scratch, Supervisor] | None = None
         self._kept = False
         self._next = self._order(b"wipe")
+
+    @property
+    def confinement(self) -> str:
+        return self._ready[0].name
 
     def start(self, workspace: Workspace, continuing: bool) -> "ConfinedProcess":
         if self._kept and not continuing:
             self._next.close()
             self._finished(keep_files=False)
-        scratch, supervisor = self._ready = self._ready or self._wait_until_ready()
-        pid, (listener,) = self._greeting(self._next)
-        watch = Watch(int(pid), self._family, scratch, workspace.files)
+        return self._start(workspace, *self._ready)
+
+    def _start(self, workspace: Workspace, confinement: Confinement, supervisor: Supervisor) -> "ConfinedProcess":
+        pid, descriptors = self._greeting(self._next)
+        listener = confinement.listen(int(pid), descriptors)
+        watch = Watch(int(pid), confinement.family, confinement.scratch, workspace.files)
         process = ConfinedProcess(self._next, watch.leader, _Oversight(watch, supervisor, listener, self._finished))
         supervisor.attend(watch, process.refusals.append)
         try:
-            process.send(Enter(workspace.prepare(scratch, keep_files=self._kept)))
+            process.send(Enter(workspace.prepare(confinement.scratch, keep_files=self._kept)))
         except BaseException:
             process.close()
             raise
         return process
 
-    def _wait_until_ready(self) -> tuple[Scratch, Supervisor]:
-        root, landlock_version, call_names = json.loads(self._greeting(self._control)[0])
-        scratch = Scratch(root, self._access.course)
-        files = FileCalls(scratch, self._family, self._access.readable, self._access.path, landlock_version)
-        return scratch, Supervisor(scratch, self._family, files, call_names)
+    @cached_property
+    def _ready(self) -> tuple[Confinement, Supervisor]:
+        offer = Offer(*json.loads(self._greeting(self._control)[0]))
+        confinement = choose(offer)(offer, self._access, self._server.pid)
+        supervisor = Supervisor(confinement.scratch, confinement.family, confinement.file_calls())
+        if confinement.needs_trial:
+            with closing(self._start(Workspace({}), confinement, supervisor)) as process:
+                if failure := _trial(process):
+                    raise CannotConfine(f"{confinement.name} does not work on this kernel ({failure})")
+        return confinement, supervisor
 
     def close(self) -> None:
         self._next.close()
@@ -104,7 +125,7 @@ class WarmInterpreter:
         # A peer that closes with our order unread resets the connection once, ahead of its last words.
         for _ in range(2):
             with suppress(ConnectionError):
-                message, descriptors, _flags, _address = socket.recv_fds(source, 2**14, 1)
+                message, descriptors, _flags, _address = socket.recv_fds(source, 2**14, 2)
                 break
         if message.startswith(b"!"):
             raise CannotConfine(message[1:].decode())
@@ -113,13 +134,23 @@ class WarmInterpreter:
         return message.decode(), descriptors
 
 
+def _trial(process: Process) -> str:
+    """Why a process is not both refused and served, or nothing. No student must be the first to find that out."""
+    try:
+        process.send(RunCell(_TRIAL, []))
+        reply = process.receive()
+    except Stopped as stop:
+        return stop.reason
+    return reply.error if isinstance(reply, CellRan) else "crash"
+
+
 @dataclass
 class _Oversight:
     """What a submission's process shares with the forks that the judge makes of it."""
 
     watch: Watch
     supervisor: Supervisor
-    listener: int
+    listener: Listener
     finished: Callable[[bool], None] | None  # None for a fork, and once the process is closed
 
 
@@ -135,11 +166,11 @@ class ConfinedProcess(Process):
         self.allow(Limits())
 
     def allow(self, limits: Limits) -> None:
-        self._cpu_end, self._idle_left = self._watch.cpu_seconds(self._pid) + limits.cpu_seconds, limits.wall_seconds
+        self._cpu_end, self._idle_left = self._cpu_seconds() + limits.cpu_seconds, limits.wall_seconds
         self._limits, self._waited, self._checked = limits, 0.0, time.monotonic()
 
     def spent(self) -> float:
-        cpu_left = self._cpu_end - self._watch.cpu_seconds(self._pid)
+        cpu_left = self._cpu_end - self._cpu_seconds()
         return 1 - min(cpu_left / self._limits.cpu_seconds, self._idle_left / self._limits.wall_seconds)
 
     def limit_memory(self, megabytes: float, most: float) -> None:
@@ -194,7 +225,7 @@ class ConfinedProcess(Process):
             self._oversight.finished = None
             with suppress(ProcessLookupError):
                 os.killpg(self._pid, signal.SIGKILL)
-            os.close(self._oversight.listener)
+            self._oversight.listener.close()
             self._channel.close()
             finished(keep_files)
 
@@ -220,7 +251,7 @@ class ConfinedProcess(Process):
             self._waited += time.monotonic() - started
             if not ready:
                 self._count_idleness()
-            if (flags := ready.get(listener, 0)) & select.POLLIN:
+            if (flags := ready.get(listener.fileno(), 0)) & select.POLLIN:
                 before = time.thread_time()
                 self._oversight.supervisor.answer(listener)
                 self._cpu_end -= time.thread_time() - before  # Otherwise cheap calls could keep us busy for long.
@@ -229,14 +260,18 @@ class ConfinedProcess(Process):
             if self._channel.fileno() in ready:
                 return
 
+    def _cpu_seconds(self) -> float:
+        return self._watch.cpu_seconds(self._pid) + self._oversight.listener.cpu_seconds()
+
     def _check_use(self) -> None:
-        if self._watch.cpu_seconds(self._pid) > self._cpu_end:
+        if self._cpu_seconds() > self._cpu_end:
             raise Stopped("cpu")
         self._watch.check(self._pid)
 
     def _count_idleness(self) -> None:
         # Only time that the code chose to spend waiting counts, so that a busy machine changes no grade.
-        if not self._watch.is_working(self._pid) and not self._poll.poll(0):
+        busy = self._oversight.listener.is_busy  # It is asked twice, since the turn may pass while we look.
+        if not (busy() or self._watch.is_working(self._pid) or busy() or self._poll.poll(0)):
             self._idle_left -= min(self._waited, 2 * TICK)
         self._waited = 0
         if self._idle_left <= 0:

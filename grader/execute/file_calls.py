@@ -2,7 +2,8 @@
 
 Landlock is the barrier. The judge adds three things: it notices what Landlock is about to refuse, it does inside the
 scratch folder what Landlock cannot limit to it (modes, times and, on old kernels, moves), and it supplies the few
-system files of which a process may only see its own part.
+system files of which a process may only see its own part. Without Landlock, `FileBroker` must take over every call
+that is let through here.
 """
 
 import errno
@@ -20,13 +21,13 @@ from gabarito.grader.execute.inside.family import Family
 from gabarito.grader.execute.inside.landlock import MOVES_FILES
 from gabarito.grader.execute.inside.scratch import Scratch
 from gabarito.grader.execute.inside.wire import LARGEST_FILE
+from gabarito.grader.execute.paths import HERE, locate, locate_if_possible, pinned, real_path, within
 from gabarito.grader.execute.refusals import Refusal, Refused
 from gabarito.grader.execute.system_call import SystemCall, as_int
 
-_HERE, _NO_FOLLOW = -100, 0x100  # AT_FDCWD and AT_SYMLINK_NOFOLLOW
+_NO_FOLLOW, REMOVE_FOLDER = 0x100, 0x200  # AT_SYMLINK_NOFOLLOW and AT_REMOVEDIR
+_CREATING = os.O_CREAT | os.O_WRONLY | os.O_TRUNC
 _NOW, _UNCHANGED = 2**30 - 1, 2**30 - 2  # UTIME_NOW and UTIME_OMIT
-_MOST_MISSING_PARTS = 8
-_SELF = re.compile(r"^/proc/(?:self|thread-self)(?=/|$)|^/dev(?=/fd/)")
 _SHARED_MEMORY = re.compile(r"/dev/shm/([^/]+)")
 # These describe a process and lead to no other file.
 _ABOUT_A_PROCESS = re.compile(
@@ -48,37 +49,41 @@ class FileCalls:
         self._scratch, self._family, self._landlock_version = scratch, family, landlock_version
         self._own = tuple(f"{folder}/" for folder in scratch.writable)
         self._readable, self._listable = {*readable, *scratch.writable, os.devnull}, set(listable)
-        self.note: Callable[[Refusal], None] = lambda refusal: None
+        self._note: Callable[[Refusal], None] = lambda refusal: None
         # Older calls are the newer ones, relative to the current folder.
         self.handlers: dict[str, Callable[..., Result]] = {
             "openat": self._open,
-            "open": lambda call, path, flags, *_: self._open(call, _HERE, path, flags),
-            "creat": lambda call, path, *_: self._open(call, _HERE, path, os.O_CREAT | os.O_WRONLY | os.O_TRUNC),
+            "open": lambda call, *arguments: self._open(call, HERE, *arguments),
+            "creat": lambda call, path, mode, *_: self._open(call, HERE, path, _CREATING, mode),
             "execveat": self._execute,
-            "execve": lambda call, path, *_: self._execute(call, _HERE, path),
+            "execve": lambda call, path, *_: self._execute(call, HERE, path),
             "mkdirat": self._make_folder,
-            "mkdir": lambda call, path, *_: self._make_folder(call, _HERE, path),
+            "mkdir": lambda call, *arguments: self._make_folder(call, HERE, *arguments),
             "unlinkat": self._remove,
-            "unlink": lambda call, path, *_: self._remove(call, _HERE, path),
-            "rmdir": lambda call, path, *_: self._remove(call, _HERE, path),
+            "unlink": lambda call, path, *_: self._remove(call, HERE, path, 0),
+            "rmdir": lambda call, path, *_: self._remove(call, HERE, path, REMOVE_FOLDER),
             "symlinkat": self._symlink,
-            "symlink": lambda call, target, path, *_: self._symlink(call, target, _HERE, path),
+            "symlink": lambda call, target, path, *_: self._symlink(call, target, HERE, path),
             "linkat": self._link,
-            "link": lambda call, old, new, *_: self._link(call, _HERE, old, _HERE, new),
+            "link": lambda call, old, new, *_: self._link(call, HERE, old, HERE, new),
             "renameat2": self._rename,
             "renameat": lambda call, *arguments: self._rename(call, *arguments[:4], 0),
-            "rename": lambda call, old, new, *_: self._rename(call, _HERE, old, _HERE, new, 0),
+            "rename": lambda call, old, new, *_: self._rename(call, HERE, old, HERE, new, 0),
             "fchmodat2": self._set_mode,
             "fchmodat": lambda call, folder, path, mode, *_: self._set_mode(call, folder, path, mode, 0),
             "fchmod": lambda call, file, mode, *_: self._set_mode(call, file, 0, mode, 0),
-            "chmod": lambda call, path, mode, *_: self._set_mode(call, _HERE, path, mode, 0),
+            "chmod": lambda call, path, mode, *_: self._set_mode(call, HERE, path, mode, 0),
             "fchownat": self._set_owner,
             "fchown": lambda call, file, *_: self._set_owner(call, file, 0),
-            "chown": lambda call, path, *_: self._set_owner(call, _HERE, path),
-            "lchown": lambda call, path, *_: self._set_owner(call, _HERE, path),
+            "chown": lambda call, path, *_: self._set_owner(call, HERE, path),
+            "lchown": lambda call, path, *_: self._set_owner(call, HERE, path),
             "utimensat": self._set_times,
             "truncate": self._truncate,
         }
+
+    def attend(self, note: Callable[[Refusal], None]) -> None:
+        """Begins a new submission."""
+        self._note = note
 
     @contextmanager
     def own_folder_of(self, path: str) -> Iterator[tuple[int, str]]:
@@ -89,17 +94,19 @@ class FileCalls:
                 raise Refused("write", self._shown(os.path.join(real, name)), errno.EACCES)
             yield descriptor, name
 
-    def _open(self, call: SystemCall, folder: int, address: int, flags: int, *_: int) -> Result:
+    def _open(self, call: SystemCall, folder: int, address: int, flags: int, mode: int, *_: int) -> Result:
         writes = flags & os.O_ACCMODE != os.O_RDONLY
         if flags & os.O_TRUNC and flags & os.O_ACCMODE not in (os.O_WRONLY, os.O_RDWR):
             # Before its third version, Landlock would let this empty a file that may only be read.
             raise Refused("call", "open(O_RDONLY | O_TRUNC)")
-        path = _locate_if_possible(call, folder, address)
-        if not path or flags & os.O_PATH:
-            return None
-        if (descriptor := self._supplied(path, flags, writes)) is not None:
+        path = locate_if_possible(call, folder, address)
+        if not flags & os.O_PATH and (descriptor := self._supplied(path, flags, writes)) is not None:
             return call.give(descriptor, close_on_exec=bool(flags & os.O_CLOEXEC))
-        self._foresee(path, writes)
+        return self._open_unsupplied(call, path, as_int(flags), mode)
+
+    def _open_unsupplied(self, call: SystemCall, path: str, flags: int, mode: int) -> Result:
+        if path and not flags & os.O_PATH:
+            self._foresee(path, writes=bool(flags & os.O_ACCMODE))
         return None
 
     def _supplied(self, path: str, flags: int, writes: bool) -> int | None:
@@ -135,15 +142,15 @@ class FileCalls:
 
     def _foresee(self, path: str, writes: bool) -> None:
         """Takes note if Landlock is going to refuse this. A wrong guess here allows nothing."""
-        real = _real_path(path)
+        real = real_path(path)
         if not real or not (writes or os.path.exists(self._unmirrored(real))):
             return
         if f"{real}/".startswith(self._own) or real == os.devnull or path in _STREAMS or _ROUTINE.search(real):
             return
         if writes:
-            self.note(Refusal("write", self._shown(real)))
-        elif not _within(real, self._readable) and not (_within(real, self._listable) and os.path.isdir(real)):
-            self.note(Refusal("network") if path in _NAME_SERVICE else Refusal("read", self._shown(real)))
+            self._note(Refusal("write", self._shown(real)))
+        elif not within(real, self._readable) and not (within(real, self._listable) and os.path.isdir(real)):
+            self._note(Refusal("network") if path in _NAME_SERVICE else Refusal("read", self._shown(real)))
 
     def _unmirrored(self, path: str) -> str:
         return path.removeprefix(self._scratch.mirror)
@@ -154,30 +161,40 @@ class FileCalls:
         return self._unmirrored(real).removeprefix(f"{course}/") or "/"
 
     def _execute(self, call: SystemCall, folder: int, address: int, *_: int) -> Result:
-        if path := _locate_if_possible(call, folder, address):
+        if path := locate_if_possible(call, folder, address):
             self._foresee(path, writes=False)
         return None
 
-    def _make_folder(self, call: SystemCall, folder: int, address: int, *_: int) -> Result:
-        if (path := _locate_if_possible(call, folder, address)) and not os.path.lexists(path):
+    def _make_folder(self, call: SystemCall, folder: int, address: int, mode: int, *_: int) -> Result:
+        return self._foresee_making(locate_if_possible(call, folder, address))
+
+    def _foresee_making(self, path: str) -> Result:
+        if path and not os.path.lexists(path):
             self._foresee(path, writes=True)
         return None
 
-    def _remove(self, call: SystemCall, folder: int, address: int, *_: int) -> Result:
-        path = _locate_if_possible(call, folder, address)
+    def _remove(self, call: SystemCall, folder: int, address: int, flags: int, *_: int) -> Result:
+        path = locate_if_possible(call, folder, address)
         if private := self._shared_memory(path):
             os.unlink(private)
             return 0
+        return self._remove_unshared(path, flags)
+
+    def _remove_unshared(self, path: str, flags: int) -> Result:
         if path and os.path.lexists(path):
             with self.own_folder_of(path):
                 pass
         return None
 
     def _symlink(self, call: SystemCall, target: int, folder: int, address: int, *_: int) -> Result:
-        path = os.path.join(os.path.dirname(locate(call, folder, address)), call.text(target))
-        if os.path.exists(path) and not _within(real := _real_path(path), self._readable):
+        link, text = locate(call, folder, address), call.text(target)
+        path = os.path.join(os.path.dirname(link), text)
+        if os.path.exists(path) and not within(real := real_path(path), self._readable):
             raise Refused("read", self._shown(real), errno.EACCES)
-        return self._make_folder(call, folder, address)
+        return self._make_link(link, text)
+
+    def _make_link(self, path: str, target: str) -> Result:
+        return self._foresee_making(path)
 
     def _link(self, call: SystemCall, *arguments: int) -> Result:
         old, new = locate(call, *arguments[:2]), locate(call, *arguments[2:4])
@@ -193,7 +210,7 @@ class FileCalls:
     def _rename(self, call: SystemCall, *arguments: int) -> Result:
         if self._landlock_version >= MOVES_FILES:
             for folder, address in (arguments[:2], arguments[2:4]):
-                if path := _locate_if_possible(call, folder, address):
+                if path := locate_if_possible(call, folder, address):
                     self._foresee(path, writes=True)
             return None
         if as_int(arguments[4]):  # Programs fall back on a plain rename where a file system has no flags.
@@ -238,62 +255,9 @@ class FileCalls:
     def _truncate(self, call: SystemCall, address: int, size: int, *_: int) -> Result:
         if size > LARGEST_FILE:
             raise OSError(errno.EFBIG, "size")
-        with self._own_file(call, _HERE, address) as file:
+        with self._own_file(call, HERE, address) as file:
             os.truncate(file, size)
         return 0
-
-
-def locate(call: SystemCall, folder: int, address: int) -> str:
-    """The path by which the judge reaches what the caller named. With no name, that is the descriptor's own file."""
-    return as_seen_by(call, call.text(address), as_int(folder))
-
-
-def as_seen_by(call: SystemCall, path: str, folder: int = _HERE) -> str:
-    if path.startswith("/"):
-        return _SELF.sub(f"/proc/{call.thread}", path)
-    if not path and folder == _HERE:
-        raise FileNotFoundError(errno.ENOENT, "no name")
-    start = f"/proc/{call.thread}/cwd" if folder == _HERE else f"/proc/{call.thread}/fd/{folder}"
-    return f"{start}/{path}" if path else start
-
-
-def _locate_if_possible(call: SystemCall, folder: int, address: int) -> str:
-    """For calls that Landlock checks anyway. They go ahead even where the system keeps us from reading the path."""
-    try:
-        return locate(call, folder, address)
-    except OSError:
-        return ""
-
-
-@contextmanager
-def pinned(path: str, follow: bool = True) -> Iterator[tuple[int, str]]:
-    """A descriptor that cannot be read or written, and the real path of its file."""
-    descriptor = os.open(path, os.O_PATH | (0 if follow else os.O_NOFOLLOW))
-    try:
-        yield descriptor, os.readlink(f"/proc/self/fd/{descriptor}")
-    finally:
-        os.close(descriptor)
-
-
-def _real_path(path: str) -> str:
-    """Where a path leads, even if its last few parts do not exist. Empty if that cannot be told cheaply."""
-    missing: list[str] = []
-    while len(missing) < _MOST_MISSING_PARTS:
-        try:
-            with pinned(path) as (_, real):
-                return os.path.normpath(os.path.join(real, *missing))
-        except FileNotFoundError:
-            path, name = os.path.split(path.rstrip("/"))
-            missing.insert(0, name)
-        except OSError:
-            break
-    return ""
-
-
-def _within(path: str, roots: set[str]) -> bool:
-    while path and path not in roots:
-        path = path.rpartition("/")[0]
-    return bool(path)
 
 
 def _own_account(file: str, home: str) -> str:

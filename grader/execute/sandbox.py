@@ -33,6 +33,9 @@ def imported_modules(source: str) -> list[str]:
 
 
 class _Interpreter(Protocol):
+    @property
+    def confinement(self) -> str: ...
+
     def start(self, workspace: Workspace, continuing: bool) -> Process: ...
 
     def close(self) -> None: ...
@@ -47,6 +50,11 @@ class Sandbox:
         self._confined = confined
         self._modules = tuple(modules)
         self._interpreters: dict[tuple[str, ...], _Interpreter] = {}
+
+    @property
+    def confinement(self) -> str:
+        """The name of the one that this machine gets. Raises `CannotConfine` if there is none."""
+        return self._interpreter(self._modules).confinement
 
     def warm_up(self) -> None:
         """Starts the interpreter that most submissions use, without waiting for it."""
@@ -87,7 +95,7 @@ class Sandbox:
 
             return FreshInterpreters(self._access, modules)
         if sys.platform != "linux":
-            raise CannotConfine("only Linux has Landlock and seccomp")
+            raise CannotConfine("only Linux has seccomp")
         from gabarito.grader.execute.confined import WarmInterpreter
 
         return WarmInterpreter(self._access, modules)

@@ -10,9 +10,10 @@ import socket
 import sys
 from collections.abc import Callable
 
-from gabarito.grader.execute.file_calls import FileCalls, as_seen_by, pinned
+from gabarito.grader.execute.file_calls import FileCalls
 from gabarito.grader.execute.inside.family import read_proc
 from gabarito.grader.execute.inside.scratch import Scratch
+from gabarito.grader.execute.paths import as_seen_by, pinned
 from gabarito.grader.execute.refusals import Refused
 from gabarito.grader.execute.system_call import SystemCall, as_int
 

@@ -3,7 +3,7 @@
 import errno
 import signal
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
 from gabarito.grader.execute.file_calls import FileCalls, Result
@@ -11,13 +11,14 @@ from gabarito.grader.execute.inside.family import Family
 from gabarito.grader.execute.inside.scratch import Scratch
 from gabarito.grader.execute.refusals import Refusal, Refused
 from gabarito.grader.execute.socket_calls import SocketCalls
-from gabarito.grader.execute.system_call import SystemCall, as_int
+from gabarito.grader.execute.system_call import EXECUTED, Listener, Postponed, SystemCall, as_int
+from gabarito.grader.execute.traced.allocations import allocate, reallocate
 from gabarito.grader.execute.watch import Watch
 
-_CLONE_THREAD, _CLONE_NAMESPACES = 0x10000, 0x7E020000
+_CLONE_THREAD, _CLONE_UNTRACED, _CLONE_NAMESPACES = 0x10000, 0x800000, 0x7E020000
 _SA_RESTART = 0x10000000
 # A program asks for these to learn what a file or the kernel can do, and a "no" is an ordinary answer.
-_QUESTIONS = {"ioctl": errno.ENOTTY, "fcntl": errno.EINVAL, "prctl": errno.EINVAL}
+_QUESTIONS = {"ioctl": errno.ENOTTY, "fcntl": errno.EINVAL, "prctl": errno.EINVAL, "close": errno.EBADF}
 
 
 class Supervisor:
@@ -26,9 +27,10 @@ class Supervisor:
     _watch: Watch
     _note: Callable[[Refusal], None]
 
-    def __init__(self, scratch: Scratch, family: Family, files: FileCalls, call_names: Sequence[str]) -> None:
-        self._family, self._files, self._call_names = family, files, call_names
+    def __init__(self, scratch: Scratch, family: Family, files: FileCalls) -> None:
+        self._family, self._files = family, files
         self._handlers: dict[str, Callable[..., Result]] = {
+            EXECUTED: lambda *_: None,
             **files.handlers,
             **SocketCalls(scratch, files).handlers,
             "clone": self._clone,
@@ -40,15 +42,17 @@ class Supervisor:
             "prlimit64": self._adjust_own_process,
             "sched_setaffinity": self._adjust_own_process,
             "rt_sigaction": self._handle_child_signal,
+            "mmap": allocate,
+            "mremap": reallocate,
         }
 
     def attend(self, watch: Watch, note: Callable[[Refusal], None]) -> None:
-        self._watch = watch
-        self._note = self._files.note = note
+        self._watch, self._note = watch, note
+        self._files.attend(note)
 
-    def answer(self, listener: int) -> None:
+    def answer(self, listener: Listener) -> None:
         try:
-            call = SystemCall(listener, self._call_names)
+            call = listener.receive()
         except OSError:  # The caller was killed or interrupted before we got to it.
             return
         try:
@@ -56,6 +60,8 @@ class Supervisor:
                 error = _QUESTIONS.get(call.name)
                 raise OSError(error, call.name) if error else Refused("call", call.name, errno.ENOSYS)
             result = self._handlers[call.name](call, *call.arguments)
+        except Postponed:
+            call.postpone()
         except OSError as error:
             if isinstance(error, Refused):
                 self._note(error.refusal)
@@ -67,7 +73,7 @@ class Supervisor:
 
     def _clone(self, call: SystemCall, flags: int, *_: int) -> Result:
         # RLIMIT_NPROC does not bind root, and all of a user's sandboxes would share it, so the judge counts instead.
-        if flags & _CLONE_NAMESPACES:
+        if flags & (_CLONE_NAMESPACES | _CLONE_UNTRACED):
             raise Refused("call", "clone")
         if not self._watch.admit(call.thread, is_thread=bool(flags & _CLONE_THREAD)):
             raise Refused("processes", error=errno.EAGAIN)

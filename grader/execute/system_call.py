@@ -1,26 +1,20 @@
-"""A system call that a confined process has made and that waits for the judge, through seccomp's notifications."""
+"""A system call that a confined process has made, and that waits for the judge."""
 
-import fcntl
 import os
-import struct
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import Protocol
 
-_RECEIVE, _RESPOND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
-_CONTINUE = _AT_THAT_NUMBER = 1
+EXECUTED = "executed"  # Not a system call: a tracer asks whether a program that was just loaded may run.
 _LONGEST_PATH = 4096
 
 
-class SystemCall:
+class SystemCall(ABC):
     """The caller can change its memory at any time, so a decision that rests on that memory must not be `proceed`
     unless Landlock checks the call again. Otherwise the judge does the work itself, on its own copy."""
 
-    def __init__(self, listener: int, names: Sequence[str]) -> None:
-        request = bytearray(80)
-        fcntl.ioctl(listener, _RECEIVE, request)
-        self._listener = listener
-        self._id, self.thread, _, number, _, _, *self.arguments = struct.unpack("QIIiIQ6Q", request)
-        self.name: str = names[number] if 0 <= number < len(names) else str(number)
+    def __init__(self, thread: int, name: str, arguments: Sequence[int]) -> None:
+        self.thread, self.name, self.arguments = thread, name, arguments
 
     def read(self, address: int, size: int) -> bytes:
         memory = os.open(f"/proc/{self.thread}/mem", os.O_RDONLY)
@@ -39,27 +33,46 @@ class SystemCall:
     def text(self, address: int) -> str:
         return os.fsdecode(self.read(address, _LONGEST_PATH).partition(b"\0")[0]) if address else ""
 
+    @abstractmethod
     def give(self, descriptor: int, *, close_on_exec: bool, replacing: int | None = None) -> int:
-        """Moves one of the judge's descriptors to the caller, and returns its number there."""
-        flags = 0 if replacing is None else _AT_THAT_NUMBER
-        request = struct.pack("QIIII", self._id, flags, descriptor, replacing or 0, os.O_CLOEXEC * close_on_exec)
-        try:
-            return int(fcntl.ioctl(self._listener, _ADD_DESCRIPTOR, bytearray(request)))
-        finally:
-            os.close(descriptor)
+        """Moves one of the judge's descriptors to the caller. To `finish` with the result tells it the number."""
 
-    def proceed(self) -> None:
-        self._respond(0, 0, _CONTINUE)
+    @abstractmethod
+    def proceed(self) -> None: ...
 
-    def finish(self, result: int) -> None:
-        self._respond(result, 0, 0)
+    @abstractmethod
+    def finish(self, result: int) -> None: ...
 
     def fail(self, error: int) -> None:
-        self._respond(0, -error, 0)
+        self.finish(-error)
 
-    def _respond(self, result: int, error: int, flags: int) -> None:
-        with suppress(OSError):  # The caller may have been killed meanwhile.
-            fcntl.ioctl(self._listener, _RESPOND, struct.pack("QqiI", self._id, result, error, flags))
+    def postpone(self) -> None:  # noqa: B027
+        """Leaves the caller waiting, while other calls are answered."""
+
+
+class Listener(Protocol):
+    """Where the judge hears of one submission's system calls."""
+
+    def fileno(self) -> int:
+        """A descriptor that is readable while a call waits."""
+
+    def receive(self) -> SystemCall: ...
+
+    def is_busy(self) -> bool:
+        """Whether a call is on its way to the judge or back, so that its caller is not waiting by choice."""
+
+    def cpu_seconds(self) -> float:
+        """What carrying the calls has cost so far."""
+
+    def close(self) -> None: ...
+
+
+class Postponed(Exception):
+    """The call cannot be answered yet. Whoever raised this answers it later."""
+
+
+def call_name(number: int, names: Sequence[str]) -> str:
+    return names[number] if 0 <= number < len(names) else str(number)
 
 
 def as_int(argument: int) -> int:

@@ -20,6 +20,8 @@ _START_UP = Limits(cpu_seconds=300)
 
 
 class FreshInterpreters:
+    confinement = "none"
+
     def __init__(self, access: Access, modules: tuple[str, ...]) -> None:
         self._access, self._modules = access, modules
         self._scratch = Scratch.create(tempfile.gettempdir(), access.course, access.linked)

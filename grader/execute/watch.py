@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from gabarito.grader.execute.inside.family import PAGE, Family, Status, read_proc, status
+from gabarito.grader.execute.inside.family import PAGE, Family, Status, data_size, read_proc, status
 from gabarito.grader.execute.inside.scratch import Scratch
 from gabarito.grader.execute.process import Stopped
 
@@ -69,8 +69,8 @@ class Watch:
     def limit_memory(self, pid: int, more: int) -> int:
         """Allows `more` bytes than are in use now. Returns the size of the data that `pid` has now."""
         sizes = [int(pages) * PAGE for pages in read_proc(f"{pid}/statm").split()] or [0] * 6
-        self._memory_limit = more + (_proportional_memory(self._living(pid)) if self._started else sizes[1])
-        return sizes[5]
+        self._memory_limit = more + (self._memory(self._living(pid)) if self._started else sizes[1])
+        return sizes[5] or data_size(pid)
 
     def check(self, pid: int) -> None:
         """Raises if the processes, of which `pid` is at work, went past what resource limits cannot bound."""
@@ -78,7 +78,7 @@ class Watch:
             raise Stopped("crash")
         living = self._living(pid)
         # The quick sum counts a page once for every fork that shares it.
-        if sum(each.resident for each in living.values()) > self._memory_limit < _proportional_memory(living):
+        if sum(each.resident for each in living.values()) > self._memory_limit < self._memory(living):
             raise Stopped("memory")
         if sum(map(_written, living)) > MOST_WRITTEN:
             raise Stopped("disk")
@@ -96,6 +96,22 @@ class Watch:
     def _living(self, pid: int) -> dict[int, Status]:
         members = self._family.members() if self._started else {pid: status(pid)}
         return {id: member for id, member in members.items() if member and not member.ended}
+
+    def _memory(self, processes: dict[int, Status]) -> int:
+        """The bytes in use, with each shared page divided among the processes that share it.
+
+        Where the kernel does not tell what is shared, a fork counts for what it has gained since it began.
+        """
+        total = 0
+        for pid, process in processes.items():
+            fields = read_proc(f"{pid}/smaps_rollup").split()
+            shared = self._family.inherited(pid) if process.parent in processes else 0
+            total += (
+                int(fields[fields.index(b"Pss:") + 1]) * 1024
+                if b"Pss:" in fields
+                else max(process.resident - shared, 0)
+            )
+        return total
 
     def _too_much_on_disk(self) -> bool:
         pending, files, size = [*self._scratch.writable, self._scratch.private], 0, 0
@@ -119,15 +135,6 @@ def _thread_running(pid: int) -> bool:
     with suppress(OSError):
         return any((found := status(f"{pid}/task/{id}")) and found.running for id in os.listdir(f"/proc/{pid}/task"))
     return False
-
-
-def _proportional_memory(processes: dict[int, Status]) -> int:
-    """The bytes in use, with each shared page divided among the processes that share it."""
-    total = 0
-    for pid, process in processes.items():
-        fields = read_proc(f"{pid}/smaps_rollup").split()
-        total += int(fields[fields.index(b"Pss:") + 1]) * 1024 if b"Pss:" in fields else process.resident
-    return total
 
 
 def _written(pid: int) -> int:

@@ -38,6 +38,12 @@ def status(process: int | str) -> Status | None:
     return Status(state == b"R", ended, int(fields[1]), int(fields[2]), threads, int(fields[21]) * PAGE)
 
 
+def data_size(pid: int) -> int:
+    """The bytes that count against the limit on a process's data."""
+    fields = read_proc(f"{pid}/status").rpartition(b"\nVmData:")[2].split()
+    return int(fields[0]) * 1024 if fields and fields[0].isdigit() else 0
+
+
 class Family:
     def __init__(self, ancestor: int) -> None:
         self._ancestor = ancestor
@@ -64,6 +70,10 @@ class Family:
         while found and found.parent and found.parent != self._ancestor:
             found = status(found.parent)
         return bool(found and found.parent)
+
+    def inherited(self, pid: int) -> int:
+        """The bytes that a fork shared with its parent when it began, if that is known."""
+        return 0
 
     def kill(self, spared: int = 0) -> None:
         while living := [pid for pid, each in self.members().items() if pid != spared and not each.ended]:

@@ -8,7 +8,7 @@ import socket
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from gabarito.grader.execute.inside.confine import Confinement, limit_memory
+from gabarito.grader.execute.inside.confine import Restrictions, limit_memory
 from gabarito.grader.execute.inside.family import Family
 from gabarito.grader.execute.inside.runner import Channel, Runner
 from gabarito.grader.execute.inside.scratch import Scratch
@@ -23,7 +23,7 @@ def main(settings: dict[str, Any]) -> NoReturn:
         os.chdir(scratch.work)
         os.environ.update(scratch.environment(), MPLCONFIGDIR=settings["font_cache"] or scratch.home)
         try:
-            confinement = Confinement(settings["readable"], settings["path"], [*scratch.writable], settings["landlock"])
+            rules = Restrictions(settings["readable"], settings["path"], [*scratch.writable], settings["landlock"])
         except (OSError, RuntimeError) as error:
             control.send(f"!{error}".encode())
             raise SystemExit(1) from None
@@ -32,7 +32,8 @@ def main(settings: dict[str, Any]) -> NoReturn:
         with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
             file.write("1000")  # If the machine runs out of memory, the judge must not be the one that is killed.
         gc.freeze()  # The collector would otherwise touch, and so copy, every page in every fork.
-        control.send(json.dumps([scratch.root, confinement.landlock_version, confinement.call_names]).encode())
+        os.umask(umask := os.umask(0))
+        control.send(json.dumps([scratch.root, rules.landlock_version, rules.traced, rules.call_names, umask]).encode())
         while True:
             request, descriptors, _, _ = socket.recv_fds(control, 16, 1)
             if not descriptors:
@@ -42,7 +43,7 @@ def main(settings: dict[str, Any]) -> NoReturn:
                 scratch.empty()
             if not (child := os.fork()):
                 control.close()
-                _become_student(shell, confinement, descriptors[0])
+                _become_student(shell, rules, descriptors[0])
             os.close(descriptors[0])
     except ConnectionError:
         pass  # The judge was killed.
@@ -64,18 +65,16 @@ def _end(child: int) -> None:
                 Family(os.getpid()).kill()
 
 
-def _become_student(shell: Shell, confinement: Confinement, descriptor: int) -> NoReturn:
+def _become_student(shell: Shell, rules: Restrictions, descriptor: int) -> NoReturn:
     try:
         os.setsid()
         judge = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
         os.dup2(0, 2)  # the null device, like 0 and 1
         try:
-            listener = confinement.enter()
+            rules.enter(judge)
         except OSError as error:
             judge.send(f"!{error}".encode())
             raise
-        socket.send_fds(judge, [b"%d" % os.getpid()], [listener])
-        os.close(listener)
         Runner(shell, Channel(descriptor, descriptor), limit_memory).serve()
     finally:
         os._exit(1)

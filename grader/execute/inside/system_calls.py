@@ -6,16 +6,19 @@ import signal
 import socket
 import tempfile
 import termios
-from typing import Any
+from typing import Any, NamedTuple
 
-_ASK_THE_JUDGE = 0x7FC00000
+# The last descriptor that a process may have. In a traced one it is a socket, on which files arrive from the judge.
+CARRIER = 1023
+_NOTIFY, _TRACE = 0x7FC00000, 0x7FF00000
+_LARGE_ALLOCATION = 4 * 2**20
 _MOST_CALLS = 480
-# These reach nothing outside the process, or only what Landlock allows.
+# These reach nothing outside the process, or only tell whether a file exists and what its size and times are.
 _ALLOWED = """
-read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek close close_range dup dup2 dup3 pipe
-pipe2 stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents
-getdents64 getcwd chdir fchdir ftruncate fsync fdatasync umask flock mknod mknodat memfd_create sendfile
-copy_file_range splice tee fadvise64 readahead mmap munmap mremap mprotect madvise msync mincore mlock munlock brk
+read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek dup dup2 dup3 pipe
+pipe2 stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 getdents
+getdents64 getcwd chdir fchdir ftruncate fsync fdatasync flock memfd_create sendfile
+copy_file_range splice tee fadvise64 readahead munmap mprotect madvise msync mincore mlock munlock brk
 futex set_robust_list rseq set_tid_address arch_prctl membarrier rt_sigprocmask rt_sigreturn rt_sigsuspend
 rt_sigtimedwait rt_sigpending sigaltstack pause restart_syscall signalfd signalfd4 alarm setitimer getitimer nanosleep
 clock_nanosleep clock_gettime clock_getres gettimeofday time times timer_create timer_settime timer_gettime
@@ -41,11 +44,32 @@ _IOCTLS = "TCGETS TIOCGWINSZ TIOCGPGRP FIONREAD FIONBIO FIOCLEX FIONCLEX"
 _PRCTLS = (1, 2, 3, 15, 16, 23)  # the signal on a parent's death, a thread's name, and questions about oneself
 
 
-def system_call_filter(signals_are_scoped: bool) -> tuple[bytes, list[str]]:
-    """The filter's program, and the name of each system call by its number."""
+class Kernel(NamedTuple):
+    """What the kernel does by itself. The judge is asked about the rest."""
+
+    notifies: bool
+    guards_files: bool
+    scopes_signals: bool
+    limits_data: bool
+
+
+def call_names() -> list[str]:
+    """The name of each system call, by its number."""
     import pyseccomp as seccomp
 
-    rules = seccomp.SyscallFilter(_ASK_THE_JUDGE)
+    def name_of(number: int) -> str:
+        try:
+            return str(seccomp.resolve_syscall(seccomp.Arch.NATIVE, number).decode())
+        except ValueError:
+            return str(number)
+
+    return [name_of(number) for number in range(_MOST_CALLS)]
+
+
+def system_call_filter(kernel: Kernel) -> bytes:
+    import pyseccomp as seccomp
+
+    rules = seccomp.SyscallFilter(_NOTIFY if kernel.notifies else _TRACE)
 
     def add(action: int, name: str, *conditions: Any) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:
@@ -54,21 +78,29 @@ def system_call_filter(signals_are_scoped: bool) -> tuple[bytes, list[str]]:
     def equal(position: int, value: int, mask: int = 0xFFFFFFFF) -> Any:
         return seccomp.Arg(position, seccomp.MASKED_EQ, mask, value)
 
-    def name_of(number: int) -> str:
-        try:
-            return str(seccomp.resolve_syscall(seccomp.Arch.NATIVE, number).decode())
-        except ValueError:
-            return str(number)
-
-    for name in [*_ALLOWED, *(["kill", "tkill", "tgkill"] if signals_are_scoped else [])]:
+    left_to_the_kernel = {
+        "close close_range": kernel.notifies,
+        "mknod mknodat readlink readlinkat umask": kernel.guards_files,
+        "kill tkill tgkill": kernel.scopes_signals,
+        "mmap mremap": kernel.limits_data,
+    }
+    for name in [*_ALLOWED, *" ".join(names for names, left in left_to_the_kernel.items() if left).split()]:
         add(seccomp.ALLOW, name)
+    # Programs close all their descriptors before they run another, which would then be able to open nothing.
+    not_the_carrier = [] if kernel.notifies else [seccomp.Arg(0, seccomp.NE, CARRIER)]
+    if not kernel.notifies:
+        add(seccomp.ALLOW, "close", *not_the_carrier)
+        add(seccomp.ALLOW, "close_range", seccomp.Arg(1, seccomp.LT, CARRIER))
+    if not kernel.limits_data:
+        add(seccomp.ALLOW, "mmap", seccomp.Arg(1, seccomp.LT, _LARGE_ALLOCATION))
+        add(seccomp.ALLOW, "mremap", seccomp.Arg(2, seccomp.LT, _LARGE_ALLOCATION))
     for error, names in _DECLINED.items():
         for name in names.split():
             add(seccomp.ERRNO(error), name)
     for command in (*(getattr(fcntl, name) for name in _FCNTLS.split()), *_OPEN_FILE_LOCKS, *_PIPE_SIZES):
-        add(seccomp.ALLOW, "fcntl", equal(1, command))
+        add(seccomp.ALLOW, "fcntl", equal(1, command), *not_the_carrier)
     for request in (*(getattr(termios, name) for name in _IOCTLS.split()), _TCGETS2):
-        add(seccomp.ALLOW, "ioctl", equal(1, request))
+        add(seccomp.ALLOW, "ioctl", equal(1, request), *not_the_carrier)
     for option in _PRCTLS:
         add(seccomp.ALLOW, "prctl", equal(0, option))
     for name in ("prlimit64", "sched_setaffinity"):
@@ -81,4 +113,4 @@ def system_call_filter(signals_are_scoped: bool) -> tuple[bytes, list[str]]:
     with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)
-        return file.read(), [name_of(number) for number in range(_MOST_CALLS)]
+        return file.read()
