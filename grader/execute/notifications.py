@@ -40,6 +40,13 @@ class _NotifiedCall(SystemCall):
         self._id, thread, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", request)
         super().__init__(thread, call_name(number, names), arguments)
 
+    def write(self, address: int, data: bytes) -> None:
+        memory = os.open(f"/proc/{self.thread}/mem", os.O_WRONLY)
+        try:
+            os.pwrite(memory, data, address & (2**63 - 1))
+        finally:
+            os.close(memory)
+
     def give(self, descriptor: int, *, close_on_exec: bool, replacing: int | None = None) -> int:
         flags = 0 if replacing is None else _AT_THAT_NUMBER
         request = struct.pack("QIIII", self._id, flags, descriptor, replacing or 0, os.O_CLOEXEC * close_on_exec)

@@ -23,15 +23,11 @@ class SystemCall(ABC):
         finally:
             os.close(memory)
 
-    def write(self, address: int, data: bytes) -> None:
-        memory = os.open(f"/proc/{self.thread}/mem", os.O_WRONLY)
-        try:
-            os.pwrite(memory, data, address & (2**63 - 1))
-        finally:
-            os.close(memory)
-
     def text(self, address: int) -> str:
         return os.fsdecode(self.read(address, _LONGEST_PATH).partition(b"\0")[0]) if address else ""
+
+    @abstractmethod
+    def write(self, address: int, data: bytes) -> None: ...
 
     @abstractmethod
     def give(self, descriptor: int, *, close_on_exec: bool, replacing: int | None = None) -> int:

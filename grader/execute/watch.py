@@ -13,6 +13,7 @@ MOST_THREADS = 160
 MOST_STARTED = 3000  # processes over the submission's life, counting the attempts that were refused
 MOST_WRITTEN = 512 * 2**20
 MOST_FILES = 5000
+_KERNEL_TELLS_SHARES = os.path.exists("/proc/self/smaps_rollup")  # gVisor does not.
 
 
 class Watch:
@@ -98,20 +99,21 @@ class Watch:
         return {id: member for id, member in members.items() if member and not member.ended}
 
     def _memory(self, processes: dict[int, Status]) -> int:
-        """The bytes in use, with each shared page divided among the processes that share it.
+        """The bytes in use, with each shared page counted once."""
+        return _proportional_memory(processes) if _KERNEL_TELLS_SHARES else self._least_memory(processes)
 
-        Where the kernel does not tell what is shared, a fork counts for what it has gained since it began.
+    def _least_memory(self, processes: dict[int, Status]) -> int:
+        """The greater of two estimates that both err in the student's favour.
+
+        One is what the forks have gained since they began. It misses pages that they rewrite, so the other is the part
+        of the machine's memory that no other process can account for.
         """
-        total = 0
-        for pid, process in processes.items():
-            fields = read_proc(f"{pid}/smaps_rollup").split()
-            shared = self._family.inherited(pid) if process.parent in processes else 0
-            total += (
-                int(fields[fields.index(b"Pss:") + 1]) * 1024
-                if b"Pss:" in fields
-                else max(process.resident - shared, 0)
-            )
-        return total
+        shared = {pid: self._family.inherited(pid) for pid in processes if pid != self.leader}
+        gained = sum(max(each.resident - shared.get(pid, 0), 0) for pid, each in processes.items())
+        sizes = {line.split()[0]: int(line.split()[1]) * 1024 for line in read_proc("meminfo").splitlines()}
+        others = (status(name) for name in os.listdir("/proc") if name.isdigit() and int(name) not in processes)
+        rest = sizes.get(b"AnonPages:", 0) - sizes.get(b"Shmem:", 0) - sum(each.resident for each in others if each)
+        return max(gained, min(rest, sum(each.resident for each in processes.values())))
 
     def _too_much_on_disk(self) -> bool:
         pending, files, size = [*self._scratch.writable, self._scratch.private], 0, 0
@@ -135,6 +137,15 @@ def _thread_running(pid: int) -> bool:
     with suppress(OSError):
         return any((found := status(f"{pid}/task/{id}")) and found.running for id in os.listdir(f"/proc/{pid}/task"))
     return False
+
+
+def _proportional_memory(processes: dict[int, Status]) -> int:
+    """The bytes in use, with each shared page divided among the processes that share it."""
+    total = 0
+    for pid, process in processes.items():
+        fields = read_proc(f"{pid}/smaps_rollup").split()
+        total += int(fields[fields.index(b"Pss:") + 1]) * 1024 if b"Pss:" in fields else process.resident
+    return total
 
 
 def _written(pid: int) -> int:

@@ -7,6 +7,7 @@ from gabarito.grader.course.result import ItemResult, Notice, Result, Verdict, n
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
 from gabarito.grader.decode.written import Alignment, align
 from gabarito.grader.execute.notebook_runner import Code, NotebookRunner, Ran
+from gabarito.grader.execute.sandbox import CannotConfine
 from gabarito.grader.judge.grader import Judging, NotebookGrader
 from gabarito.grader.judge.model import ModelCheck, shows_our_doing
 from gabarito.grader.judge.written_cells import judge_cells, unjudged_items
@@ -18,7 +19,7 @@ _NOT_WORK = (TIMESTAMP_FILE, "submission_secret.txt")
 class WrittenGrader(NotebookGrader):
     @property
     def runs_code(self) -> bool:
-        return True
+        return any(cell.cell_type == "code" for master in self._plan.written for cell in master.cells)
 
     def check_model(self, check: ModelCheck) -> None:
         """Runs the source notebooks as if a student had handed them in."""
@@ -28,7 +29,7 @@ class WrittenGrader(NotebookGrader):
         files = plan.shipped | {f"{name}.ipynb": source.content for name, source in plan.sources.items()}
         runner = self._runner("model", files, alignments)
         for master, alignment in zip(masters, alignments, strict=True):
-            for item, because_of_us, detail in self._model_failures(master, alignment, _run(alignment, runner)):
+            for item, because_of_us, detail in self._model_failures(master, alignment, self._run(alignment, runner)):
                 absent = next((f"This machine has no {folder}" for folder in plan.absent_folders()), "")
                 check.note(item.id, item, because_of_us or bool(absent), detail, absent)
 
@@ -69,10 +70,18 @@ class WrittenGrader(NotebookGrader):
         workspace = self._plan.workspace(student, files)
         return NotebookRunner(self._sandbox, self._plan.cell_limits, workspace, "\n".join(code), len(alignments))
 
+    def _run(self, alignment: Alignment, runner: NotebookRunner) -> dict[int, Ran]:
+        try:
+            return _run_cells(alignment, runner)
+        except CannotConfine:
+            if self.runs_code:
+                raise
+            return {}  # No score depends on code, so whatever code there is can stay unrun.
+
     def _judge_notebook(
         self, judging: Judging, master: MasterNotebook, alignment: Alignment, runner: NotebookRunner
     ) -> None:
-        result, ran = judging.result, _run(alignment, runner)
+        result, ran = judging.result, self._run(alignment, runner)
         items = judge_cells(self._plan, master, alignment, ran, judging.files, result)
         if alignment.untouched and not self._has_own_files(judging):
             result.notices += _take_back_points(items, self._language)
@@ -122,7 +131,7 @@ class WrittenGrader(NotebookGrader):
                 yield item, bool(our_doing) or shows_our_doing(item), our_doing or next(errors, "")
 
 
-def _run(alignment: Alignment, runner: NotebookRunner) -> dict[int, Ran]:
+def _run_cells(alignment: Alignment, runner: NotebookRunner) -> dict[int, Ran]:
     """How each cell that is to be run fared, by its position."""
     code = {
         index: Code(each.cell.source, each.defined_elsewhere, not each.master)

@@ -5,11 +5,12 @@ import errno
 import os
 import platform
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 CONTINUE, TO_NEXT_CALL, LISTEN = 7, 24, 0x4208
 FORK, VFORK, CLONE, EXEC, SECCOMP, STOP = 1, 2, 3, 4, 7, 128  # events
+_POKE, _WORD = 5, 8
 _EVENT_MESSAGE, _GET_REGISTERS, _SET_REGISTERS, _SEIZE = 0x4201, 0x4204, 0x4205, 0x4206
 _MARK_CALLS, _KILL_ON_EXIT = 1, 1 << 20
 _GENERAL, _ARM_CALL_NUMBER = 1, 0x404  # sets of registers
@@ -55,6 +56,14 @@ def event_message(thread: int) -> int:
     message = ctypes.c_ulong()
     request(_EVENT_MESSAGE, thread, 0, ctypes.addressof(message))
     return message.value
+
+
+def write(thread: int, address: int, data: bytes, read: Callable[[int, int], bytes]) -> None:
+    """gVisor has no other way to write to a process. This one takes whole words, so the rest of them is read."""
+    before, after = address % _WORD, -(address + len(data)) % _WORD
+    data = read(address - before, before) + data + read(address + len(data), after)
+    for index, (word,) in enumerate(struct.iter_unpack("Q", data)):
+        request(_POKE, thread, address - before + index * _WORD, word)
 
 
 class Registers:

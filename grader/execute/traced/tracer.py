@@ -130,15 +130,19 @@ class TracedCall(SystemCall):
     def __init__(self, tracer: Tracer, thread: int) -> None:
         self._tracer, self._registers = tracer, ptrace.Registers(thread)
         self._gift: int | None = None
+        self._writes: list[tuple[int, bytes]] = []
         self._missed: list[int] = []  # signals that came while the thread made our calls
         super().__init__(thread, call_name(self._registers.number, tracer.names), self._registers.arguments)
+
+    def write(self, address: int, data: bytes) -> None:
+        self._writes.append((address, data))
 
     def give(self, descriptor: int, *, close_on_exec: bool, replacing: int | None = None) -> int:
         self._gift, self._close_on_exec, self._replacing = descriptor, close_on_exec, replacing
         return 0
 
     def proceed(self) -> None:
-        self._tracer.answers.put((self, self._resume))
+        self._tracer.answers.put((self, self._proceed))
 
     def finish(self, result: int) -> None:
         self._tracer.answers.put((self, partial(self._return, result)))
@@ -163,8 +167,18 @@ class TracedCall(SystemCall):
     def _resume(self) -> None:
         ptrace.request(ptrace.CONTINUE, self.thread)
 
+    def _proceed(self) -> None:
+        with suppress(OSError, struct.error):
+            self._write_now()
+        self._resume()
+
+    def _write_now(self) -> None:
+        while self._writes:
+            ptrace.write(self.thread, *self._writes.pop(0), self.read)
+
     def _return(self, result: int) -> None:
         try:
+            self._write_now()
             result = result if self._gift is None else self._hand_over(self._gift)
         except ProcessLookupError:
             raise
@@ -185,6 +199,7 @@ class TracedCall(SystemCall):
         header = self._registers.stack - _BELOW_THE_STACK & ~15
         vector, control, byte = header + 56, header + 72, header + 96
         self.write(header, struct.pack("7Q2Q4Q", 0, 0, vector, 1, control, 24, 0, byte, 1, 0, 0, 0, 0))
+        self._write_now()
         self._tracer.send(descriptor)
         flags = socket.MSG_DONTWAIT | socket.MSG_CMSG_CLOEXEC * self._close_on_exec
         self._registers.replace(self._tracer.names.index("recvmsg"), (CARRIER, header, flags))
