@@ -95,6 +95,19 @@ def _junit(course: Course, assignment: Assignment) -> Exported:
     return Exported(grades_junit(assignment.name, standings(course, assignment)))
 
 
+def _with_fresh_pages(write_zip: Callable[..., Exported]) -> Callable[..., Exported]:
+    """Since a page was written, its mark may have changed, or an extension may have put its keys under embargo."""
+
+    def write(course: Course, assignment: Assignment, **options: Any) -> Exported:
+        # It is imported here because it loads NumPy and the catalogue, which the other formats do not need.
+        from gabarito.grader.publish.feedback import refresh_feedback
+
+        refresh_feedback(course, assignment)
+        return write_zip(course, assignment, **options)
+
+    return write
+
+
 def _gradescope(course: Course, assignment: Assignment, unconfined: bool = False) -> Exported:
     # It is imported here because it loads NumPy and the catalogue, which the other formats do not need.
     from gabarito.grader.publish.export.gradescope import build_autograder
@@ -106,8 +119,8 @@ _WRITERS: dict[str, Callable[..., Exported]] = {
     "csv": _csv,
     "moodle": gradebooks.moodle_worksheet,
     "canvas": gradebooks.canvas_gradebook,
-    "moodle-feedback": zips.moodle_feedback,
-    "canvas-feedback": zips.canvas_feedback,
+    "moodle-feedback": _with_fresh_pages(zips.moodle_feedback),
+    "canvas-feedback": _with_fresh_pages(zips.canvas_feedback),
     "moodle-handouts": zips.moodle_handouts,
     "junit": _junit,
     "gradescope": _gradescope,

@@ -15,11 +15,11 @@ from gabarito.grader.cli.shared import counted
 from gabarito.grader.course.result import Notice
 from gabarito.grader.execute.refusals import NOTICE_PREFIX
 from gabarito.grader.keep.rounding import half_up
-from gabarito.grader.keep.standings import Status
 
-_STATUS: dict[Status, str] = {
+_STATES = {
     "graded": "graded",
     "to_mark": "waiting for a marker",
+    "held": "held",
     "fault": "withheld by a grader_fault",
     "unreadable": "unreadable",
     "ungraded": "not graded yet",
@@ -64,22 +64,28 @@ def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
     _print_list("Refused, where points were then lost", _by_cause(notices, NOTICE_PREFIX))
     _print_list("Scored unlike nbgrader", _by_cause(notices, _UNLIKE))
     changes = [
-        f"{c.student}: {half_up(c.before):g} → {half_up(c.after):g}: {'; '.join(c.reasons)}" for c in run.changes
+        f"{c.student}: {_total(c.before, c.was_final)} → {_total(c.after, c.is_final)}: {'; '.join(c.reasons)}"
+        for c in run.changes
     ]
     _print_list("Changed", changes, None)
     items = [(each.student.id, item) for each in run.standings for item in each.items]
     waiting = [(each.student.id, item) for each in run.standings for item in each.breakdown.waiting]
     _print_list("To be marked again", [f"{id}: {item.result.id}: {item.held}" for id, item in waiting if item.held])
     _print_list("Marks rescaled", _grouped((id, _rescaling(item)) for id, item in items if item.rescaled_from))
-    counts = Counter(each.status for each in run.standings)
+    _print_list("Held", _grouped((each.student.id, each.held) for each in run.standings if each.held))
+    counts = Counter(each.state for each in run.standings)
     if missing := [each.student.id for each in run.standings if each.status == "missing"]:
         click.echo(f"Missing: {', '.join(missing[:_LONGEST_LIST])}{', …' if len(missing) > _LONGEST_LIST else ''}")
     if run.left_to_nbgrader:
         click.echo(f"Skipped {len(run.left_to_nbgrader)} that nbgrader has graded; --force grades them again.")
     unchanged = sum(each.result is not None for each in run.standings) - run.judged
-    summary = ", ".join(f"{counts[status]} {words}" for status, words in _STATUS.items() if counts[status])
+    summary = ", ".join(f"{counts[state]} {words}" for state, words in _STATES.items() if counts[state])
     work = f"judged {counted(run.judged, 'submission')}, {unchanged} unchanged"
     click.echo(f"{assignment.name}: {work}. {summary}.".replace(". .", "."))
+
+
+def _total(so_far: float, is_final: bool) -> str:
+    return f"{half_up(so_far):g}" if is_final else f"withheld ({half_up(so_far):g} so far)"
 
 
 def _by_cause(notices: list[tuple[str, Notice]], prefix: str) -> list[str]:
@@ -116,6 +122,7 @@ def run_as_data(run: Run, assignment: Assignment) -> dict[str, Any]:
         {
             "id": each.student.id,
             "status": each.status,
+            "held": each.held,
             "score": each.total,
             "max_score": each.max_score,
             "notices": msgspec.to_builtins(each.result.notices) if each.result else [],
@@ -177,9 +184,9 @@ def _print_table(standings: list[Standing]) -> None:
             for item in each.items
             if not item.set_by_hand and (why := " / ".join(item.result.mistakes) or _unusual(item.result.verdict))
         ]
-        score, note = "-", _STATUS[each.status]
+        score, note = "-", _STATES[each.state]
         if each.status in ("graded", "to_mark"):
             score = f"{each.breakdown.shown:.2f} / {half_up(each.max_score):g}"
-            note = ", ".join([*_adjustments(each), *troubles[:2]])
+            note = ", ".join([*["held"] * bool(each.held), *_adjustments(each), *troubles[:2]])
         click.echo(f"{each.student.id:{max(width, 7)}}  {score:>11}  {row}  {_printable(note)}".rstrip())
     click.echo("✓ correct  ◐ partial  ✗ no credit  · blank  ? for a marker, and not in the score yet")

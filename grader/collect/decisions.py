@@ -1,6 +1,5 @@
 """What the instructor said with `--assign`. It is kept under `records/`, so that colleagues and CI know it too."""
 
-import getpass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -12,12 +11,13 @@ from gabarito.errors import InputError
 from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, Ledger
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
+from gabarito.grader.course.identity import login_name
 from gabarito.grader.course.roster import id_problem
 
 
 class Decision(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     file: str  # the upload's label
-    student: str
+    student: str  # stored as their first id, so that no line changes when they are renamed
     digest: str  # of the attempt that was meant
     notebook: str = ""  # the one chosen among the upload's several
     instead_of: list[str] = []  # digests of the student's other attempts, which this one was chosen over
@@ -33,6 +33,7 @@ class Decisions:
 
     def __init__(self, course: Course, assignment: str, ledger: Ledger) -> None:
         self.path = course.root / "records" / "assigned" / f"{assignment}.jsonl"
+        self._course = course
         self._stored = _read(self.path)
         inherited = [each for each in _from_old_ledger(ledger) if each not in self._stored]
         self._all = sorted([*inherited, *self._stored], key=lambda each: each.at.timestamp() if each.at else 0)
@@ -40,7 +41,7 @@ class Decisions:
     def owner(self, attempt: CollectedAttempt) -> str:
         """A sender's later uploads are theirs too. A loose file's name may come again from somebody else."""
         about = (each for each in reversed(self._all) if each.file == attempt.label)
-        return next((each.student for each in about if attempt.sender or each.names(attempt)), "")
+        return self._course.present_id(next((e.student for e in about if attempt.sender or e.names(attempt)), ""))
 
     def notebook(self, label: str) -> str:
         return next((each.notebook for each in reversed(self._all) if each.file == label and each.notebook), "")
@@ -54,11 +55,12 @@ class Decisions:
 
     def add(self, decision: Decision) -> None:
         """A script that repeats its `--assign` at every run adds one line only."""
+        decision = replace(decision, student=self._course.first_id(decision.student))
         related = [
             each for each in self._all if each.file == decision.file or each.student == decision.student != NOBODY
         ]
         if not related or replace(related[-1], by="", at=None) != decision:
-            self._all.append(replace(decision, by=_user(), at=datetime.now(UTC)))
+            self._all.append(replace(decision, by=login_name(), at=datetime.now(UTC)))
 
     def save(self, ledger: Ledger) -> None:
         """It also takes out of `ledger` the decisions that version 0.1.0 kept there."""
@@ -69,13 +71,6 @@ class Decisions:
         ledger.assigned, ledger.preferred = {}, {}
         for attempt in ledger.attempts:
             attempt.assigned, attempt.assigned_in = "", 0
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
-        return "unknown"
 
 
 def _read(path: Path) -> list[Decision]:

@@ -84,7 +84,7 @@ class _Intake:
         self.ledger.runs += 1
         self.decisions = Decisions(course, assignment.name, self.ledger)
         self.preferred: dict[str, str] = {}  # by label: the notebook that this run's `assign` chooses in an upload
-        self.directory = Directory(enrolled(course).values())
+        self.directory = Directory(enrolled(course).values(), course.former_ids)
         self.inspector = Inspector(course, assignment)
         self.report = Report()
         self.warn = self.report.warnings.append
@@ -167,6 +167,7 @@ class _Intake:
 
     def assign(self, name: str, student: str, *, reread: bool) -> None:
         known = self.directory.students
+        student = student if student in known else self.course.present_id(student)
         if student != NOBODY and student not in known and (not self.course.plain or id_problem(student)):
             raise InputError(f"--assign {name}: there is no student '{student}'. {nearest(student, known)}")
         attempts = self.ledger.attempts

@@ -95,7 +95,7 @@ class Matcher:
         return any(not alike(sender.name, row.name) for row in self.rows[attempt])
 
     def claimed(self, attempt: CollectedAttempt) -> str | None:
-        return _only(self.directory.by_handle(attempt.claim))
+        return _only(self.directory.ever_called(attempt.claim))
 
     def _is_own(self, attempt: CollectedAttempt, person: Person) -> bool:
         rows = self.rows[attempt]
@@ -161,7 +161,9 @@ class Matcher:
     def _says(self, attempt: CollectedAttempt) -> str:
         if not attempt.claim:
             return "no notebook names a student"
-        return f"the notebook names {attempt.claim!r}{'' if self.claimed(attempt) else ', who is not on the roster'}"
+        holders = self.directory.ever_called(attempt.claim)
+        doubt = f", who may be {_either(holders)}" if holders else ", who is not on the roster"
+        return f"the notebook names {attempt.claim!r}{'' if len(holders) == 1 else doubt}"
 
     def _refuse_rivals(self) -> None:
         """Two accounts are not one student. Unless one is known by id or has better evidence, neither is believed."""

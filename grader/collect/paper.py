@@ -17,6 +17,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
+from gabarito.grader.course.identity import FormerIds
 from gabarito.grader.course.tables import Row, Spreadsheet, fold, read_table
 from gabarito.grader.decode.submission import Files, read_files
 from gabarito.templates import LANGUAGES
@@ -72,7 +73,7 @@ class _Outcome:
 def collect_paper(course: Course, assignment: Assignment, path: Path) -> list[str]:
     """Returns what to tell the instructor. A spreadsheet with any fault changes nothing."""
     exams = _exams(course, assignment)
-    transcripts, empty = _read(path, exams, assignment.language)
+    transcripts, empty = _read(path, exams, course.former_ids, assignment.language)
     with exclusive(course.root):
         outcome = _store(course, assignment, path, transcripts | {id: Transcript(exams[id]) for id in empty})
     elsewhere = {*outcome.withdrawn, *course.layout.students_in("submitted", assignment.name)}
@@ -106,14 +107,18 @@ def _exams(course: Course, assignment: Assignment) -> dict[str, Exam]:
     return exams
 
 
-def _read(path: Path, exams: dict[str, Exam], language: str) -> tuple[dict[str, Transcript], list[str]]:
+def _read(
+    path: Path, exams: dict[str, Exam], former_ids: FormerIds, language: str
+) -> tuple[dict[str, Transcript], list[str]]:
     """The filled rows by student, and the students whose row is empty."""
     boxes = columns(list(exams.values()))
     names = {name: [say(f"paper.column_{name}", each) for each in LANGUAGES] for name in IDENTITY}
     names |= {box.label(language): [box.label(each) for each in LANGUAGES] for box in boxes}
     table = read_table(path, names, required=("id", "variant"))
     labels = [name for name in table.columns if name not in IDENTITY]
-    by_loose_id = {_loose(id): exam for id, exam in exams.items()}
+    # A spreadsheet from before a student was renamed has their former id.
+    by_loose_id = {_loose(old): exam for id, exam in exams.items() for old in former_ids.get(id, ())}
+    by_loose_id |= {_loose(id): exam for id, exam in exams.items()}
     transcripts: dict[str, Transcript] = {}
     empty, problems = [], []
     for row in table.rows:

@@ -11,6 +11,7 @@ from typing import Literal
 import msgspec
 
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.identity import FormerIds
 from gabarito.grader.course.roster import Student
 from gabarito.grader.course.tables import fold
 from gabarito.grader.keep.database import transaction
@@ -61,15 +62,19 @@ def alike(one: str, other: str) -> bool:
 class Directory:
     """Finds students on the roster. Each look-up gives everybody who fits, and leaves the choice to the caller."""
 
-    def __init__(self, students: Iterable[Student]) -> None:
+    def __init__(self, students: Iterable[Student], former_ids: FormerIds) -> None:
         self.students = {student.id: student for student in students}
         self._exact: dict[str, set[str]] = defaultdict(set)
+        self._former: dict[str, set[str]] = defaultdict(set)
         self._unpadded: dict[str, set[str]] = defaultdict(set)
         self._names: dict[str, set[str]] = defaultdict(set)
         self._mentions: dict[str, set[str]] = defaultdict(set)
         for id, student in self.students.items():
             for handle in filter(None, (id, student.email)):
                 self._exact[handle.casefold()].add(id)
+            for old in former_ids.get(id, ()):
+                self._former[old.casefold()].add(id)
+            for handle in (id, student.email, *former_ids.get(id, ())):
                 if len(handle) >= SHORTEST_ID_IN_A_NAME:
                     self._mentions[" ".join(words(handle))].add(id)
             self._unpadded[id.lstrip("0")].add(id)
@@ -77,15 +82,22 @@ class Directory:
                 self._names[spelling].add(id)
 
     def by_handle(self, handle: str) -> set[str]:
-        """An id or an email. A spreadsheet may have dropped a number's leading zeros."""
-        exact = self._exact.get(handle.strip().casefold())
+        """An id or an email, or else a former id. A spreadsheet may have dropped a number's leading zeros."""
+        exact = self._exact.get(handle.strip().casefold()) or self._former.get(handle.strip().casefold())
         return exact or (self._unpadded.get(handle.lstrip("0"), set()) if handle.isdigit() else set())
+
+    def ever_called(self, id: str) -> set[str]:
+        """A notebook keeps the id that it was handed out with, which may be another student's by now."""
+        return self.by_handle(id) | self._former.get(id.strip().casefold(), set())
 
     def by_name(self, name: str) -> set[str]:
         return self._names.get(fold(name), set())
 
     def by_handles(self, person: Person) -> set[str]:
         found = {id for handle in person.handles for id in self.by_handle(handle)}
+        # A worksheet may be from before or after an id passed to another student, so the name decides between them.
+        if len(holders := {id for handle in person.handles for id in self.ever_called(handle)}) > len(found):
+            return holders & self.by_name(person.name) or holders
         # Canvas's own id is on the roster only if that came from Canvas, so the name has to agree.
         return found or ({person.id} & self.by_name(person.name) if person.platform == "canvas" else set())
 

@@ -69,7 +69,7 @@ class Review:
         matcher = self.matcher
         if remark := matcher.matches[chosen].remark:
             self.warn(f"{chosen.label} {remark}.")
-        if chosen.claim and matcher.claimed(chosen) not in team:
+        if chosen.claim and matcher.directory.ever_called(chosen.claim).isdisjoint(team):
             self.warn(f"{student}: {chosen.label} is theirs, but its notebook names {chosen.claim!r}.")
         if not chosen.readable:
             self.warn(f"{student}: {chosen.label} has no readable notebook of this assignment.")

@@ -73,6 +73,16 @@ class Course:
         """The id that a student had before any renaming. Their numbers come from it."""
         return self.former_ids.get(student, [student])[0]
 
+    def present_id(self, id: str) -> str:
+        """The reverse of `first_id`. It also takes an id that a student had in between."""
+        if id not in self.former_ids and id not in self._present_ids:
+            return next((now for now, earlier in self.former_ids.items() if id in earlier), id)
+        return self._present_ids.get(id, id)
+
+    @cached_property
+    def _present_ids(self) -> dict[str, str]:
+        return {earlier[0]: id for id, earlier in self.former_ids.items()}
+
     @cached_property
     def secret(self) -> bytes:
         path = self.root / SECRET_FILE

@@ -1,5 +1,6 @@
 """Who is behind each id. A student's numbers come from their id, so a changed id must never pass for a newcomer."""
 
+import getpass
 import hashlib
 import json
 import sqlite3
@@ -43,6 +44,18 @@ def read_former_ids(root: Path) -> FormerIds:
         if problem := next(filter(None, map(id_problem, earlier or [""])), None):
             raise InputError(f"{path}: among the former ids of '{id}', {problem}")
     return former
+
+
+def with_rename(former: FormerIds, old: str, new: str) -> FormerIds:
+    return {id: earlier for id, earlier in former.items() if id != old} | {new: [*former.get(old, []), old]}
+
+
+def login_name() -> str:
+    """Whoever runs this, for the files that say who decided something."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run as a user who has no name.
+        return "unknown"
 
 
 def write_former_ids(root: Path, former: FormerIds) -> None:

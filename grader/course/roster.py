@@ -62,7 +62,8 @@ def id_problem(id: str) -> str | None:
 def _is_student(row: Row) -> bool:
     """Canvas adds rows about its assignments and a test student, and people add a total."""
     filled = [row[column] for column in row.columns if row[column]]
-    return bool(filled) and fold(row["name"]) not in _NOT_STUDENTS and fold(filled[0]) not in _TOTALS
+    names = {fold(row["name"]), fold(row["last name"] + row["first name"])}
+    return bool(filled) and names.isdisjoint(_NOT_STUDENTS) and fold(filled[0]) not in _TOTALS
 
 
 def _id_column(table: Spreadsheet, rows: list[Row]) -> str:

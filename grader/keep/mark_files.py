@@ -4,7 +4,6 @@ A file is never changed once it is written, and no two have the same name. So gi
 conflict, and the folder is also the history of every mark.
 """
 
-import getpass
 import os
 import secrets
 from datetime import UTC, datetime
@@ -43,13 +42,6 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
 def new_entry(**values: Any) -> Entry:
     now = datetime.now(UTC)
     return Entry(id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}", at=now, **values)
-
-
-def login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container may run as a user who has no name.
-        return "unknown"
 
 
 class MarkFiles:

@@ -6,8 +6,9 @@ from numbers import Real
 from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.identity import login_name
 from gabarito.grader.keep.database import transaction
-from gabarito.grader.keep.mark_files import Field, Value, login_name
+from gabarito.grader.keep.mark_files import Field, Value
 from gabarito.grader.keep.mark_sync import MarkSync
 from gabarito.grader.keep.marks import ItemMarks
 from gabarito.grader.keep.snapshot import AssignmentSnapshot

@@ -32,6 +32,11 @@ class Standing:
     held: str = ""  # what the instructor must do, when the platform left the total in doubt
 
     @property
+    def state(self) -> str:
+        """The status as people are told it: "held" where the total waits for the instructor, and not for a mark."""
+        return "held" if self.held else self.status
+
+    @property
     def so_far(self) -> float:
         """The total, counting what waits for a person as zero."""
         return self.breakdown.so_far

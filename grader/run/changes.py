@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gabarito.grader.course.result import ItemResult
+from gabarito.grader.course.result import ItemResult, StoredResult
 from gabarito.grader.keep.item_standing import ItemStanding
+from gabarito.grader.keep.standings import Standing
 from gabarito.grader.keep.total import Breakdown
 
 
@@ -16,22 +17,34 @@ class Change:
     before: float
     after: float
     reasons: list[str]
+    was_final: bool = True  # False if `before` was withheld
+    is_final: bool = True
 
 
 def _same_answer(before: ItemResult, after: ItemResult) -> bool:
     return before.answer == after.answer and [p.typed for p in before.parts] == [p.typed for p in after.parts]
 
 
-def compare(student: str, before: Breakdown, after: Breakdown, *, handed_in_again: bool) -> Change | None:
-    reasons = [*_item_reasons(before, after, handed_in_again), *_total_reasons(before, after)]
-    return Change(student, before.so_far, after.so_far, reasons) if reasons else None
+def compare(stored: StoredResult, before: Breakdown, now: Standing) -> Change | None:
+    """`before` is the total of `stored`, under the rulings of the last grading."""
+    if now.result is None:
+        reasons = ["no submission any more"]
+    else:
+        handed_in_again = stored.submitted_at != now.result.submitted_at
+        reasons = [*_item_reasons(before, now.breakdown, handed_in_again), *_total_reasons(before, now.breakdown)]
+    was_final, is_final = not (before.waiting or stored.held), now.total is not None
+    if was_final and now.held:
+        reasons.append(f"held until you {now.held}")
+    elif stored.held and is_final:
+        reasons.append("no longer held")
+    return Change(stored.student, before.so_far, now.so_far, reasons, was_final, is_final) if reasons else None
 
 
 def _item_reasons(before: Breakdown, after: Breakdown, handed_in_again: bool) -> Iterator[str]:
     earlier = {item.result.id: item for item in before.items}
     for item in after.items:
         old = earlier.pop(item.result.id, None)
-        if (item.score or 0) != ((old and old.score) or 0) or (old and bool(old.held) != bool(item.held)):
+        if item.score != (old.score if old else 0) or (old and bool(old.held) != bool(item.held)):
             why = _why(old, item, handed_in_again)
             yield f"{item.result.id} {_points(old.shown if old else 0)} → {_points(item.shown)} ({why})"
     yield from (f"{id} was removed" for id in earlier)
@@ -48,6 +61,10 @@ def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) ->
         return "new item"
     if item.held:
         return item.held
+    if item.result.verdict == "grader_fault":
+        return "the grader failed"
+    if old.result.verdict == "grader_fault":
+        return "the grader's fault is gone"
     if old.result.max_score != item.result.max_score:
         return f"now worth {item.result.max_score:g}{', and its mark is rescaled' if item.set_by_hand else ''}"
     if item.set_by_hand:

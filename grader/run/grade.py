@@ -25,6 +25,7 @@ from gabarito.grader.judge.model import describe_doubts
 from gabarito.grader.judge.submission import Judge, working_files
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.folder import write_notebooks, write_result
+from gabarito.grader.keep.holds import hold_on
 from gabarito.grader.keep.saving import clear_scores, save_results
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standing_with
@@ -140,16 +141,10 @@ class _Grading:
         finally:
             self._save()
         run.standings = [self._standings[id] for id in snapshot.students if id in self._standings]
-        run.changes = [change for id, stored in earlier.items() if (change := self._change_since(stored, before[id]))]
+        changes = (compare(stored, before[id], self._standings[id]) for id, stored in earlier.items())
+        run.changes = [change for change in changes if change]
         run.warnings = [*stale_tests(snapshot.course, snapshot.assignment, snapshot.written), *describe_doubts(doubts)]
         return run
-
-    def _change_since(self, stored: StoredResult, before: Breakdown) -> Change | None:
-        student = stored.student
-        now = self._standings[student]
-        if now.result is None:
-            return Change(student, before.so_far, now.so_far, ["no submission any more"])
-        return compare(student, before, now.breakdown, handed_in_again=stored.submitted_at != now.result.submitted_at)
 
     def _withdraw(self, student: str, stored: StoredResult | None) -> None:
         """Takes back a grade for work that is no longer the student's, and sets its files aside."""
@@ -219,6 +214,7 @@ class _Grading:
         noted = replace(result, submitted_at=self._snapshot.submissions[student].submitted_at)
         standing = self._standings[student] = standing_with(self._snapshot, student, noted)
         noted.rulings, noted.max_score = standing.breakdown.rulings, standing.max_score
+        noted.held = bool(hold_on(self._snapshot, noted, standing.breakdown))
         noted.score = add_up(noted, {}, noted.rulings).so_far
         if not on_disk or noted != result:
             write_result(self._folder(student), noted)

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from gabarito.errors import InputError, nearest
-from gabarito.grader.api.renaming.collected import rename_in_collected
+from gabarito.grader.api.renaming.collected import keep_owners, rename_in_collected
 from gabarito.grader.api.renaming.settings import renamed_in_assignment, renamed_in_roster
 from gabarito.grader.assign.record import Record, decode_record, write_record
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
-from gabarito.grader.course.identity import write_former_ids
+from gabarito.grader.course.identity import with_rename, write_former_ids
 from gabarito.grader.course.result import read_result
 from gabarito.grader.course.roster import id_problem, read_roster
 from gabarito.grader.keep.database import transaction
@@ -76,16 +76,16 @@ class _Renaming:
         if old in self._roster:
             texts[course.roster_path] = renamed_in_roster(course.roster_path, old, new)
         if not self._resumed:
-            former = dict(course.former_ids)
-            former[new] = [*former.pop(old, []), old]
-            write_former_ids(course.root, former)
+            for name in self._names:
+                keep_owners(course, name, self._roster, old, new)
+            write_former_ids(course.root, with_rename(course.former_ids, old, new))
         for path, content in texts.items():
             if content != path.read_bytes():
                 write_file(path, content)
         for source, target in self._moves():
             _move(source, target, old)
         for name in self._names:
-            rename_in_collected(course, name, self._roster, old, new)
+            rename_in_collected(course, name, old, new)
             self._rename_in_results(name)
         with transaction(course.layout, write=True) as database:
             rename_in_gradebook(database, old, new)

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from gabarito.grader.collect.decisions import Decision, Decisions
 from gabarito.grader.collect.ledger import read_ledger, write_ledger
 from gabarito.grader.collect.matching import Matcher
 from gabarito.grader.collect.paper import WRITTEN_FILE
@@ -13,10 +14,32 @@ from gabarito.grader.collect.people import Directory, enrolled
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
+from gabarito.grader.course.identity import with_rename
 from gabarito.grader.course.roster import Student
 
 
-def rename_in_collected(course: Course, assignment: str, roster: Mapping[str, Student], old: str, new: str) -> None:
+def keep_owners(course: Course, assignment: str, roster: Mapping[str, Student], old: str, new: str) -> None:
+    """Records whose an upload is, where the change would make it another's or nobody's, as when ids are swapped."""
+    folder = course.collected_folder(assignment)
+    ledger = read_ledger(folder)
+    if not ledger.attempts:
+        return
+    decisions, students = Decisions(course, assignment, ledger), (roster or enrolled(course)).values()
+
+    def listed_as(id: str) -> list[Student]:
+        return [replace(each, id=id) if each.id in (old, new) else each for each in students]
+
+    before = Matcher(Directory(listed_as(old), course.former_ids), ledger, decisions).matches
+    after = Matcher(Directory(listed_as(new), with_rename(course.former_ids, old, new)), ledger, decisions).matches
+    for attempt, match in before.items():
+        expected = new if match.student == old else match.student
+        if match.student and after[attempt].student != expected and not decisions.owner(attempt):
+            decisions.add(Decision(attempt.label, match.student, attempt.digest))
+    decisions.save(ledger)
+    write_ledger(folder, ledger)
+
+
+def rename_in_collected(course: Course, assignment: str, old: str, new: str) -> None:
     folder = course.collected_folder(assignment)
 
     def renamed(id: str) -> str:
@@ -35,16 +58,7 @@ def rename_in_collected(course: Course, assignment: str, roster: Mapping[str, St
         written = msgspec.json.decode(paper.read_bytes(), type=dict[str, msgspec.Raw])
         write_file(paper, msgspec.json.encode({renamed(id): exam for id, exam in written.items()}))
     ledger = read_ledger(folder)
-    if not ledger.attempts:
-        return
-    # The uploads' names and notebooks still have the old id, so those that were the student's are assigned to them.
-    before = (replace(each, id=old) if id == new else each for id, each in (roster or enrolled(course)).items())
-    for attempt, match in Matcher(Directory(before), ledger).matches.items():
-        attempt.assigned = new if match.student == old else attempt.assigned
-        attempt.claim = renamed(attempt.claim)
-    for person in ledger.people.values():
-        person.handles = list(map(renamed, person.handles))
-    ledger.assigned = {label: renamed(id) for label, id in ledger.assigned.items()}
-    ledger.placed = {renamed(id): digest for id, digest in ledger.placed.items()}
-    ledger.groups = in_groups(ledger.groups)
-    write_ledger(folder, ledger)
+    if ledger.attempts:
+        ledger.placed = {renamed(id): digest for id, digest in ledger.placed.items()}
+        ledger.groups = in_groups(ledger.groups)
+        write_ledger(folder, ledger)

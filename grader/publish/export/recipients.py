@@ -28,7 +28,7 @@ def matcher_for(course: Course, assignment: Assignment | None, sheet: Worksheet 
     ledger = read_ledger(course.collected_folder(assignment.name)) if assignment else Ledger()
     ledger.people |= {person.key: person for person in sheet.people.values()} if sheet else {}
     decisions = Decisions(course, assignment.name, ledger) if assignment else None
-    return Matcher(Directory(enrolled(course).values()), ledger, decisions)
+    return Matcher(Directory(enrolled(course).values(), course.former_ids), ledger, decisions)
 
 
 def recipients(course: Course, assignment: Assignment | None, platform: Platform, path: Path | None) -> Recipients:

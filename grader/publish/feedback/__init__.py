@@ -47,9 +47,23 @@ def write_feedback(course: Course, assignment: Assignment, *, students: Collecti
         current = set(written)
         for student in students or course.layout.students_in("feedback", assignment.name):
             for path in course.layout.folder("feedback", assignment.name, student).glob("*.html"):
-                if path not in current and path.is_file() and _OUR_MARK in path.read_bytes():
+                if path not in current and _is_ours(path):
                     path.unlink()
     return written
+
+
+def refresh_feedback(course: Course, assignment: Assignment) -> None:
+    """Writes again the pages that we wrote before. Those that nbgrader wrote stay."""
+    folders = {
+        id: course.layout.folder("feedback", assignment.name, id)
+        for id in AssignmentSnapshot(course, assignment).students
+    }
+    if students := [id for id, folder in folders.items() if any(map(_is_ours, folder.glob("*.html")))]:
+        write_feedback(course, assignment, students=students)
+
+
+def _is_ours(path: Path) -> bool:
+    return path.is_file() and _OUR_MARK in path.read_bytes()
 
 
 def without_feedback(course: Course, assignment: Assignment, pages: Collection[Path]) -> list[str]:

@@ -25,7 +25,7 @@ class LabelledLine:
 
 @dataclass
 class Summary:
-    state: str  # names the phrase under the score: a standing's status, or "withheld"
+    state: str  # names the phrase under the score: a standing's state, or "withheld"
     score: float | None
     max_score: float
     lines: list[LabelledLine]
@@ -61,7 +61,7 @@ def summarise(snapshot: AssignmentSnapshot, standing: Standing, cards: list[Card
         return Summary("withheld", None, most, late, remarks)
     # A single line would only repeat the total.
     lines = [_labelled(line, total, language) for line in total.lines] if len(total.lines) > 1 else []
-    return Summary(standing.status, total.shown, most, lines, remarks)
+    return Summary(standing.state, total.shown, most, lines, remarks)
 
 
 def about_handing_in(

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from gabarito.grader.course.collected import HOW_TO_SETTLE
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
 from gabarito.templates.markup import number
@@ -14,6 +15,7 @@ REASONS = (
     "fault",
     "unreadable",
     "ungraded",
+    "held",
     "other_student",
     "limits",
     "low",
@@ -49,6 +51,8 @@ def _reasons(standing: Standing, language: str) -> Iterator[tuple[str, str]]:
     waiting = [item.result for item in standing.items if item.score is None]
     if standing.status in ("fault", "unreadable"):
         yield standing.status, " ".join(notice.text for notice in notices) or ", ".join(item.id for item in waiting)
+    elif standing.held:
+        yield "held", " ".join(notice.text for notice in notices if notice.id in HOW_TO_SETTLE)
     elif standing.status != "graded":
         yield standing.status, ", ".join(item.id for item in waiting)
     yield from (("other_student", notice.text) for notice in notices if notice.id == "other_student")

@@ -56,7 +56,7 @@ class Reliability:
 
 def distribution(everybody: list[Standing]) -> Distribution | None:
     scored = [each for each in everybody if each.status in ("graded", "to_mark")]
-    without = items_being_marked(everybody) if any(each.status == "to_mark" for each in scored) else set()
+    without = items_being_marked(everybody) if any(each.state == "to_mark" for each in scored) else set()
     if not (known := [total for each in scored if (total := _total(each, without))]):
         return None
     totals, most = np.array([score for score, _ in known]), max(most for _, most in known)
