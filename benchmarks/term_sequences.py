@@ -13,8 +13,6 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from support.term_machine import Term, new_start
 
-STEPS = 25
-
 
 def main(sequences: int = 1000, first_seed: int = 0) -> int:
     began, steps, failures = time.perf_counter(), Counter[str](), 0
@@ -24,7 +22,7 @@ def main(sequences: int = 1000, first_seed: int = 0) -> int:
             with tempfile.TemporaryDirectory() as folder:
                 term = Term(start, Path(folder), seed)
                 try:
-                    term.run(STEPS)
+                    term.run()
                 except Exception:
                     failures += 1
                     traceback.print_exc(limit=-2)

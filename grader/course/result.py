@@ -110,7 +110,7 @@ class StoredResult(Result, kw_only=True):
     engine: str = ""  # digest of the code that judged it
     # The rulings at the last `grade`, so that the next one can say what changed. Totals use the current rulings.
     rulings: Rulings = Rulings()
-    held: bool = False  # whether the platform had left the total in doubt then
+    unsettled: list[str] = []  # the notices that could hold the total back then, by id
     # The total under those rulings, without manual marks. It is written for other programs, and we never read it.
     score: float = 0
     max_score: float = 0

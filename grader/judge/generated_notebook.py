@@ -1,5 +1,6 @@
 """The autograded copy of a generated notebook: our statements, the student's cells, and no key."""
 
+import re
 from typing import Any
 
 from gabarito.exercises.standalone.fields import read_fields
@@ -24,6 +25,7 @@ from gabarito.templates.phrases import say
 
 AS_TYPED = "gabarito_typed"  # the metadata that keeps a text cell's source, where we had to break up its HTML
 _LONGEST_STATEMENT = 20_000
+_NUMBERED_HEADING = re.compile(r"\A## \d+\. (.*) \(\d[\d.,]* \w+\)$", re.MULTILINE)
 
 
 class Autograded:
@@ -101,7 +103,8 @@ def _text_cell(id: str, source: str, attachments: Any, **metadata: Any) -> Cell:
 
 
 def _words(markdown: str) -> str:
-    return " ".join(portable_markdown(markdown).split())
+    """Without the heading's number and points, which the instructor may have changed since the handout."""
+    return " ".join(portable_markdown(_NUMBERED_HEADING.sub(r"## \1", markdown)).split())
 
 
 def _statement(question: Question, number: int) -> list[Cell]:

@@ -10,7 +10,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import Result, StoredResult
 from gabarito.grader.course.roster import Student
-from gabarito.grader.keep.holds import hold_on
+from gabarito.grader.keep.holds import hold_on, unsettled
 from gabarito.grader.keep.item_standing import ItemStanding
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.total import Breakdown
@@ -113,7 +113,7 @@ def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | 
         # The time is read afresh, as it follows the course's time zone.
         result = replace(result, submitted_at=submission.submitted_at)
     total = snapshot.add_up(result)
-    if not total.waiting and (held := hold_on(snapshot, result, total)):
+    if not total.waiting and (held := hold_on(snapshot, result, total, unsettled(snapshot, result))):
         return Standing(student, "to_mark", total.max_score, None, result, total, held)
     if not total.waiting:
         return Standing(student, "graded", total.max_score, total.so_far, result, total)

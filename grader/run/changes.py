@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gabarito.grader.course.result import ItemResult, StoredResult
+from gabarito.grader.keep.holds import hold_on
 from gabarito.grader.keep.item_standing import ItemStanding
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing
-from gabarito.grader.keep.total import Breakdown
+from gabarito.grader.keep.total import Breakdown, add_up
 
 
 @dataclass
@@ -25,19 +27,27 @@ def _same_answer(before: ItemResult, after: ItemResult) -> bool:
     return before.answer == after.answer and [p.typed for p in before.parts] == [p.typed for p in after.parts]
 
 
-def compare(stored: StoredResult, before: Breakdown, now: Standing) -> Change | None:
-    """`before` is the total of `stored`, under the rulings of the last grading."""
-    if now.result is None:
-        reasons = ["no submission any more"]
-    else:
-        handed_in_again = stored.submitted_at != now.result.submitted_at
-        reasons = [*_item_reasons(before, now.breakdown, handed_in_again), *_total_reasons(before, now.breakdown)]
-    was_final, is_final = not (before.waiting or stored.held), now.total is not None
-    if was_final and now.held:
-        reasons.append(f"held until you {now.held}")
-    elif stored.held and is_final:
-        reasons.append("no longer held")
-    return Change(stored.student, before.so_far, now.so_far, reasons, was_final, is_final) if reasons else None
+class Earlier:
+    """A stored result, with today's marks and the rulings of the last grading."""
+
+    def __init__(self, snapshot: AssignmentSnapshot, result: StoredResult) -> None:
+        self.result = result
+        self._total = add_up(result, snapshot.marks(result), result.rulings)
+        self._held = not self._total.waiting and bool(hold_on(snapshot, result, self._total, result.unsettled))
+
+    def change_to(self, now: Standing) -> Change | None:
+        before, after = self._total, now.breakdown
+        if now.result is None:
+            reasons = ["no submission any more"]
+        else:
+            handed_in_again = self.result.submitted_at != now.result.submitted_at
+            reasons = [*_item_reasons(before, after, handed_in_again), *_total_reasons(before, after)]
+        was_final, is_final = not (before.waiting or self._held), now.total is not None
+        if was_final and now.held:
+            reasons.append(f"held until you {now.held}")
+        elif self._held and is_final:
+            reasons.append("no longer held")
+        return Change(now.student.id, before.so_far, after.so_far, reasons, was_final, is_final) if reasons else None
 
 
 def _item_reasons(before: Breakdown, after: Breakdown, handed_in_again: bool) -> Iterator[str]:
@@ -65,6 +75,8 @@ def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) ->
         return "the grader failed"
     if old.result.verdict == "grader_fault":
         return "the grader's fault is gone"
+    if item.score is None and not _same_answer(old.result, item.result):
+        return "new answer"
     if old.result.max_score != item.result.max_score:
         return f"now worth {item.result.max_score:g}{', and its mark is rescaled' if item.set_by_hand else ''}"
     if item.set_by_hand:

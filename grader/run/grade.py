@@ -25,13 +25,13 @@ from gabarito.grader.judge.model import describe_doubts
 from gabarito.grader.judge.submission import Judge, working_files
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.folder import write_notebooks, write_result
-from gabarito.grader.keep.holds import hold_on
+from gabarito.grader.keep.holds import unsettled
 from gabarito.grader.keep.saving import clear_scores, save_results
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standing_with
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.keep.total import Breakdown, add_up
-from gabarito.grader.run.changes import Change, compare
+from gabarito.grader.run.changes import Change, Earlier
 from gabarito.grader.run.local import judge_locally
 from gabarito.grader.run.plan import Jobs, make_plan, stale_tests
 
@@ -111,7 +111,7 @@ class _Grading:
         snapshot, run = self._snapshot, Run()
         earlier = {id: stored for id in snapshot.students if (stored := snapshot.stored_result(id))}
         # Marks are matched to the answers in `autograded/`, so this comes before judging replaces those.
-        before = {id: add_up(stored, snapshot.marks(stored), stored.rulings) for id, stored in earlier.items()}
+        before = [Earlier(snapshot, stored) for stored in earlier.values()]
         pending, doubts = [], dict[str, str]()
         for student in snapshot.students:
             stored = earlier.get(student)
@@ -141,7 +141,7 @@ class _Grading:
         finally:
             self._save()
         run.standings = [self._standings[id] for id in snapshot.students if id in self._standings]
-        changes = (compare(stored, before[id], self._standings[id]) for id, stored in earlier.items())
+        changes = (each.change_to(self._standings[each.result.student]) for each in before)
         run.changes = [change for change in changes if change]
         run.warnings = [*stale_tests(snapshot.course, snapshot.assignment, snapshot.written), *describe_doubts(doubts)]
         return run
@@ -214,7 +214,7 @@ class _Grading:
         noted = replace(result, submitted_at=self._snapshot.submissions[student].submitted_at)
         standing = self._standings[student] = standing_with(self._snapshot, student, noted)
         noted.rulings, noted.max_score = standing.breakdown.rulings, standing.max_score
-        noted.held = bool(hold_on(self._snapshot, noted, standing.breakdown))
+        noted.unsettled = unsettled(self._snapshot, noted)
         noted.score = add_up(noted, {}, noted.rulings).so_far
         if not on_disk or noted != result:
             write_result(self._folder(student), noted)

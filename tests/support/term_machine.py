@@ -23,6 +23,7 @@ PAST = [BEGINNING + timedelta(hours=hours, minutes=30) for hours in (2, 9, 500)]
 TIMES = [*PAST, *(time.replace(tzinfo=UTC) for time in PAST), FAR_AHEAD, FAR_AHEAD]
 OWN_FILES = ("gradebook.db", "roster.csv", "course.toml", "records/hw.json", "assignments/hw.toml")
 COMMITTED = ("course.toml", "roster.csv", "nbgrader_config.py", "assignments", "source", "records", "marks")
+STEPS = 25
 OPENING = ("hand_in", "hand_in", "collect", "grade")
 WEIGHTS = {
     "hand_in": 5,
@@ -72,9 +73,9 @@ class Term:
         self.clock, self.uploads, self.downloads, self.collected = BEGINNING, {}, [], []
         self.only_in_formgrader = False  # marks were typed there, and no command may have seen them yet
 
-    def run(self, steps):
+    def run(self):
         try:
-            while (done := len(self.log)) < steps:
+            while (done := len(self.log)) < STEPS:
                 name = OPENING[done] if done < len(OPENING) else self.random.choices([*WEIGHTS], WEIGHTS.values())[0]
                 self.log.append(name)
                 if (details := getattr(self, name)()) is None:
