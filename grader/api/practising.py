@@ -5,6 +5,7 @@ from pathlib import Path
 from gabarito.errors import InputError
 from gabarito.grader.api.languages import known_language
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.outputs import check_output
 from gabarito.grader.publish.practice.site import Site, write_site
 
 
@@ -27,4 +28,5 @@ def write_practice_site(
     if variants < 1:
         raise InputError(f"variants must be 1 or more, not {variants}.")
     language = language and known_language(language)
+    check_output(Path(folder, "index.html"), course)
     return write_site(Path(folder), course, language=language, variants=variants, private=private)

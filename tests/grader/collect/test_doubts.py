@@ -2,6 +2,8 @@
 
 import pytest
 
+from gabarito.grader import grade_class, write_feedback, write_report
+from gabarito.grader.cli.results import print_run
 from gabarito.grader.keep.standings import standing
 from gabarito.grader.publish.export.gradebooks import canvas_gradebook
 from support.platforms import ANONYMOUS, CANVAS, LATE, ON_TIME, Classroom, column, moodle, said
@@ -34,6 +36,20 @@ def test_a_late_canvas_upload_waits_for_its_time(room, name):
     (room.root / "submitted/001/hw/timestamp.txt").write_text("2026-09-15 08:00")
     room.collect(None)
     assert room.graded()["001"] == 3
+
+
+def test_a_held_grade_is_not_called_unmarked(room, capsys):
+    upload = {"conceicaosimulada_LATE_501_90001_hw.ipynb": room.notebook("001")}
+    room.collect(room.zip(upload), worksheet=room.write("c.csv", CANVAS))
+    print_run(grade_class(*room.opened, jobs=1), room.opened[1], table=False)
+    printed = capsys.readouterr().out
+    assert "Held:\n  1 student (001): write the time" in printed and "1 held, 3 missing" in printed
+    page, report = (path.read_text("utf-8") for path in (*write_feedback(*room.opened), write_report(*room.opened)))
+    assert "Esta nota ainda não é definitiva: veja o aviso." in page and "será corrigida" not in page
+    assert "Nota ainda não definitiva" in report and "Aguardando correção" not in report
+    (room.root / "submitted/001/hw/timestamp.txt").write_text("2026-09-15 08:00")
+    print_run(grade_class(*room.opened, jobs=1), room.opened[1], table=False)
+    assert "001: withheld (4 so far) → 3: late penalty 0 → 1; no longer held" in capsys.readouterr().out
 
 
 def test_the_latest_canvas_download_says_whether_an_upload_is_late(room):

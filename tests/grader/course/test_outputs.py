@@ -58,3 +58,9 @@ def test_other_paths_are_written(course, monkeypatch, name):
     monkeypatch.chdir(course.root)
     run = CliRunner().invoke(main, ["export", "hw", "--to", "csv", "--output", name])
     assert (run.exit_code, "s001" in (course.root / name).read_text()) == (0, True)
+
+
+def test_the_practice_site_stays_out_of_what_is_handed_out(course, monkeypatch):
+    monkeypatch.chdir(course.root)
+    run = CliRunner().invoke(main, ["practice", "source/hw"])
+    assert (run.exit_code, (course.root / "source/hw/index.html").exists()) == (2, False)

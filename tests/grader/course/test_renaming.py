@@ -96,6 +96,20 @@ def test_ids_can_be_swapped_through_a_third_and_changed_back(course):
     assert totals(course)["s003"] == 9
 
 
+def test_decisions_and_uploads_follow_the_student_also_in_a_clone(course, tmp_path):
+    (course.root / "inbox/s001").rename(course.root / "inbox/unknown")
+    (course.root / "inbox/unknown/hw.ipynb").write_text('{"cells": [{"cell_type": "code", "source": "x = 1"}]}')
+    course = rename_student(course, "s001", "a1")
+    collect_submissions(course, course.assignment("hw"), course.root / "inbox", assign={"unknown": "s001"})
+    for old, new in (("a1", "b1"), ("s003", "x"), ("s002", "s003"), ("x", "s002")):
+        course = rename_student(course, old, new)
+    clone = shutil.copytree(course.root, tmp_path / "ci", ignore=shutil.ignore_patterns("collected", "submitted"))
+    for each in (course, Course(clone)):
+        assert not collect_submissions(each, each.assignment("hw"), each.root / "inbox").unmatched
+        assert each.layout.students_in("submitted", "hw") == ["b1", "s002"]
+        assert "x = 1" in (each.root / "submitted/b1/hw/hw.ipynb").read_text()
+
+
 def test_a_rename_that_was_cut_short_is_refused_by_others_and_finished_by_the_next(course, monkeypatch):
     with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
         patched.setattr("gabarito.grader.api.renaming.rename_in_gradebook", lambda *_: 1 / 0)

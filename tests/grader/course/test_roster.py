@@ -49,3 +49,12 @@ def test_ids_under_an_unknown_header_are_not_replaced_by_emails(tmp_path):
 def test_bad_ids_are_named_with_their_row(tmp_path, id, message):
     with pytest.raises(InputError, match=f"roster.csv: row 3: .*{message}"):
         read(tmp_path, f"id,name\ns1,A\n{id},B\n")
+
+
+def test_canvas_may_split_the_names(tmp_path):
+    (path := tmp_path / "roster.csv").write_text(
+        "LastName,FirstName,ID,SIS User ID,SIS Login ID,Section,Prova (70)\n    Points Possible,,,,,,10\n"
+        "Araújo,Simulado,502,002,b,A,8\nStudent,Test,599,,9f8e,A,\n",
+        "utf-8",
+    )
+    assert [(each.id, each.name) for each in read_roster(path).values()] == [("002", "Simulado Araújo")]

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from gabarito.grader import Course, InputError, grade_class, set_comment, set_extra_credit, set_mark, standing
+from gabarito.grader import Course, InputError, generate, grade_class, set_comment, set_extra_credit, set_mark, standing
 from support.courses import answered, hand_in, make_course, run_cli
 from support.notebooks import markdown
 from support.plain_course import mark, query
@@ -237,3 +237,17 @@ def test_a_damaged_file_is_named(course):
     path.write_text(path.read_text().replace('"value": 1.0', '"value": "0,5"'))
     with pytest.raises(InputError, match=f"{path.name}: damaged"):
         own(course)
+
+
+def test_a_mark_is_out_of_the_points_that_formgrader_shows(course):
+    in_formgrader(course, 1)
+    (course.root / "assignments/hw.toml").write_text(ITEMS.replace("4", "10"))
+    generate(course, course.assignment("hw"))
+    assert formgrader_shows(course)[0] == 2.5
+    in_formgrader(course, 3, student="s002")
+    assert [each.total for each in grade(course).standings] == [8.5, 9]
+
+
+def test_changed_points_leave_a_blank_essay_final(course):
+    hand_in(course, "s001", answered(course, "s001", {ESSAY: ""}))
+    assert grade(course, ITEMS.replace("4", "2.5")).standings[0].total == 6
