@@ -1,4 +1,4 @@
-"""Adds our check of typed marks to formgrader's page. The `nbgrader_config.py` of `init` names it."""
+"""Adds our check of typed marks to formgrader's page, and has them saved. The `nbgrader_config.py` of `init` names it."""
 
 from pathlib import Path
 from typing import Any
@@ -7,6 +7,8 @@ from nbconvert.preprocessors import Preprocessor
 from nbformat.v4 import new_raw_cell
 from traitlets import Bool
 
+from gabarito.grader.run.formgrader_saving import follow_marks
+
 
 class CheckTypedMarks(Preprocessor):
     enabled = Bool(True)
@@ -14,6 +16,7 @@ class CheckTypedMarks(Preprocessor):
     def preprocess(self, nb: Any, resources: Any) -> Any:
         # nbgrader's feedback is made by the same exporter, and only formgrader passes this id.
         if "submission_id" in resources:
+            follow_marks()
             script = Path(__file__).with_name("formgrader_marks.js").read_text("utf-8")
             cell = new_raw_cell(f"<script>\n{script}</script>", metadata={"raw_mimetype": "text/html"})  # type: ignore[no-untyped-call]
             # Cells have ids only from this version of the format on.

@@ -30,7 +30,7 @@ WEIGHTS = {
     "collect": 6,
     "assign": 2,
     "grade": 8,
-    "set_mark": 4,
+    "set_mark": 5,
     "mark_in_formgrader": 5,
     "generate": 2,
     "edit_points": 2,
@@ -42,9 +42,9 @@ WEIGHTS = {
     "edit_source": 1,
     "rename": 2,
     "lose_gradebook": 1,
-    "feedback": 2,
+    "feedback": 3,
     "export": 2,
-    "export_feedback": 2,
+    "export_feedback": 8,
     "export_over_own_file": 0.5,
     "grade_in_ci": 0.5,
 }
@@ -241,7 +241,7 @@ class Term:
         return f"{old} to {person.id}"
 
     def lose_gradebook(self):
-        # What is typed in formgrader reaches `marks/` with the next command.
+        # Without our nbgrader_config.py, what is typed in formgrader reaches `marks/` only with the next command.
         grader.standings(*opened(self.root))
         self.only_in_formgrader = False
         (self.root / "gradebook.db").unlink(missing_ok=True)

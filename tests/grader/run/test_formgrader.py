@@ -36,7 +36,7 @@ def formgrader(course, folder):
             server.kill()
 
 
-def test_a_decimal_comma_is_read_and_an_impossible_mark_is_refused(tmp_path):
+def test_marks_are_checked_and_saved_in_files_as_they_are_typed(tmp_path):
     course = make_course(tmp_path, f'[[item]]\nuse = "{ESSAY}"\npoints = 2', 1)
     hand_in(course, "s001", answered(course, "s001"))
     assignment = course.assignment("hw")
@@ -49,7 +49,7 @@ def test_a_decimal_comma_is_read_and_an_impossible_mark_is_refused(tmp_path):
         page.goto(f"{url}login?next=/formgrader/submissions/{notebook}/")
         page.fill("#password_input", token)
         page.click("#login_submit")
-        page.wait_for_function("window.grades && grades.loaded")
+        page.wait_for_function("window.formgrader?.grades?.loaded && formgrader.comments.loaded")
         box = page.locator("input.score")
 
         def enter(text):
@@ -59,7 +59,11 @@ def test_a_decimal_comma_is_read_and_an_impossible_mark_is_refused(tmp_path):
 
         with page.expect_response(lambda response: response.request.method == "PUT"):
             enter("0,5")
-        assert standing(course, assignment, "s001").total == 0.5
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.fill("textarea.comment", "Short.")
+            page.locator("textarea.comment").blur()
+        saved = [json.loads(path.read_text())["value"] for path in (course.root / "marks").rglob("*.json")]
+        assert sorted(saved, key=str) == [0.5, "Short."]
         enter("15")
         assert '"15" was not saved' in page.locator(".mark-refused").inner_text()
         page.screenshot(path=tmp_path / "refused.png", full_page=True)
