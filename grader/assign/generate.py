@@ -18,8 +18,6 @@ from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.course.issued import IssuedSheet
 from gabarito.grader.decode.submission import shipped_files
 from gabarito.grader.keep.database import transaction
-from gabarito.grader.keep.shown import read_shown
-from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.kinds.question import Question
 from gabarito.grader.kinds.store import ItemStore
@@ -69,10 +67,9 @@ def generate(
                 issued.pop(slot_id, None)
         made = list(on_all_cores(partial(_notebooks, course, assignment, store, record, solutions), [*course.roster]))
         record.students |= {id: issued for id, (issued, *_) in zip(course.roster, made, strict=True)}
-        released = register(course, assignment, store)
+        released = register(course, assignment, store, keep_graded_points=True)
         with transaction(course.layout, write=True) as database:
             save_students(database, course.roster.values())
-            was_graded = bool(read_shown(database, assignment.name))
         # The record comes before any handout, so that none can exist unrecorded.
         write_record(course.record_path(assignment.name), record)
         name = f"{assignment.name}.ipynb"
@@ -83,9 +80,6 @@ def generate(
                 write_file(course.handout_folder(assignment.name, id) / file, content)
             if solved:
                 write_file(course.solution_folder(assignment.name, id) / name, solved)
-        if was_graded:
-            # Reading the marks rescales those in formgrader to the points that it shows from now on.
-            AssignmentSnapshot(course, assignment)
     return Generated(course, assignment, newcomers, strangers)
 
 

@@ -4,7 +4,7 @@ import glob
 import subprocess
 import sys
 import tempfile
-from copy import copy
+from copy import copy, deepcopy
 from pathlib import Path
 
 from gabarito.errors import InputError
@@ -14,7 +14,7 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.keep.database import transaction
-from gabarito.grader.keep.structure import read_structure, save_structure
+from gabarito.grader.keep.structure import read_graded_points, read_structure, save_structure
 from gabarito.grader.kinds.store import ItemStore
 
 _NOTE = "`gabarito generate` writes this file for nbgrader. Hand out `handouts/`."
@@ -24,8 +24,14 @@ _REFUSAL = (
 )
 
 
-def register(course: Course, assignment: Assignment, store: ItemStore) -> dict[str, bytes]:
-    """Brings the gradebook and `source/` up to date. Returns the hand-written notebooks as students get them."""
+def register(
+    course: Course, assignment: Assignment, store: ItemStore, *, keep_graded_points: bool = False
+) -> dict[str, bytes]:
+    """Brings the gradebook and `source/` up to date. Returns the hand-written notebooks as students get them.
+
+    Formgrader prints the points that a notebook was graded with, but takes "Full credit" from the gradebook. To keep
+    the two equal, `keep_graded_points` leaves the points of graded items for the next grading to change.
+    """
     layout = course.layout
     source, release = (layout.folder("source", assignment.name), layout.folder("release", assignment.name))
     own = source / f"{assignment.name}.ipynb"
@@ -41,7 +47,8 @@ def register(course: Course, assignment: Assignment, store: ItemStore) -> dict[s
             known[path.stem], fresh[target] = _release(course, assignment, path)
         masters.append(known[path.stem])
     with transaction(layout, write=True) as database:
-        save_structure(database, layout.course_id, assignment, masters)
+        kept = read_graded_points(database, assignment.name) if keep_graded_points else {}
+        save_structure(database, layout.course_id, assignment, [_with_points(masters[0], kept), *masters[1:]])
     for target, content in {own: _source_notebook(masters[0]), **fresh}.items():
         if target != own or not own.exists() or own.read_bytes() != content:
             write_file(target, content)
@@ -59,6 +66,14 @@ def _generated_master(assignment: Assignment, store: ItemStore) -> MasterNoteboo
                 MasterCell(grade_cell_name(slot.id, answered_in_text=False), "code", _REFUSAL, True, points=slot.points)
             )
     return MasterNotebook(assignment.name, KERNEL, cells)
+
+
+def _with_points(master: MasterNotebook, points: dict[str, float]) -> MasterNotebook:
+    master = deepcopy(master)
+    for each in master.cells:
+        if each.points is not None:
+            each.points = points.get(each.name, each.points)
+    return master
 
 
 def _source_notebook(master: MasterNotebook) -> bytes:

@@ -20,14 +20,13 @@ if TYPE_CHECKING:
 
 
 def out_of_step(snapshot: "AssignmentSnapshot") -> list[str]:
-    """The students whose marks, in formgrader or in the files, or points have changed since the two last agreed."""
+    """The students whose marks have changed in formgrader or in the files since the two last agreed."""
     nothing = Shown()
     return [
         id
         for id, rows in snapshot.rows.items()
         if rows.manual_values() != (shown := snapshot.shown.get(id, nothing)).values
         or snapshot.mark_files.of(id) != shown.entries
-        or (shown.points and shown.points != snapshot.formgrader_points)
     ]
 
 
@@ -58,8 +57,7 @@ class MarkSync:
                     self._show_marks(result)
                     self._show_penalties(result)
                 shown = snapshot.to_be_shown(result)
-            points = snapshot.formgrader_points if shown.points else {}
-            shown = replace(shown, points=points, values=rows.manual_values(), entries=self._files.of(id))
+            shown = replace(shown, values=rows.manual_values(), entries=self._files.of(id))
             if shown != snapshot.shown.get(id):
                 snapshot.shown[id] = shown
                 changed.append((rows, shown))
@@ -113,7 +111,7 @@ class MarkSync:
 
     def _show_marks(self, result: StoredResult) -> None:
         snapshot, rows = self._snapshot, self._snapshot.rows[result.student]
-        answers, points = snapshot.answers(result.student, result), snapshot.formgrader_points
+        answers, points = snapshot.answers(result.student, result), result_points(result)
         marks, entries = snapshot.marks(result), self._files.of(result.student)
 
         def own(item: str) -> ItemMarks:

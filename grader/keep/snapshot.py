@@ -57,13 +57,6 @@ class AssignmentSnapshot:
             for cell in notebook.cells
             if cell.points is not None
         }
-        # Between an edit of the points and the next grading, these may be neither the assignment's nor a result's.
-        self.formgrader_points = {
-            self.item_at((notebook.name, cell.name)): cell.points
-            for notebook in notebooks
-            for cell in notebook.cells
-            if cell.points is not None
-        }
         self.max_score = round(sum(self.points.values()), DIGITS)
         extensions = {id: rows.extension for id, rows in self.rows.items()}
         self.rulebook = Rulebook(assignment, deadlines_of(assignment, course.layout, due, extensions), self.groups)
@@ -159,8 +152,8 @@ class AssignmentSnapshot:
 
     def to_be_shown(self, result: StoredResult) -> Shown:
         """What formgrader shows of a result, before any marks."""
-        submission = self.answers(result.student, result).submission
-        return Shown(submission, self.formgrader_points, total_is_set=self.rulebook.sets_total(result.student))
+        submission, points = self.answers(result.student, result).submission, result_points(result)
+        return Shown(submission, points, total_is_set=self.rulebook.sets_total(result.student))
 
     def marks(self, result: StoredResult) -> dict[str, Mark]:
         """The markers' work on a result, by item id. It includes comments on cells that have no points."""

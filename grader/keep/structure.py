@@ -48,6 +48,17 @@ def read_due(database: Database, assignment: str) -> datetime | None:
     return loaded_time(rows[0][0]) if rows else None
 
 
+def read_graded_points(database: Database, assignment: str) -> dict[str, float]:
+    """The points of the generated notebook's cells that somebody has been graded on."""
+    rows = database.rows(
+        "SELECT b.name, c.max_score FROM assignment a JOIN notebook n ON n.assignment_id = a.id AND n.name = a.name "
+        "JOIN base_cell b ON b.notebook_id = n.id JOIN grade_cells c ON c.id = b.id "
+        "WHERE a.name = :name AND b.id IN (SELECT cell_id FROM grade)",
+        name=assignment,
+    )
+    return dict(rows)
+
+
 def save_structure(database: Database, course_id: str, assignment: Assignment, masters: list[MasterNotebook]) -> None:
     """Makes the assignment's notebooks match `masters`, keeping the marks on the cells that stay."""
     database.put("course", {"id": course_id}, {})

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from nbconvert.preprocessors import Preprocessor
-from nbformat.v4 import new_raw_cell
+from nbformat.v4 import new_markdown_cell
 from traitlets import Bool
 
 from gabarito.grader.run.formgrader_saving import follow_marks
@@ -18,7 +18,8 @@ class CheckTypedMarks(Preprocessor):
         if "submission_id" in resources:
             follow_marks()
             script = Path(__file__).with_name("formgrader_marks.js").read_text("utf-8")
-            cell = new_raw_cell(f"<script>\n{script}</script>", metadata={"raw_mimetype": "text/html"})  # type: ignore[no-untyped-call]
+            # nbconvert would print a raw cell's script as text.
+            cell = new_markdown_cell(f"<script>\n{script}</script>")  # type: ignore[no-untyped-call]
             # Cells have ids only from this version of the format on.
             if nb.nbformat_minor < 5:
                 del cell["id"]

@@ -90,7 +90,7 @@ def download(start, folder, uploads, ids, now: datetime):
 
 
 def formgrader_shows(root, student, item):
-    """The mark in the box and the maximum beside it, or None if formgrader has no such page."""
+    """The mark in the box and what "Full credit" gives, or None if formgrader has no such page."""
     columns = "manual_score, (SELECT max_score FROM grade_cells WHERE id = cell_id)"
     rows = query(root / "gradebook.db", f"SELECT {columns} FROM grade WHERE {_OWN_ROWS}", item, student)
     return rows[0] if rows else None

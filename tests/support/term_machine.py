@@ -100,6 +100,8 @@ class Term:
                 assert standing.items[-1].comment == person.comments.get(person.graded.upload.answer(ESSAY), "")
             for item in (EXERCISE, ESSAY):
                 if shown := self._in_formgrader(root, person, item):
+                    # The page prints the points that the work was graded with.
+                    assert shown[1] == person.graded.points[ITEMS.index(item)], f"full credit is {shown[1]}"
                     mark = person.marks.get((item, person.graded.upload.answer(item)))
                     assert same(shown[0], mark and mark * shown[1]), f"formgrader shows {shown} for a share of {mark}"
         if root != self.root:

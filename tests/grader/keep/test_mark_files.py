@@ -239,13 +239,13 @@ def test_a_damaged_file_is_named(course):
         own(course)
 
 
-def test_a_mark_is_out_of_the_points_that_formgrader_shows(course):
+def test_full_credit_given_between_generating_and_grading_stays_full(course):
     in_formgrader(course, 1)
     (course.root / "assignments/hw.toml").write_text(ITEMS.replace("4", "10"))
     generate(course, course.assignment("hw"))
-    assert formgrader_shows(course)[0] == 2.5
-    in_formgrader(course, 3, student="s002")
-    assert [each.total for each in grade(course).standings] == [8.5, 9]
+    (full_credit,) = query(course.root / "gradebook.db", "SELECT max_score FROM grade_cells WHERE cell_type <> 'code'")
+    in_formgrader(course, *full_credit, student="s002")
+    assert [each.total for each in grade(course).standings] == [8.5, 16]
 
 
 def test_changed_points_leave_a_blank_essay_final(course):
