@@ -1,4 +1,4 @@
-"""Adds our check of typed marks to formgrader's page, and has them saved. The `nbgrader_config.py` of `init` names it."""
+"""Has formgrader check typed marks, and save them in files. The `nbgrader_config.py` of `init` names it."""
 
 from pathlib import Path
 from typing import Any
