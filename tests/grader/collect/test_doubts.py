@@ -2,11 +2,11 @@
 
 import pytest
 
-from gabarito.grader import grade_class, write_feedback, write_report
+from gabarito.grader import export, grade_class, write_feedback, write_report
 from gabarito.grader.cli.results import print_run
 from gabarito.grader.keep.standings import standing
 from gabarito.grader.publish.export.gradebooks import canvas_gradebook
-from support.platforms import ANONYMOUS, CANVAS, LATE, ON_TIME, Classroom, column, moodle, said
+from support.platforms import ANONYMOUS, CANVAS, LATE, ON_TIME, Classroom, column, moodle, said, unzipped
 
 DEFAULT_GROUP = "Default group_assignsubmission_file/hw.ipynb"
 
@@ -50,6 +50,16 @@ def test_a_held_grade_is_not_called_unmarked(room, capsys):
     (room.root / "submitted/001/hw/timestamp.txt").write_text("2026-09-15 08:00")
     print_run(grade_class(*room.opened, jobs=1), room.opened[1], table=False)
     assert "001: withheld (4 so far) → 3: late penalty 0 → 1; no longer held" in capsys.readouterr().out
+
+
+def test_an_extension_takes_the_keys_out_of_pages_that_were_written_before_it(room):
+    room.configure("release_keys = true")
+    room.collect(room.zip({moodle(id): room.notebook(id) for id in ("001", "002")}), worksheet=room.worksheet())
+    room.graded()
+    write_feedback(*room.opened)
+    room.configure('release_keys = true\nextensions = {"002" = 2120-01-01}')
+    pages = unzipped(export(*room.opened, "moodle-feedback"))
+    assert [b'class="solution"' in page for _, page in sorted(pages.items())] == [True, False]
 
 
 def test_the_latest_canvas_download_says_whether_an_upload_is_late(room):

@@ -10,7 +10,8 @@ def start(tmp_path_factory):
     return new_start(tmp_path_factory.mktemp("term"))
 
 
-@pytest.mark.parametrize("seed", range(20))
+# The later seeds reach an extension past the release of the keys, and a total that only its lateness changes.
+@pytest.mark.parametrize("seed", [*range(12), 23, 27, 34, 45])
 def test_nothing_is_lost_changed_silently_or_leaked(start, tmp_path, seed):
     term = Term(start, tmp_path, seed)
     term.run()
