@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from gabarito.errors import InputError
+from gabarito.grader import rename_student
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.collect.paper import collect_paper
 from gabarito.grader.course.course import Course
@@ -203,3 +204,10 @@ def test_drawn_items_have_their_own_boxes(tmp_path):
     type_in(sheet, {coder: {"1a": "0,5"}})
     with pytest.raises(InputError, match="has no box '1a'"):
         collect(course, sheet)
+
+
+def test_a_sheet_from_before_a_rename_is_collected(course, sheet):
+    type_in(sheet, {"s001": right_row(course, "s001")})
+    course = rename_student(course, "s001", "a1")
+    collect(course, sheet)
+    assert course.layout.students_in("submitted", "hw") == ["a1"]
