@@ -10,7 +10,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Collection
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +42,8 @@ class _Publisher(DisplayPublisher):
 
 
 class _ResultHook(DisplayHook):
+    exec_result: Any = None  # See `Shell`.
+
     def write_output_prompt(self) -> None:
         """A notebook has no prompt."""
 
@@ -61,6 +63,10 @@ class _ResultHook(DisplayHook):
 
 class Shell(InteractiveShell):
     kept_names: Collection[str] = ()  # The cell that is running must not define these again.
+    # IPython sets these for every cell. As traits, which nobody observes, they would cost more than most cells do.
+    execution_count: Any = 1
+    last_execution_succeeded: Any = True
+    last_execution_result: Any = None
 
     @cached_property
     def loop(self) -> asyncio.AbstractEventLoop:
@@ -92,6 +98,10 @@ class Shell(InteractiveShell):
             statements = _without_colab(node.body, self.user_ns)
             node.body = [each for each in statements if getattr(each, "name", None) not in self.kept_names]
         return InteractiveShell.transform_ast(self, node)
+
+    def _tee(self, channel: str) -> Any:
+        """IPython would keep a second copy of all that is printed, without our limit on it."""
+        return nullcontext()
 
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no screen, and `%matplotlib inline` must not mind."""
