@@ -9,14 +9,16 @@ from typing import Any
 import jinja2
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 from math_core import LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from gabarito.templates.locales import decimal_separator
-from gabarito.templates.markup import number, portable_markdown
+from gabarito.templates.markup import CURRENCY_SIGN, number, portable_markdown
 from gabarito.templates.phrases import say
+from gabarito.templates.rounding import half_up
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +51,10 @@ def _pages(language: str) -> jinja2.Environment:
         language=language, decimal_separator=decimal_separator, say=lambda key, **values: say(key, language, **values)
     )
     environment.filters.update(
-        markdown=to_html, inline=to_inline_html, number=lambda value, places=2: number(round(value, places), language)
+        markdown=to_html,
+        inline=to_inline_html,
+        number=lambda value, places=2: number(half_up(value, places), language),
+        round=lambda value, places=0: half_up(value, places),  # Jinja's own rounds a half to the even digit.
     )
     return environment
 
@@ -96,10 +101,19 @@ def new_parser(formula: Callable[[str, dict[str, Any]], str]) -> MarkdownIt:
         double_inline=True,
         renderer=formula,
     )
+    parser.inline.ruler.before("math_inline", "currency_sign", _currency_sign)
     parser.add_render_rule("fence", _code_block)
     parser.add_render_rule("table_open", lambda *_: '<div class="scroll" tabindex="0"><table>\n')
     parser.add_render_rule("table_close", lambda *_: "</table></div>\n")
     return parser
+
+
+def _currency_sign(state: StateInline, silent: bool) -> bool:
+    if not CURRENCY_SIGN.match(state.src, state.pos):
+        return False
+    state.pending += "" if silent else "$"
+    state.pos += 1
+    return True
 
 
 def _code_block(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:

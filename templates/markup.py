@@ -3,11 +3,9 @@
 The delimiters are `<< value >>` and `<% statement %>`, because Jinja's braces collide with LaTeX's.
 """
 
-import math
 import numbers
 import re
 from collections.abc import Iterable, Mapping
-from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import cache, lru_cache
 from typing import Any
 
@@ -15,12 +13,14 @@ import jinja2
 from jinja2.runtime import Context
 
 from gabarito.templates.locales import decimal_separator, decimals_list_separator
+from gabarito.templates.rounding import half_up
 
 # Stands for the decimal separator until we know whether the number fell in prose, maths or code.
 _POINT = "\ue000"
-_CODE_OR_MATHS = re.compile(
-    r"(?P<code>```.*?```|`[^`\n]+`)|(?P<maths>\$\$.+?\$\$|(?<!\\)\$(?=\S)(?:\\.|[^$\\])+?(?<=\S)\$(?!\d))", re.DOTALL
-)
+# The dollar of "US$5" or "(R$)" opens no formula, though that of "R$^2$" or "H$2$O" does.
+CURRENCY_SIGN = re.compile(r"(?<=[A-Z])\$(?=[\d),/]|<<)(?![^\s$(]*\$)")
+INLINE_MATHS = rf"(?<![\\\d])(?!{CURRENCY_SIGN.pattern})\$(?=\S)(?:\\.|[^$\\])+?(?<=\S)\$(?!\d)"
+_CODE_OR_MATHS = re.compile(rf"(?P<code>```.*?```|`[^`\n]+`)|(?P<maths>\$\$.+?\$\$|{INLINE_MATHS})", re.DOTALL)
 # What is matched first is left alone: code, maths between dollars, and an escaped backslash.
 _UNPORTABLE = re.compile(
     rf"{_CODE_OR_MATHS.pattern}|~~~.*?~~~|\\\\"
@@ -80,8 +80,8 @@ def _made_portable(match: re.Match[str]) -> str:
     latex = latex if "%" in latex else " ".join(latex.split())
     if match["display"]:
         return f"$${latex}$$"
-    # A dollar that touches a digit, a template's value or another formula would not be read as maths.
-    before = _WORD_JOINER if re.match(r"[\d$>]", source[start - 1 : start]) else ""
+    # A dollar that touches a digit, a capital, a template's value or another formula would not be read as maths.
+    before = _WORD_JOINER if re.match(r"[\d$>A-Z]", source[start - 1 : start]) else ""
     after = _WORD_JOINER if re.match(r"[\d$<]|\\[(\[]", source[end : end + 2]) else ""
     return f"{before}${latex}${after}"
 
@@ -98,13 +98,7 @@ def _separator_in_place(match: re.Match[str]) -> str:
 
 
 def _digits(value: float, places: int | None = None) -> str:
-    text = f"{value:.10f}"
-    if places is None:
-        text = text.rstrip("0").rstrip(".")
-    elif math.isfinite(value):
-        # A half goes up, as by hand, whichever side of it the float's last bit fell.
-        with localcontext(rounding=ROUND_HALF_UP):
-            text = f"{Decimal(text):.{places}f}"
+    text = f"{value:.10f}".rstrip("0").rstrip(".") if places is None else f"{half_up(value, places):.{places}f}"
     return (text.lstrip("-") if float(text) == 0 else text).replace(".", _POINT)
 
 

@@ -19,6 +19,7 @@ from gabarito.grader.course.cells import (
 from gabarito.grader.course.roster import Student
 from gabarito.grader.kinds.question import Answer, Question
 from gabarito.templates.markup import literal, portable_markdown
+from gabarito.templates.notebook_markdown import notebook_markdown
 from gabarito.templates.phrases import date_and_time, say
 
 
@@ -47,7 +48,7 @@ def heading_cell(assignment: Assignment, student: Student | None) -> Cell:
         student=student and literal(f"{student.name} ({student.id})" if student.name else student.id),
         due=due and date_and_time(due, language),
     )
-    return cell("markdown", "gabarito-heading", text)
+    return cell("markdown", "gabarito-heading", notebook_markdown(text))
 
 
 def question_markdown(question: Question, number: int) -> str:
@@ -65,7 +66,7 @@ def question_markdown(question: Question, number: int) -> str:
 
 
 def statement_cells(question: Question, number: int) -> list[Cell]:
-    pieces = SPECIAL_FENCE.split(question_markdown(question, number))
+    pieces = SPECIAL_FENCE.split(notebook_markdown(question_markdown(question, number)))
     cells = []
     for index, (kind, content) in enumerate(zip(["markdown", *pieces[1::3]], [None, *pieces[2::3]], strict=True)):
         id = f"{question.id}-{index}"

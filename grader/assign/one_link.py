@@ -26,6 +26,7 @@ from gabarito.grader.course.files import write_file
 from gabarito.grader.decode.submission import shipped_files
 from gabarito.grader.kinds.question import Question
 from gabarito.grader.kinds.store import ItemStore
+from gabarito.templates.notebook_markdown import notebook_markdown
 from gabarito.templates.phrases import date_and_time, say
 
 
@@ -116,7 +117,7 @@ def _common_code(questions: list[Question]) -> list[str]:
 
 
 def _payload(question: Question, number: int, common_code: list[str], paste: bool) -> bytes:
-    whole = question_markdown(question, number)
+    whole = notebook_markdown(question_markdown(question, number))
     pieces = [whole]
     for block in common_code:
         pieces[-1:] = pieces[-1].split(f"```python run\n{block}\n```", 1)

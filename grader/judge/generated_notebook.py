@@ -20,6 +20,7 @@ from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.decode.answers import Answers, Placed
 from gabarito.grader.kinds.question import Question
 from gabarito.templates.markup import literal, number, portable_markdown
+from gabarito.templates.notebook_markdown import PLAIN_DOLLAR, notebook_markdown
 from gabarito.templates.phrases import say
 
 AS_TYPED = "gabarito_typed"  # the metadata that keeps a text cell's source, where we had to break up its HTML
@@ -57,7 +58,7 @@ class Autograded:
     def notebook(self, result: Result) -> bytes:
         notices = "".join(f"\n- {literal(notice.text)}" for notice in result.notices)
         heading = f"# {literal(self._assignment.title)}\n\n{literal(result.student)}\n{notices}"
-        cells = [cell("markdown", "gabarito-heading", heading), *self._own(self.added, None)]
+        cells = [cell("markdown", "gabarito-heading", notebook_markdown(heading)), *self._own(self.added, None)]
         for question, item in zip(self._questions, result.items, strict=False):
             copies = [placed for placed in self._answers.cells if placed.owner == question.id]
             cells += (
@@ -101,7 +102,7 @@ def _text_cell(id: str, source: str, attachments: Any, **metadata: Any) -> Cell:
 
 
 def _words(markdown: str) -> str:
-    return " ".join(portable_markdown(markdown).split())
+    return " ".join(portable_markdown(markdown).replace(PLAIN_DOLLAR, "$").replace("\\$", "$").split())
 
 
 def _statement(question: Question, number: int) -> list[Cell]:

@@ -60,5 +60,5 @@ class Embargo(Preprocessor):
     def preprocess(self, nb: Any, resources: Any) -> Any:
         name = resources["nbgrader"]["assignment"]
         if embargo(Course(Path.cwd()).assignment(name)).hides_telling_scores:
-            raise RuntimeError(f"Students can hand {name} in again: use `gabarito feedback` until keys are released.")
+            raise RuntimeError(f"Students can still hand {name} in: use `gabarito feedback` until keys are released.")
         return nb, resources

@@ -39,7 +39,7 @@ def keys_source(assignment: Assignment, exams: list[Exam]) -> str:
     students = [array([string(_who(exam)), string(exam.code), string(_key_lines(exam))]) for exam in exams]
     by_hand = {box.question.use: box.question for exam in exams for box in exam.boxes if not box.letter}
     solutions = [
-        array([string(question.title), content(question.solution_for_marker())]) for question in by_hand.values()
+        array([content(question.title), content(question.solution_for_marker())]) for question in by_hand.values()
     ]
     title = say("paper.keys_title", assignment.language, title=assignment.title)
     return f"#keys{array([string(title), array(students), *solutions])}\n"
@@ -63,7 +63,7 @@ def _question(place: int, question: Question, boxes: list[Box]) -> str:
         f"{content(field.hint) if field.hint else 'none'}, {_BOX_WIDTHS.get(field.form['kind'], '56mm')})"
         for box, field in zip(boxes, question.fields(), strict=False)
     ]
-    heading = [str(place), string(question.title), string(_points(question.slot.points, language))]
+    heading = [str(place), content(question.title), string(_points(question.slot.points, language))]
     short = len(statement) < 1800 and statement.count("\n") < 20 and "```svg" not in statement
     return f"question{array([*heading, str(short).lower(), content(statement), *(answers or [_hand_box(question)])])}"
 

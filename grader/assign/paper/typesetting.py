@@ -11,6 +11,7 @@ from markdown_it.token import Token
 
 from gabarito.errors import InputError
 from gabarito.templates.html import markdown_parser
+from gabarito.templates.markup import portable_markdown
 
 # A formula waits between NULs, which neither Markdown nor `string` lets through, until all are translated at once.
 _FORMULA = re.compile("\0([ID][^\0]*)\0")
@@ -54,7 +55,7 @@ def content(markdown: str) -> str:
     parser = markdown_parser()
     tokens: list[Token] = []
     # Blocks alone: most paragraphs and cells recur from one student to the next, and `_inline` remembers them.
-    parser.block.parse(markdown.replace("\0", " ").replace("\r\n", "\n"), parser, {}, tokens)
+    parser.block.parse(portable_markdown(markdown.replace("\0", " ").replace("\r\n", "\n")), parser, {}, tokens)
     return f"[{_write(tokens).strip()}]"
 
 
