@@ -12,9 +12,9 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
-from math_core import LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from gabarito.templates.formulas import mathml
 from gabarito.templates.locales import decimal_separator
 from gabarito.templates.markup import CURRENCY_SIGN, number, portable_markdown
 from gabarito.templates.phrases import say
@@ -57,14 +57,6 @@ def _pages(language: str) -> jinja2.Environment:
         round=lambda value, places=0: half_up(value, places),  # Jinja's own rounds a half to the even digit.
     )
     return environment
-
-
-_latex = LatexToMathML()
-
-
-@lru_cache(maxsize=8192)
-def mathml(latex: str, display: bool) -> str:
-    return _latex.convert_with_local_state(latex, displaystyle=display)
 
 
 @cache

@@ -11,7 +11,8 @@ from markdown_it.token import Token
 from markupsafe import Markup
 from math_core import LatexError
 
-from gabarito.templates.html import mathml, new_parser
+from gabarito.templates.formulas import mathml
+from gabarito.templates.html import new_parser
 
 LONGEST_TEXT = 100_000  # without its pictures
 LONGEST_FORMULA = 1000

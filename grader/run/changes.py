@@ -46,6 +46,8 @@ def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) ->
         return "annulled"
     if old is None:
         return "new item"
+    if old.result.annulled:
+        return "annulment removed"
     if item.held:
         return item.held
     if old.result.max_score != item.result.max_score:

@@ -144,8 +144,13 @@ def _comment(standing: Standing, language: str) -> str:
         lines = [say("collect.not_handed_in", language)]
     if standing.late_percent:
         lines.append(say("collect.late", language, percent=standing.late_percent))
+    # Students know a generated question by its number, and a hand-written cell by its name.
+    labels = [
+        say("collect.question", language, number=number) if item.result.use else item.result.name
+        for number, item in enumerate(standing.items, 1)
+    ]
     # Moodle shows a comment as HTML.
-    text = html.escape("\n".join([*lines, *remarks(standing)]), quote=False)
+    text = html.escape("\n".join([*lines, *remarks(standing, labels)]), quote=False)
     # As entities, these signs look the same in Moodle, and cannot start a formula in a spreadsheet.
     text = re.sub(r"(?<=[;,\t])[=+@-]+", lambda signs: "".join(f"&#{ord(sign)};" for sign in signs[0]), text)
     return OUR_COMMENT + "<br>".join(text.splitlines())

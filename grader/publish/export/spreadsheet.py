@@ -1,5 +1,7 @@
 """Grades as CSV: an assignment item by item, or the whole term."""
 
+from collections.abc import Sequence
+
 from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
@@ -51,10 +53,11 @@ def term_csv(
     return Exported(_written(course, records, decimal_comma), term.warnings)
 
 
-def remarks(standing: Standing) -> list[str]:
-    """What people wrote about the work: markers' comments and the reasons for overrides."""
-    written = [(item.result.id, text) for item in standing.items for text in (item.comment, item.override_reason)]
-    return [*filter(None, [standing.override_reason]), *(f"{id}: {text}" for id, text in written if text)]
+def remarks(standing: Standing, labels: Sequence[str] = ()) -> list[str]:
+    """Markers' comments and the reasons for overrides, each after its item's label, which is by default its id."""
+    labelled = zip(labels or [item.result.id for item in standing.items], standing.items, strict=True)
+    written = [(label, text) for label, item in labelled for text in (item.comment, item.override_reason)]
+    return [*filter(None, [standing.override_reason]), *(f"{label}: {text}" for label, text in written if text)]
 
 
 def _who(standing: Standing) -> Record:

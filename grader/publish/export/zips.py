@@ -114,6 +114,10 @@ def _moodle_folder(name: str, id: str) -> str:
 
 
 def _feedback_pages(course: Course, assignment: Assignment) -> tuple[Parcels, list[str]]:
+    # It is imported here because it loads NumPy and the catalogue, which grades do not need.
+    from gabarito.grader.publish.feedback import renew_held_pages
+
+    renew_held_pages(course, assignment)
     pages, lacking, older = {}, [], []
     for standing in standings(course, assignment):
         id = standing.student.id

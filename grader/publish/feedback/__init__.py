@@ -47,9 +47,26 @@ def write_feedback(course: Course, assignment: Assignment, *, students: Collecti
         current = set(written)
         for student in students or course.layout.students_in("feedback", assignment.name):
             for path in course.layout.folder("feedback", assignment.name, student).glob("*.html"):
-                if path not in current and path.is_file() and _OUR_MARK in path.read_bytes():
+                if path not in current and _is_ours(path):
                     path.unlink()
     return written
+
+
+def renew_held_pages(course: Course, assignment: Assignment) -> None:
+    """Rewrites our pages for those who can still hand in. A page from before their extension may hold the keys."""
+    groups, layout = course.groups(assignment), course.layout
+    students = [
+        id
+        for id in layout.students_in("feedback", assignment.name)
+        if embargo(assignment, groups.get(id, [id])).hides_telling_scores
+        and any(map(_is_ours, layout.folder("feedback", assignment.name, id).glob("*.html")))
+    ]
+    if students:
+        write_feedback(course, assignment, students=students)
+
+
+def _is_ours(path: Path) -> bool:
+    return path.is_file() and _OUR_MARK in path.read_bytes()
 
 
 def without_feedback(course: Course, assignment: Assignment, pages: Collection[Path]) -> list[str]:

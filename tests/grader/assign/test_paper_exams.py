@@ -1,9 +1,12 @@
+import unicodedata
+
 import openpyxl
 import pypdfium2
 import pytest
 
 from gabarito.errors import InputError
 from gabarito.exercises.lookup import Catalogue
+from gabarito.grader.api.handing_out import hand_out
 from gabarito.grader.assign import paper
 from gabarito.grader.assign.paper import printing
 from gabarito.grader.course.course import Course
@@ -136,3 +139,14 @@ def test_a_spreadsheet_that_was_typed_in_is_never_overwritten(tmp_path):
     second.write_bytes(b"damaged")
     assert enrol("late3").name == "answers-3.xlsx"
     assert (path.read_bytes(), second.read_bytes()) == (typed, b"damaged")
+
+
+def test_prices_stay_text_and_maths_in_brackets_is_set_on_paper_and_in_both_notebooks(tmp_path):
+    item = OWN_ESSAY.format("R$ 10, US$5 (\\(\\alpha\\))\n\\[\n\\beta\n- 1\n\\]").replace("Own", r"On \(\gamma\)")
+    course = make_course(tmp_path, 'title = "R$ 1 or R$ 2"\n[[item]]\nuse = "own"', 1, files={"items/own.toml": item})
+    shared = hand_out(course, course.assignment("hw"), one_link=True, pdf=True).shared_notebook
+    text = unicodedata.normalize("NFKC", exam_text(course, "s001"))
+    assert all(each in text for each in ("R$ 10, US$5", "α", "β", "γ")) and "\\" not in text
+    for path in (shared, course.handout_folder("hw", "s001") / "hw.ipynb"):
+        written = path.read_text().replace("\\", "")
+        assert "# R<span>$</span> 1" in written and "R<span>$</span> 10, US<span>$</span>5 ($alpha$)" in written

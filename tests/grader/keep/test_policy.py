@@ -78,6 +78,7 @@ def test_corrections_say_whose_score_changed_and_why(tmp_path):
         (f'{ITEMS}annul_statements = ["{first.pair}"]', 10, "true_false 0 → 4"),
         (ITEMS.replace("points = 6", "points = 2"), 2, "now worth 2"),
         (f"{ITEMS}annul = true", 10, "annulled"),
+        (ITEMS, 6, "true_false 4 → 0 (annulment removed)"),
         (f'{ITEMS}{override}item = "true_false"', 9, "override: appeal"),
         (f"{ITEMS}{override}", 3, "total override: appeal"),
         (ITEMS, 6, "total override: removed"),

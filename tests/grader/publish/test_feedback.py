@@ -199,6 +199,12 @@ def test_the_figures_on_a_page_add_up_and_a_block_loses_no_more_than_its_points(
         summary = words(section(write_feedback(course, assignment)[0], "summary"))
         assert expected in summary
         assert "1 point lost, plus a deduction of 0.2" in summary
+    # The command line counts the marks too.
+    (course.root / "assignments/hw.toml").write_text(
+        f"{(course.root / 'assignments/hw.toml').read_text()}\nannul = true"
+    )
+    told = run_cli(course, "grade", "hw", "--student", RIGHT).stdout
+    assert ("7.25 / 9" in told, f"{RIGHT}: 6.05 → 7.25" in told) == (True, True)
 
 
 def test_one_students_page_is_written_without_touching_the_others(course):
@@ -420,7 +426,11 @@ def test_an_essay_is_typeset_with_its_pictures_its_added_cells_and_the_comment(t
 def test_nbgraders_generate_feedback_writes_our_page(course):
     page = publish(course, "resubmission = true")[MISTAKEN]
     ours = page.read_text()
-    exporter = "--GenerateFeedback.exporter_class=gabarito.grader.publish.feedback.nbgrader_plugin.GabaritoFeedback"
-    run = run_program(course, "nbgrader", "generate_feedback", "hw", "--force", f"--student={MISTAKEN}", exporter)
+    run = run_program(course, "nbgrader", "generate_feedback", "hw", "--force", f"--student={MISTAKEN}")
     assert run.returncode == 0, run.stderr
     assert page.read_text() == ours
+    # Without our exporter, as in the config of 0.1.0, nbgrader's page is refused while it would give a key away.
+    config = course.root / "nbgrader_config.py"
+    config.write_text(re.sub(r"c.GenerateFeedback.exporter_class.*", "", config.read_text()))
+    run = run_program(course, "nbgrader", "generate_feedback", "hw", "--force", f"--student={MISTAKEN}")
+    assert ("until keys are released" in run.stderr, page.exists()) == (True, False)

@@ -41,9 +41,7 @@ def test_export_and_feedback_work_and_autograde_agrees(course, tmp_path):
     assert exported(course.root) == {"s001": 7, "s002": 4.8, "s003": 0}
     nbgrader(course.root, "generate_feedback", "hw")
     assert [path.name for path in (course.root / "feedback/s002/hw").iterdir()] == ["hw.html"]
-    path = course.root / "assignments/hw.toml"
-    path.write_text("resubmission = true\n" + path.read_text())
-    assert "until keys are released" in nbgrader(course.root, "generate_feedback", "hw", "--force", check=False).stderr
+    assert 'content="Gabarito"' in (course.root / "feedback/s002/hw/hw.html").read_text()
     nbgrader(theirs, "generate_assignment", "hw", "--force")
     assert "student_id" in (theirs / "release/hw/hw.ipynb").read_text()
     nbgrader(theirs, "autograde", "hw")

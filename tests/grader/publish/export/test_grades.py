@@ -6,6 +6,7 @@ from gabarito.grader.publish.export.gradebooks import canvas_gradebook, moodle_w
 from gabarito.grader.publish.export.spreadsheet import assignment_csv, term_csv
 from gabarito.grader.publish.export.totals import scaled
 from gabarito.grader.publish.export.zips import canvas_feedback, moodle_feedback, moodle_handouts
+from gabarito.grader.publish.feedback import write_feedback
 from gabarito.grader.run.grade import grade_class
 from support.platforms import CANVAS, ON_TIME, Classroom, column, moodle, records, said, unzipped
 
@@ -179,3 +180,20 @@ def test_with_anonymous_marking_the_grade_returns_to_the_row_that_sent_the_noteb
     room.collect(room.zip({"Participant_11_assignsubmission_file/a.ipynb": room.notebook("002")}), worksheet=worksheet)
     grade_class(*room.opened, jobs=1)
     assert column(moodle_worksheet(*room.opened), "Grade") == ["10", ""]
+
+
+def test_a_page_from_before_an_extension_does_not_take_its_keys_to_the_platform(room):
+    path = room.root / "assignments/hw.toml"
+    items = "[[item]]" + path.read_text("utf-8").partition("[[item]]")[2]
+    path.write_text(f"release_keys = true\ndue = 2020-01-01\n{items}", "utf-8")
+    assert all('class="solution"' in page.read_text() for page in write_feedback(*room.opened))
+    path.write_text(f"extensions.001 = 2999-01-01\n{path.read_text('utf-8')}", "utf-8")
+    room.loose({"left/hw/hw.html": (room.root / "feedback/001/hw/hw.html").read_bytes()}, "course/feedback")
+    pages = unzipped(moodle_feedback(*room.opened)).values()
+    assert [b'class="solution"' in page for page in pages] == [False, True]
+
+
+def test_a_comment_in_moodle_names_its_question_by_number(room):
+    room.configure('override = [{student = "001", item = "gini", score = 2, reason = "Recurso"}]')
+    comment = column(moodle_worksheet(*room.opened), "Comentários de feedback")[0]
+    assert "<br>Questão 1: Recurso" in comment and "gini" not in comment
