@@ -102,7 +102,8 @@ def findings(graded):
 
 def test_the_figures_agree_with_the_stored_results(graded, findings):
     results = [result for student in graded.roster if (result := result_of(graded, student)) and result.readable]
-    totals = [result.score for result in results]
+    # A total that waits for a person is left out.
+    totals = [result.score for result in results if all(item.verdict != "manual" for item in result.items)]
     assert findings.distribution.mean == pytest.approx(np.mean(totals))
     assert findings.distribution.bins == np.histogram(totals, bins=10, range=(0, 5))[0].tolist()
     scores = np.array([[item.score for item in result.items] for result in results if result.student != "s011"])

@@ -73,6 +73,9 @@ def test_our_empty_gradebook_is_nbgraders(course, tmp_path):
     assert described(course.root / "gradebook.db") == described(tmp_path / "empty/gradebook.db")
 
 
+TOKEN = {"Authorization": "token test"}
+
+
 @contextmanager
 def jupyter(root):
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -104,7 +107,7 @@ def test_an_essay_marked_in_formgrader_counts_and_survives_a_regrade(course):
         "WHERE student_id = 's001'",
     )
     with jupyter(course.root) as address, chromium() as browser:
-        page = browser.new_page(extra_http_headers={"Authorization": "token test"})
+        page = browser.new_page(extra_http_headers=TOKEN)
         # formgrader does not start without MathJax, which it would download.
         mathjax = "MathJax = {Hub: {Config() {}, Startup: {signal: {Interest() {}}}}}"
         page.add_init_script(mathjax)
@@ -119,6 +122,12 @@ def test_an_essay_marked_in_formgrader_counts_and_survives_a_regrade(course):
             page.fill(field, text)
             with page.expect_response(lambda response, saved=saved: saved in response.url):
                 page.locator(field).blur()
+        page.screenshot(path="/tmp/pg/fg.png", full_page=True)
+        # The Generate Feedback button.
+        told = page.request.post(f"{address}/formgrader/api/assignment/hw/s001/generate_feedback", headers=TOKEN).json()
+        assert told["success"], told
+        feedback = (course.root / "feedback/s001/hw/hw.html").read_text()
+        assert ("<strong>9,5</strong>" in feedback, "Critérios de correção" in feedback) == (True, False)
         # A run beside formgrader.
         grade_class(course, assignment, force=True)
     first = standings(course, assignment)[0]
