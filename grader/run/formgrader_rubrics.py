@@ -33,7 +33,7 @@ class ShowRubrics(Preprocessor):
             rubrics = _rubrics(Path(resources["metadata"]["path"]), resources["assignment_id"])
         except InputError as error:  # Marking goes on while the course's files are being edited.
             rubrics = {"gabarito-heading": literal(f"Gabarito cannot show the rubrics: {error}")}
-        # nbgrader loads its config twice, and so comes here twice.
+        # Formgrader runs each preprocessor twice.
         nb.cells = [each for each in nb.cells if not each.get("id", "").startswith(_ID)]
         for place, each in reversed(list(enumerate(nb.cells))):
             if text := rubrics.get(each.get("id", "")):

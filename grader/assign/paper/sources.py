@@ -5,7 +5,7 @@ from pathlib import Path
 from gabarito import templates
 from gabarito.errors import InputError
 from gabarito.grader.assign.paper.boxes import Box, Exam
-from gabarito.grader.assign.paper.typesetting import array, content, string
+from gabarito.grader.assign.paper.typesetting import array, content, line, string
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.kinds.question import Question
 from gabarito.templates.markup import number
@@ -24,7 +24,7 @@ def preamble(assignment: Assignment) -> str:
 
 
 def exam_source(assignment: Assignment, exam: Exam) -> str:
-    total = _points(sum(slot.points for slot in assignment.slots), assignment.language)
+    total = _points(sum(slot.points for slot in assignment.slots if not slot.settings.bonus), assignment.language)
     instructions = say("paper.instructions", assignment.language, total=total)
     heading = map(string, (assignment.title, assignment.course_settings.title, _who(exam), exam.code, instructions))
     questions = (
@@ -39,7 +39,7 @@ def keys_source(assignment: Assignment, exams: list[Exam]) -> str:
     students = [array([string(_who(exam)), string(exam.code), string(_key_lines(exam))]) for exam in exams]
     by_hand = {box.question.use: box.question for exam in exams for box in exam.boxes if not box.letter}
     solutions = [
-        array([content(question.title), content(question.solution_for_marker())]) for question in by_hand.values()
+        array([line(question.title), content(question.solution_for_marker())]) for question in by_hand.values()
     ]
     title = say("paper.keys_title", assignment.language, title=assignment.title)
     return f"#keys{array([string(title), array(students), *solutions])}\n"
@@ -63,7 +63,7 @@ def _question(place: int, question: Question, boxes: list[Box]) -> str:
         f"{content(field.hint) if field.hint else 'none'}, {_BOX_WIDTHS.get(field.form['kind'], '56mm')})"
         for box, field in zip(boxes, question.fields(), strict=False)
     ]
-    heading = [str(place), content(question.title), string(_points(question.slot.points, language))]
+    heading = [str(place), line(question.title), string(question.worth)]
     short = len(statement) < 1800 and statement.count("\n") < 20 and "```svg" not in statement
     return f"question{array([*heading, str(short).lower(), content(statement), *(answers or [_hand_box(question)])])}"
 

@@ -59,6 +59,11 @@ def content(markdown: str) -> str:
     return f"[{_write(tokens).strip()}]"
 
 
+def line(markdown: str) -> str:
+    """Like `content`, for a title: a leading "1." or "#" stays text."""
+    return f"[{_inline(markdown)}]"
+
+
 def with_maths(sources: Sequence[str]) -> list[str]:
     """The sources with their formulas translated, each distinct one once, in a single run of pandoc."""
     formulas = list(dict.fromkeys(formula for source in sources for formula in _FORMULA.findall(source)))

@@ -122,7 +122,6 @@ def test_an_essay_marked_in_formgrader_counts_and_survives_a_regrade(course):
             page.fill(field, text)
             with page.expect_response(lambda response, saved=saved: saved in response.url):
                 page.locator(field).blur()
-        page.screenshot(path="/tmp/pg/fg.png", full_page=True)
         # The Generate Feedback button.
         told = page.request.post(f"{address}/formgrader/api/assignment/hw/s001/generate_feedback", headers=TOKEN).json()
         assert told["success"], told
