@@ -120,7 +120,7 @@ COMPARISONS = {
     "likelier_probability": (0.7**3 * 0.3, 0.9**3 * 0.1, "higher", "lower"),
     "reliable_liar": (ref.mutual_information([[1, 9], [9, 1]]), ref.mutual_information([[7, 3], [3, 7]]), "A", "B"),
     "starting_log_odds": (argmin(lambda f: np.logaddexp(0, f) - 0.2 * f), 0, "positive", "negative"),
-    "costly_misses": (0.7 * 1, 0.3 * 4, "health", "illness"),
+    "costly_misses": (0.7 * 1, 0.3 * 4, '"healthy"', '"ill"'),
 }
 
 
