@@ -22,9 +22,12 @@ def release(
     }
     listed = {row: standings[id] for row, id in to.students.items() if id in standings}
     warnings = [*to.warnings, *(withheld(assignment, list(listed.values())) if assignment else term.warnings)]
-    if assignment and embargo(assignment).hides_telling_scores:
-        warnings.append("Students can still resubmit, and a total tells them whether their typed answers are right.")
     released = {row: each for row, each in listed.items() if each.total is not None}
+    if assignment and embargo(assignment, []).hides_telling_scores:
+        warnings.append("Students can still resubmit, and a total tells them whether their typed answers are right.")
+    elif assignment and (extended := _with_open_extensions(course, assignment, released)):
+        ids = [released.pop(row).student.id for row in extended]
+        warnings.append(f"No grade yet for {some(ids)}: they can still hand in. Export again after their extension.")
     zeros: dict[str, list[str]] = defaultdict(list)
     group_unknown = _has_unknown_group(course, assignment, to)
     for row in to.sheet.table.rows:
@@ -36,6 +39,17 @@ def release(
     for doubt, ids in zeros.items():
         warnings.append(f"No 0 for {some(ids)}: {doubt}." if doubt else f"0 for {some(ids)}: nothing was handed in.")
     return released, warnings
+
+
+def _with_open_extensions(course: Course, assignment: Assignment, standings: dict[int, Standing]) -> list[int]:
+    """The rows whose total would give a key away, or be a 0 for work that is not due yet."""
+    groups = course.groups(assignment)
+    return [
+        row
+        for row, each in standings.items()
+        if (hidden := embargo(assignment, groups.get(each.student.id, [each.student.id]))).open_until
+        and (each.status == "missing" or any(hidden.hides_score_of(item.result) for item in each.items))
+    ]
 
 
 def _handed_in_nothing(standing: Standing, term: Term) -> bool:

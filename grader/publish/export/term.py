@@ -41,8 +41,8 @@ def read_term(course: Course, missing_as_zero: bool = False) -> Term:
                 absent = Standing(student, "missing", next(iter(by_id.values())).max_score)
                 by_id[id] = as_exported(absent, assignments[name], missing_as_zero)
         term.workings[id] = working = term_total(categories, {n: by_id[id] for n, by_id in term.assignments.items()})
-        status = "ungraded" if working.total is None else "graded"
-        term.totals.append(Standing(student, status, working.max_score, working.total))
+        total = working.total
+        term.totals.append(Standing(student, "ungraded" if total is None else "graded", working.max_score, total))
         for part in working.waiting:
             waiting[part.name].append(part.standing)
     term.warnings += [line for name in term.assignments for line in withheld(assignments[name], waiting[name])]

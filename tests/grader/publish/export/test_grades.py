@@ -197,3 +197,17 @@ def test_a_comment_in_moodle_names_its_question_by_number(room):
     room.configure('override = [{student = "001", item = "gini", score = 2, reason = "Recurso"}]')
     comment = column(moodle_worksheet(*room.opened), "Comentários de feedback")[0]
     assert "<br>Questão 1: Recurso" in comment and "gini" not in comment
+
+
+def test_a_student_whose_extension_is_open_gets_no_telling_total_and_no_zero(tmp_path):
+    room = Classroom(tmp_path)
+    room.configure("", '[[item]]\nuse = "split_diagnostic"')
+    generate(*room.opened)
+    room.collect(room.zip({moodle(id): room.notebook(id) for id in ("001", "002")}), worksheet=room.worksheet())
+    (room.root / "assignments/hw.toml").write_text(
+        'due = 2020-01-01\nextensions = {001 = 2999-01-01, 003 = 2999-01-01}\n[[item]]\nuse = "split_diagnostic"'
+    )
+    grade_class(*room.opened, jobs=1)
+    exported = moodle_worksheet(*room.opened, missing_as_zero=True)
+    assert [bool(grade) for grade in column(exported, "Nota")] == [False, True, False, True]
+    assert any(line.startswith("No grade yet for 001, 003") for line in exported.warnings)
