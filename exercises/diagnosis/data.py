@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal
 
+from gabarito.exercises.standalone.values import Table
 from gabarito.exercises.tasks import Raised
+
+Kind = Literal["number", "text", "list", "dict", "table", "object", "nothing"]
 
 
 def is_number(value: Any) -> bool:
@@ -29,16 +32,17 @@ def with_numbers(value: Any, change: Callable[[float], float]) -> Any:
     if isinstance(value, dict):
         return {key: with_numbers(child, change) for key, child in value.items()}
     if isinstance(value, list):
-        return [with_numbers(child, change) for child in value]
+        changed = [with_numbers(child, change) for child in value]
+        return Table(changed, value.labels, value.numbered, value.names) if isinstance(value, Table) else changed
     return change(value) if is_number(value) else value
 
 
-def kind_of(value: Any) -> str:
+def kind_of(value: Any) -> Kind:
     if isinstance(value, str):
         # This is how `plain` writes an instance of a class that it does not know.
         return "object" if value.startswith("<") and value.endswith(">") and value[1:-1].isidentifier() else "text"
     if isinstance(value, list | dict):
-        return type(value).__name__
+        return "table" if isinstance(value, Table) else "list" if isinstance(value, list) else "dict"
     return "number" if is_number(value) else "nothing"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from gabarito.exercises.diagnosis.data import kind_of, parts_of
 from gabarito.exercises.diagnosis.evidence import Evidence
 from gabarito.exercises.expected import Accepts, examples_of
-from gabarito.exercises.standalone.values import plain
+from gabarito.exercises.standalone.values import Table, plain
 from gabarito.exercises.tasks import Raised
 
 _FEWEST_CASES = 3  # Fewer could give equal results by chance.
@@ -54,8 +54,13 @@ def wrong_form(evidence: Evidence) -> list[str]:
     got, wanted = ({kind_of(value) for value in group} for group in (values, every_right))
     if len(got) > 1 or len(wanted) > 1:
         return []
+    if got == {"table"} and wanted <= {"list", "dict"}:  # A Series may stand for either.
+        got = wanted
     if got != wanted:
         return [":".join(["wrong_type", *got, *wanted])]
+    if got == {"table"}:
+        pairs = [(value, right) for value, options in zip(values, rights, strict=True) for right in options]
+        return ["other_labels"] if all(_labels_of(value) != _labels_of(right) for value, right in pairs) else []
     # A task with its own comparison may take results of any length.
     lengths_are_free = evidence.task.compare_by or (
         isinstance(evidence.keys[0], Accepts) and not evidence.returns_tuple
@@ -68,6 +73,10 @@ def wrong_form(evidence: Evidence) -> list[str]:
         return ["holds_objects"]
     used, known = _keys_in(values), _keys_in(every_right)
     return ["other_keys"] if used - known and known - used else []
+
+
+def _labels_of(table: Table) -> list[list[str]]:
+    return [sorted(map(str, axis)) for axis in table.labels]
 
 
 def _has_objects(values: list[Any]) -> bool:

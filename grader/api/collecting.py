@@ -75,4 +75,6 @@ def _is_worksheet(path: Path) -> bool:
 
 
 def _path(path: Path | str | None) -> Path | None:
+    if path is not None and not Path(path).exists():
+        raise InputError(f"{path}: there is no such file or folder.")
     return None if path is None else Path(path)

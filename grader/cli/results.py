@@ -62,6 +62,7 @@ def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
     _print_list("Notices", [f"{id}: {notice.text}" for id, notice in notices if not notice.id.startswith(_UNLIKE)])
     notices += [(result.student, notice) for result in results for item in result.items for notice in item.notices]
     _print_list("Refused, where points were then lost", _by_cause(notices, NOTICE_PREFIX))
+    _print_list("Stopped at a limit", _by_cause(notices, ("cpu", "wall", "memory", "disk")))
     _print_list("Scored unlike nbgrader", _by_cause(notices, _UNLIKE))
     changes = [
         f"{c.student}: {half_up(c.before):g} → {half_up(c.after):g}: {'; '.join(c.reasons)}" for c in run.changes
@@ -83,7 +84,7 @@ def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
     click.echo(f"{assignment.name}: {work}. {summary}.".replace(". .", "."))
 
 
-def _by_cause(notices: list[tuple[str, Notice]], prefix: str) -> list[str]:
+def _by_cause(notices: list[tuple[str, Notice]], prefix: str | tuple[str, ...]) -> list[str]:
     """A line for each notice whose id starts so."""
     return _grouped((student, notice.text) for student, notice in notices if notice.id.startswith(prefix))
 

@@ -12,7 +12,7 @@ from gabarito.grader.execute.inside.scratch import Scratch
 from gabarito.grader.execute.refusals import Refusal, Refused
 from gabarito.grader.execute.socket_calls import SocketCalls
 from gabarito.grader.execute.system_call import SystemCall, as_int
-from gabarito.grader.execute.watch import Watch
+from gabarito.grader.execute.watch import MOST_PROCESSES, MOST_THREADS, Watch
 
 _CLONE_THREAD, _CLONE_NAMESPACES = 0x10000, 0x7E020000
 _SA_RESTART = 0x10000000
@@ -69,8 +69,9 @@ class Supervisor:
         # RLIMIT_NPROC does not bind root, and all of a user's sandboxes would share it, so the judge counts instead.
         if flags & _CLONE_NAMESPACES:
             raise Refused("call", "clone")
-        if not self._watch.admit(call.thread, is_thread=bool(flags & _CLONE_THREAD)):
-            raise Refused("processes", error=errno.EAGAIN)
+        is_thread = bool(flags & _CLONE_THREAD)
+        if not self._watch.admit(call.thread, is_thread):
+            raise Refused("processes", str(MOST_THREADS if is_thread else MOST_PROCESSES), error=errno.EAGAIN)
         return None
 
     def _signal(self, call: SystemCall, target: int, *_: int) -> Result:

@@ -17,8 +17,8 @@ from gabarito.grader.judge.job import Plan
 
 _ADVICE = {
     "refused_read": (
-        'Put the file beside the source notebook, or list its folder: `readable_folders = ["data"]` in course.toml, or '
-        '`c.Gabarito.readable_folders = ["data"]` in nbgrader_config.py.'
+        'Put the file beside the source notebook, or list its folder: `readable_folders = ["FOLDER"]` in course.toml, '
+        'or `c.Gabarito.readable_folders = ["FOLDER"]` in nbgrader_config.py, with the path from the course\'s folder.'
     ),
     "cpu": "Raise `cpu_seconds`.",
     "wall": "Raise `wall_seconds`.",

@@ -36,7 +36,7 @@ class AssignmentSnapshot:
 
         Marks that are only in the gradebook or only in `marks/` are first copied to the other.
         """
-        only = [only] if isinstance(only, str) and only else only
+        only = [only] if isinstance(only, str) and only else [*only]
         self.course = course
         self.assignment = assignment
         self.collected = course.collected(assignment.name)

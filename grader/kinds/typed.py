@@ -13,6 +13,7 @@ from gabarito.grader.kinds.question import Answer, Field, Question
 from gabarito.grader.kinds.work import Work
 
 _WORDY = re.compile(r"\D*\d+(?:[.,]\d+)*\D*")
+_PERHAPS_THOUSANDS = re.compile(r"(?<![\d.,])([1-9]\d{0,2})[.,](\d{3})(?![.,]?\d)")
 
 
 class TypedQuestion(Question):
@@ -31,9 +32,18 @@ class TypedQuestion(Question):
 
     def judge(self, work: Work) -> ItemResult:
         result = self.judge_fields(work.answers.typed[self.id])
-        if result.verdict != "correct" and (self.id in work.answers.unread or self._has_number_in_words(result)):
+        if result.verdict != "correct" and (self.id in work.answers.unread or self._is_doubtful(result)):
             result.hold("needs_reading", self.language)
         return result
+
+    def _is_doubtful(self, result: ItemResult) -> bool:
+        """Whether a person might read an answer otherwise: `85.250` as thousands, or `9.5%` as 9.5 per cent."""
+        typed = {part.name: part.typed for part in result.parts}
+        for name, text in ((part.name, part.typed) for part in result.parts if part.verdict == "wrong"):
+            for other in {_PERHAPS_THOUSANDS.sub(r"\1\2", text), re.sub(r"\\?%", "", text)} - {text}:
+                if self.judge_fields(typed | {name: other}).score > result.score:
+                    return True
+        return self._has_number_in_words(result)
 
     def _has_number_in_words(self, result: ItemResult) -> bool:
         """Whether an unreadable answer is one number with words, like `12 years`. Only a person can judge that."""

@@ -3,12 +3,16 @@
 import math
 import random
 import sys
+from itertools import product
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from gabarito.exercises import AnyOf, Between, task
+from gabarito.exercises.diagnosis.data import Kind
 from gabarito.exercises.lookup import Catalogue
 from gabarito.exercises.tasks import Raised, Task
 from gabarito.exercises.text import Entry, Text
@@ -265,3 +269,27 @@ def test_a_right_sign_is_not_blamed_for_what_goes_wrong_on_repeated_values():
 
     for seed in (b"a", b"b", b"c"):
         assert "sign" not in named(CATALOGUE.get("best_stump"), best_stump, seed)
+
+
+def as_frame(values):
+    return pd.DataFrame({"low": [values.min(), 1], "high": [values.max(), 2]}, index=["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("reference", "function", "mistake"),
+    [
+        (np.sum, lambda values: pd.Series(values**2), "wrong_type:table:number"),
+        (as_frame, lambda values: as_frame(values).to_dict(), "wrong_type:dict:table"),
+        (as_frame, lambda values: as_frame(values).to_numpy(), "wrong_type:list:table"),
+        (as_frame, lambda values: as_frame(values).set_axis(["x", "y"], axis=1), "other_labels"),
+        (as_frame, lambda values: as_frame(values).reset_index(), "other_labels"),
+        (as_frame, lambda values: -as_frame(values), "wrong_sign"),
+    ],
+)
+def test_mistakes_in_tables(reference, function, mistake):
+    assert named(own_task(lambda values: reference(values)), function) == mistake
+
+
+def test_every_kind_of_value_has_words():
+    for kind, language in product(get_args(Kind), LANGUAGES):
+        assert TASKS[0].mistake_text(f"wrong_type:{kind}:{kind}", language)

@@ -45,7 +45,7 @@ def write_feedback(course: Course, assignment: Assignment, *, students: Collecti
         pages = _Pages(snapshot)
         written = [path for paths in on_all_cores(pages.write, standings_in(snapshot)) for path in paths]
         current = set(written)
-        for student in students or course.layout.students_in("feedback", assignment.name):
+        for student in snapshot.students if students else course.layout.students_in("feedback", assignment.name):
             for path in course.layout.folder("feedback", assignment.name, student).glob("*.html"):
                 if path not in current and _is_ours(path):
                     path.unlink()

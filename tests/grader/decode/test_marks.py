@@ -109,6 +109,23 @@ def test_one_number_among_unknown_words_waits_for_a_marker_and_a_hedge_does_not(
     assert [result_of(course, student).items[0].verdict for student in course.roster] == ["manual", "partial"]
 
 
+def test_an_answer_that_is_right_under_another_reading_waits_for_a_marker(tmp_path):
+    source = """
+from gabarito.exercises import Numeric, Parts, exercise
+
+@exercise
+def interest(rng):
+    return Parts(show={}, total=Numeric(85250, places=0), rate=Numeric(9.5, places=1))
+"""
+    text = '[interest.en]\ntitle = "T"\nstatement = "S"\nparts.total = "t"\nparts.rate = "r"\nsolution = "s"'
+    course = make_course(tmp_path, '[[item]]\nuse = "interest"', 4, files={"items/i.py": source, "items/i.toml": text})
+    typed = [("R$ 85.250", "9,5"), ("85250", "9,5%"), ("85.350", "9,5"), ("85250", "8%")]
+    for student, (total, rate) in zip(course.roster, typed, strict=True):
+        submit(course, student, {"interest": {"total": total, "rate": rate}})
+    grade_class(course, course.assignment("hw"))
+    assert [result_of(course, id).items[0].verdict for id in course.roster] == ["manual"] * 2 + ["partial"] * 2
+
+
 def test_no_untouched_handout_needs_a_marker(tmp_path):
     course = make_course(tmp_path, MIXED, 2, "pt-BR")
     for name in ("hw", "trees", "pruning", "adaboost", "penguins"):
