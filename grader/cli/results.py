@@ -62,6 +62,7 @@ def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
     _print_list("Notices", [f"{id}: {notice.text}" for id, notice in notices if not notice.id.startswith(_UNLIKE)])
     notices += [(result.student, notice) for result in results for item in result.items for notice in item.notices]
     _print_list("Refused, where points were then lost", _by_cause(notices, NOTICE_PREFIX))
+    _print_list("Stopped at a limit", _by_cause(notices, ("cpu", "wall", "memory", "disk")))
     _print_list("Scored unlike nbgrader", _by_cause(notices, _UNLIKE))
     changes = [
         f"{c.student}: {_total(c.before, c.was_final)} → {_total(c.after, c.is_final)}: {'; '.join(c.reasons)}"
@@ -89,7 +90,7 @@ def _total(so_far: float, is_final: bool) -> str:
     return f"{half_up(so_far):g}" if is_final else f"withheld ({half_up(so_far):g} so far)"
 
 
-def _by_cause(notices: list[tuple[str, Notice]], prefix: str) -> list[str]:
+def _by_cause(notices: list[tuple[str, Notice]], prefix: str | tuple[str, ...]) -> list[str]:
     """A line for each notice whose id starts so."""
     return _grouped((student, notice.text) for student, notice in notices if notice.id.startswith(prefix))
 

@@ -69,6 +69,8 @@ def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) ->
         return "annulled"
     if old is None:
         return "new item"
+    if old.result.annulled:
+        return "annulment removed"
     if item.held:
         return item.held
     if item.result.verdict == "grader_fault":
