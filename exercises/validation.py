@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from gabarito.errors import InputError
 from gabarito.exercises.expected import example_of
 from gabarito.exercises.parts import Numeric, Prediction, is_finite
 from gabarito.exercises.randomness import stream
@@ -35,33 +36,35 @@ class Findings:
     commonest: float | None = None  # the share of variants in which the commonest answer earns full marks
     copied: float | None = None  # how often a classmate's answers earn full marks
 
+    def gather(self, problems: Iterator[str]) -> None:
+        """Adds each of the problems once, with its count. An exception that ends them is one more."""
+        counts: Counter[str] = Counter()
+        try:
+            for problem in problems:
+                counts[problem] += 1
+        except Exception as error:  # An author's bug is a finding.
+            counts[str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"] += 1
+        self.problems += [problem if times == 1 else f"{problem} ({times} times)" for problem, times in counts.items()]
+
 
 def seed_number(index: int) -> bytes:
     return f"validate {index}".encode()
 
 
 def stress(item: Item, seeds: int) -> Findings:
+    """Tries an exercise or a task on many seeds. Of any other item, it only typesets the text."""
     findings = Findings(item.id, seeds)
     if isinstance(item, Exercise):
-        problems = _exercise_problems(item, findings)
+        findings.gather(_exercise_problems(item, findings))
     else:
-        problems = _task_problems(item, findings) if isinstance(item, Task) else _essay_problems(item)
-    counts: Counter[str] = Counter()
-    try:
-        for problem in problems:
-            counts[problem] += 1
-    except Exception as error:  # an author's bug is a finding
-        counts[f"{type(error).__name__}: {error}"] += 1
-    findings.problems = [problem if times == 1 else f"{problem} ({times} times)" for problem, times in counts.items()]
+        findings.gather(_task_problems(item, findings) if isinstance(item, Task) else _text_problems(item))
     return findings
 
 
-def _essay_problems(item: Item) -> Iterator[str]:
-    for language in LANGUAGES:
-        text = item.text(language)
+def _text_problems(item: Item) -> Iterator[str]:
+    for text in item.entry.texts.values():
         to_html("\n\n".join([text.statement, text.solution, *text.rubric]))
-        if not text.rubric:
-            yield f"no rubric in {language}"
+    yield from ()
 
 
 def _exercise_problems(item: Exercise, findings: Findings) -> Iterator[str]:

@@ -7,12 +7,14 @@ from typing import Any, Self, cast
 from gabarito.exercises.parts import Numeric
 from gabarito.exercises.randomness import Rng
 from gabarito.exercises.standalone.values import brief, plain
+from gabarito.exercises.validation import Findings, stress
 from gabarito.exercises.variants import Exercise, Variant
+from gabarito.grader.course.assignment import ItemSettings
 from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult, PartResult
 from gabarito.grader.kinds.digests import canonical, keyed_digest
-from gabarito.grader.kinds.explanation import Explanation
 from gabarito.grader.kinds.question import CatalogueQuestion, Changed, Field, Origin, Question
+from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.kinds.typed import TypedQuestion
 
 
@@ -20,6 +22,10 @@ from gabarito.grader.kinds.typed import TypedQuestion
 class ExerciseQuestion(CatalogueQuestion, TypedQuestion):
     kind = "exercise"
     variant: Variant
+
+    @classmethod
+    def stress(cls, settings: ItemSettings, store: ItemStore, seeds: int) -> Findings:
+        return stress(store.catalogue.get(settings.use), seeds)
 
     @classmethod
     def draw(cls, origin: Origin, use: str, earlier: Sequence[Question]) -> Self:
@@ -72,10 +78,6 @@ class ExerciseQuestion(CatalogueQuestion, TypedQuestion):
             part.name_mistakes(mark.mistakes)
         result.name_mistakes(next((mark.mistakes for mark in marks if mark.mistakes), []))
         return result
-
-    def explain(self, result: ItemResult, *, show_keys: bool, show_score: bool) -> Explanation:
-        rows = self.answer_rows(result, show_keys=show_keys, show_score=show_score)
-        return Explanation(rows, solution=self.solution() if show_keys else "")
 
     def _text_of_mistake(self, mistake: str) -> str | None:
         return self.variant.mistake_text(mistake, self.language)

@@ -4,21 +4,25 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from gabarito.errors import InputError
 from gabarito.exercises.parts import Numeric
 from gabarito.exercises.randomness import Rng
 from gabarito.exercises.text import Item
-from gabarito.exercises.validation import Findings, stress
+from gabarito.exercises.validation import Findings, seed_number
 from gabarito.grader.course.assignment import Assignment, ItemSettings, Slot
 from gabarito.grader.course.cells import Asked, answer_mark, grade_cell_name
 from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult, Verdict
+from gabarito.grader.course.settings import Settings
 from gabarito.grader.decode.answers import Answers
 from gabarito.grader.kinds.explanation import Explanation
 from gabarito.grader.kinds.work import Work
 from gabarito.question_bank import Statement
+from gabarito.templates import LANGUAGES
+from gabarito.templates.html import to_html
 from gabarito.templates.phrases import say
 
 if TYPE_CHECKING:
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
 Answer = Mapping[str, str] | str  # the text typed in each field, or else code or prose
 _KINDS: dict[str, type["Question"]] = {}
 _SPECIAL_SETTINGS = ("topic", "computed", "keys", "annul_statements")
+_TRIED_SEEDS = 20  # Each is typeset, which is slow.
 
 
 class Changed(Exception):
@@ -51,6 +56,12 @@ class Origin(NamedTuple):
     store: "ItemStore"
     slot: Slot
     seed: bytes
+
+
+def trial_origin(settings: ItemSettings, store: "ItemStore", course: Settings, seed: bytes) -> Origin:
+    """The origin of a question that belongs to no assignment, for an author to look at."""
+    slot = Slot(settings.use, settings, course.limits)
+    return Origin(Assignment("preview", Path("preview"), "", course, [slot]), store, slot, seed)
 
 
 def kind_named(name: str) -> type["Question"]:
@@ -106,8 +117,22 @@ class Question(ABC):
 
     @classmethod
     def stress(cls, settings: ItemSettings, store: "ItemStore", seeds: int) -> Findings:
-        """Tries the item on many seeds, for `validate`."""
-        return stress(store.catalogue.get(settings.use), seeds)
+        """Tries the item on many seeds, for `validate`. By default it draws questions and asks for their `problems`."""
+        findings = Findings(settings.use, seeds)
+        origins = (
+            trial_origin(settings, store, Settings(language=language), seed_number(index))
+            for index in range(min(seeds, _TRIED_SEEDS))
+            for language in LANGUAGES
+        )
+        findings.gather(problem for origin in origins for problem in cls.draw(origin, settings.use, []).problems())
+        return findings
+
+    def problems(self) -> Iterator[str]:
+        """What would misgrade or confuse the student who drew this question. A text that cannot be typeset raises."""
+        to_html("\n\n".join([self.statement(), self.solution(), *(each.question for each in self.fields())]))
+        again = self.rebuild(self.origin, self.record())
+        if (again.statement(), again.key()) != (self.statement(), self.key()):
+            yield "the same seed gives different questions: draw from `origin.seed` alone"
 
     # Drawing and recording.
 
@@ -122,6 +147,7 @@ class Question(ABC):
         """The question that `record` described. Raises `Changed` if it cannot be had exactly."""
 
     def record(self) -> Issued:
+        """What `rebuild` needs beyond the origin. Records get committed, so they hold keyed digests and no key."""
         return Issued(self.use, self.edition)
 
     # Rendering. The texts are Markdown, in which a fence marked `svg` is a figure and `python run` is code to run.
@@ -139,6 +165,7 @@ class Question(ABC):
         """The worked solution, which is under embargo."""
 
     def fields(self) -> list[Field]:
+        """The answers to type, in order. Notebooks, answer sheets and cards are laid out from them."""
         return []
 
     def forms(self) -> dict[str, dict[str, Any]]:
@@ -192,7 +219,11 @@ class Question(ABC):
         return []
 
     @abstractmethod
-    def judge(self, work: Work) -> ItemResult: ...
+    def judge(self, work: Work) -> ItemResult:
+        """Scores the student's answer, and returns what `result` made. Students may see it, so it holds no key.
+
+        It runs in the judge's process, which holds the keys: student code runs only through `work.program()`.
+        """
 
     def judge_paper(self, work: Work, mark: float | None) -> ItemResult:
         """`mark` is the points that a person gave on the paper, if any."""
@@ -206,6 +237,7 @@ class Question(ABC):
         return False
 
     def result(self, share: float, verdict: Verdict | None = None) -> ItemResult:
+        """A result worth `share` of the slot's points. The verdict "manual" leaves the score to a person."""
         return ItemResult(
             id=self.id,
             score=round(share * self.slot.points, 9) + 0.0,

@@ -1,20 +1,28 @@
 """What the kinds share whose answers are typed into fields."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from gabarito.exercises.randomness import Rng
 from gabarito.grader.course.cells import field_line
 from gabarito.grader.course.result import ItemResult, PartResult
 from gabarito.grader.decode.answers import Answers
-from gabarito.grader.kinds.explanation import AnswerRow
+from gabarito.grader.kinds.explanation import AnswerRow, Explanation
 from gabarito.grader.kinds.question import Answer, Field, Question
 from gabarito.grader.kinds.work import Work
 
 
 class TypedQuestion(Question):
     @abstractmethod
-    def judge_fields(self, typed: Mapping[str, str]) -> ItemResult: ...
+    def judge_fields(self, typed: Mapping[str, str]) -> ItemResult:
+        """Scores the text typed in each field, in a notebook or on paper. A field that was not found is absent."""
+
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
+        if self.judge_fields(self.key()).verdict != "correct":
+            yield "the key does not earn full marks"
+        if self.judge_fields({}).score > 0:
+            yield "a blank earns credit"
 
     def right_answer(self, sheet: Sequence[Question]) -> Answer:
         return self.key()
@@ -34,6 +42,10 @@ class TypedQuestion(Question):
 
     def judge_paper(self, work: Work, mark: float | None) -> ItemResult:
         return self.judge(work)
+
+    def explain(self, result: ItemResult, *, show_keys: bool, show_score: bool) -> Explanation:
+        rows = self.answer_rows(result, show_keys=show_keys, show_score=show_score)
+        return Explanation(rows, solution=self.solution() if show_keys else "")
 
     def answer_rows(self, result: ItemResult, *, show_keys: bool, show_score: bool) -> list[AnswerRow]:
         parts, key = {part.name: part for part in result.parts}, self.key() if show_keys else {}

@@ -13,7 +13,9 @@ class MissingLibrary(Exception):
 
 @dataclass
 class Work:
-    answers: Answers
+    """What `Question.judge` gets. All the questions of a submission share one, so its code is loaded once."""
+
+    answers: Answers  # the typed fields and the cells of each question, read without running anything
     program: Callable[[], Program]  # the notebook's code, which is run when a question first asks for it
     added_cells: list[Placed] = field(default_factory=list)  # those that the student made or changed
     missed: set[str] = field(default_factory=set)  # the items judged so far that did not get full marks

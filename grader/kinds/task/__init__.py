@@ -10,9 +10,9 @@ from gabarito.exercises.randomness import Rng
 from gabarito.exercises.seeds import derive
 from gabarito.exercises.standalone.values import brief, with_imports
 from gabarito.exercises.tasks import Case, Task
-from gabarito.exercises.validation import model_function, outcomes_of
+from gabarito.exercises.validation import Findings, model_function, outcomes_of, stress
 from gabarito.exercises.visible import visible_check
-from gabarito.grader.course.assignment import Assignment, Slot
+from gabarito.grader.course.assignment import Assignment, ItemSettings, Slot
 from gabarito.grader.course.cells import Asked
 from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult
@@ -48,6 +48,10 @@ class TaskQuestion(CatalogueQuestion):
         super().check_slot(slot, use, assignment, store)
         if any(use in other.uses and other.settings is not slot.settings for other in assignment.slots):
             raise InputError(f"the task '{use}' is used twice, and a notebook has one function of a name.")
+
+    @classmethod
+    def stress(cls, settings: ItemSettings, store: ItemStore, seeds: int) -> Findings:
+        return stress(store.catalogue.get(settings.use), seeds)
 
     @classmethod
     def rebuild(cls, origin: Origin, issued: Issued) -> Self:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gabarito.grader import export, grade_class, standings, write_feedback, write_report
+from gabarito.grader import export, grade_class, standings, validate_items, write_feedback, write_report
 from gabarito.grader.course.embargo import embargo
 from support.courses import answered, hand_in, make_course
 
@@ -63,6 +63,15 @@ def test_it_is_handed_out_judged_and_published(tmp_path, resubmission):
     autograded = (course.root / "autograded/s001/hw/hw.ipynb").read_text()
     assert ("Correct" in page, "Correct" in autograded) == (resubmission == "false",) * 2
     assert "Copy the number" not in page
+    assert "The number." in page
+
+
+@pytest.mark.parametrize(("judged", "problems"), [("typed == self.key()", []), ("1", ["a blank earns credit"])])
+def test_it_is_validated_through_its_own_methods(tmp_path, judged, problems):
+    files = {**FILES, "items/own.py": ITEMS.replace("typed == self.key()", judged)}
+    course = make_course(tmp_path, '[[item]]\nuse = "parrot"', 1, files=files)
+    (found,) = validate_items(course, ["parrot"], seeds=2)
+    assert [problem.partition(" (")[0] for problem in found.problems] == problems
 
 
 EXTENDED = "release_keys = true\ndue = 2020-01-01\nextensions.s001 = 2999-01-01"
