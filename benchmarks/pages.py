@@ -21,7 +21,7 @@ from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.course import SECRET_FILE, Course
 from gabarito.grader.course.create import create_course
 from gabarito.grader.kinds.exercise import ExerciseQuestion
-from gabarito.grader.kinds.true_false import BlockQuestion
+from gabarito.grader.kinds.statements import BlockQuestion
 from gabarito.grader.publish.report import analyse
 from gabarito.grader.simulation import simulate_class, write_simulated_roster
 

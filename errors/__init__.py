@@ -3,12 +3,18 @@
 import difflib
 from collections.abc import Iterable
 
+_MOST_LISTED = 25
+
 
 class InputError(Exception):
     """Bad input. The message names the file and the cause."""
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:
-    """A sentence that suggests the valid name closest to `name`, or nothing when there are no names."""
-    closest = difflib.get_close_matches(name.lower(), list(valid), n=1, cutoff=0)
-    return f"Did you mean '{closest[0]}'?" if closest else ""
+    """A sentence that suggests the valid name that `name` resembles, or else lists the names if they are few."""
+    names = {each.lower(): each for each in valid}
+    resembling = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.6)
+    containing = sorted((each for each in names if len(name) > 1 and name.lower() in each), key=len)
+    if closest := resembling or containing:
+        return f"Did you mean '{names[closest[0]]}'?"
+    return f"Choose from: {', '.join(names.values())}." if 0 < len(names) <= _MOST_LISTED else ""

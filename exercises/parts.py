@@ -1,5 +1,6 @@
 """The kinds of typed answer. A part knows its key, its known mistakes and how close is close enough."""
 
+import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any, ClassVar, TypedDict, Unpack
 
 import numpy as np
 
+from gabarito.errors import nearest
 from gabarito.exercises.expected import admits, example_of
 from gabarito.exercises.rounding import ByHand, rounding_error
 from gabarito.exercises.text import Item
@@ -24,6 +26,9 @@ class PartOptions(TypedDict, total=False):
     work: Mapping[str, Any]
 
 
+_OPTIONS = PartOptions.__annotations__.keys()
+
+
 class Part:
     """`key` is a value, or an `AnyOf`, `Between` or `Accepts`."""
 
@@ -31,8 +36,12 @@ class Part:
     options: Sequence[str] = ()
 
     def __init__(self, key: Any, **options: Unpack[PartOptions]) -> None:
-        if unknown := options.keys() - PartOptions.__annotations__.keys():
-            raise TypeError(f"{type(self).__name__} has no option {min(unknown)!r}")
+        if unknown := options.keys() - _OPTIONS:
+            remedy = nearest(min(unknown), {*inspect.signature(type(self)).parameters, *_OPTIONS} - {"options", "rest"})
+            raise TypeError(f"{type(self).__name__} has no option {min(unknown)!r}. {remedy}")
+        for name in ("mistakes", "show", "work"):
+            if not isinstance(options.get(name, {}), Mapping):
+                raise TypeError(f'`{name}` must be a dict. Write {name}={{"name": value}}')
         self.key = key
         self.mistakes = options.get("mistakes", {})
         self.follows = options.get("follows")
@@ -77,6 +86,12 @@ class Numeric(Part):
 
     def __init__(self, key: Any, places: int = 3, by_hand: ByHand | None = None, **options: Unpack[PartOptions]):
         super().__init__(key, **options)
+        if not isinstance(places, int | np.integer):
+            raise TypeError(
+                f"`places` is the number of decimals, not {places!r}. Write places=3, and name other options"
+            )
+        if self.kind == "number" and isinstance(key, list | tuple):
+            raise TypeError("the key of Numeric is one number. Use Vector(...) for several, or AnyOf([...]) for either")
         self.places = places
         self.by_hand = by_hand
 
@@ -139,6 +154,8 @@ class Choice(Part):
 
     def __init__(self, key: Any, options: Sequence[str], **rest: Unpack[PartOptions]) -> None:
         super().__init__(key, **rest)
+        if isinstance(options, str):
+            raise TypeError(f'`options` must be a list, not the text {options!r}. Write ["one", "another"]')
         self.options = [str(option) for option in options]
 
     def same(self, value: Any, target: Any, slack: float) -> bool:

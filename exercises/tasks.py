@@ -14,8 +14,8 @@ from gabarito.exercises.expected import admits, example_of
 from gabarito.exercises.randomness import Rng, stream
 from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import close, plain
+from gabarito.exercises.task_options import check_arguments, check_options, checked_cases
 from gabarito.exercises.text import Item
-from gabarito.templates.markup import render
 from gabarito.templates.phrases import phrases_of, say
 
 Arguments = tuple[Any, ...]
@@ -148,16 +148,16 @@ class Task(Item):
         return {*dict(self.wrong_solutions()), *self.corrections, *self.assumptions, *inspected}
 
     def statement(self, language: str) -> str:
-        return render(self.text(language).statement, language, {})
+        return self.render(self.text(language).statement, language)
 
     def solution(self, language: str) -> str:
-        return f"{render(self.text(language).solution, language, {})}\n\n```python\n{self.entry.code.strip()}\n```"
+        return f"{self.render(self.text(language).solution, language)}\n\n```python\n{self.entry.code.strip()}\n```"
 
     def mistake_text(self, mistake: str, language: str) -> str | None:
         """The text of one of the task's mistakes or of a general one. None if the task has since dropped it."""
         text = self.text(language)
         if mistake in text.mistakes:
-            return render(text.mistakes[mistake], language, {})
+            return self.render(text.mistakes[mistake], language)
         # A general mistake's id may carry details, as in "raises_on:zero_counts".
         name, *details = mistake.split(":")
         if name not in phrases_of("mistakes"):
@@ -225,22 +225,56 @@ class Task(Item):
         return Assessment(share, groups, mistakes, failed[0])
 
 
-def task(**options: Any) -> Callable[[Function], Task]:
+def task(
+    *,
+    cases: Callable[[Rng], Mapping[str, Sequence[Arguments]]],
+    examples: Sequence[Arguments] = (),
+    probe: str = "result",
+    compare_by: Function | None = None,
+    tolerance: float = 1e-6,
+    needs: Sequence[Task] = (),
+    shortcuts: Sequence[str] = (),
+    picture: Function | None = None,
+) -> Callable[[Function], Task]:
     """Makes a task of a function that returns the right answer, or an `AnyOf`, `Between` or `Accepts`.
 
-    cases: `cases(rng)` gives `{group: [arguments, ...]}`. Groups weigh the same, a group passes only whole, and
-        nothing is earned unless the first passes: make that one the ordinary cases.
-    examples: the arguments of the visible check. By default two cases from a public seed.
-    probe: a Python expression over `result`, the parameters and `np`, which the visible check compares in place of
-        the result. Use it where several results are right, with examples whose probed value is unique.
-    compare_by: `compare_by(value, *arguments)` maps plain data to what must be equal, such as the rows sent left.
-    tolerance: absolute and relative, for numbers.
-    needs: tasks whose functions this one may call, and whose mistakes do not cost again here.
-    shortcuts: library code that does the job, and earns no credit when called: a package such as "sklearn.tree",
-        or a function such as "scipy.stats.entropy".
-    picture: `picture(value, *arguments)` gives a figure of a returned value, for feedback.
+    The student writes a function with the same name and parameters.
+
+    Args:
+        cases: `cases(rng)` gives `{group: [arguments, ...]}`. Groups weigh the same, a group passes only whole, and
+            nothing is earned unless the first passes: make that one the ordinary cases.
+        examples: The arguments of the visible check. By default two cases from a public seed.
+        probe: A Python expression over `result`, the parameters and `np`, which the visible check compares in place
+            of the result. Use it where several results are right, with examples whose probed value is unique.
+        compare_by: `compare_by(value, *arguments)` maps plain data to what must be equal, such as the rows sent left.
+        tolerance: Absolute and relative, for numbers.
+        needs: Tasks whose functions this one may call, and whose mistakes do not cost again here.
+        shortcuts: Library code that does the job, and earns no credit when called: a package such as "sklearn.tree",
+            or a function such as "scipy.stats.entropy".
+        picture: `picture(value, *arguments)` gives a figure of a returned value, for feedback.
+
+    Example:
+        @task(cases=lambda rng: {"ordinary": [(rng.integers(0, 99, size=5),) for _ in range(20)]})
+        def spread(values):
+            return values.max() - values.min()
     """
-    return lambda reference: Task(reference, **options)
+    check_options(cases, needs, shortcuts)
+
+    def make(reference: Function) -> Task:
+        check_arguments(reference, examples, "each of `examples`")
+        return Task(
+            reference,
+            cases=checked_cases(reference, cases),
+            examples=examples,
+            probe=probe,
+            compare_by=compare_by,
+            tolerance=tolerance,
+            needs=needs,
+            shortcuts=shortcuts,
+            picture=picture,
+        )
+
+    return make
 
 
 def _copied(argument: Any) -> Any:

@@ -9,12 +9,10 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from gabarito.exercises.figures import FIGURES
 from gabarito.exercises.parts import Numeric, Part, is_finite
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.answers import Unreadable, parse
 from gabarito.exercises.text import Item
-from gabarito.templates.markup import render
 
 MOST_DRAWS = 500
 
@@ -42,7 +40,16 @@ class Parts:
     solution alone, which also sees each part's key as `key.<name>`.
     """
 
-    def __init__(self, show: Mapping[str, Any], work: Mapping[str, Any] | None = None, **parts: Part) -> None:
+    def __init__(
+        self, show: Mapping[str, Any] | None = None, work: Mapping[str, Any] | None = None, **parts: Part
+    ) -> None:
+        if not isinstance(show, Mapping):
+            raise TypeError('Parts needs the values that the statement shows. Add show={"name": value, ...}')
+        if not parts:
+            raise TypeError("Parts needs an answer field. Add one, as in Parts(show={...}, speed=Numeric(...))")
+        for name, part in parts.items():
+            if not isinstance(part, Part):
+                raise TypeError(f"the field {name} is not a part. Write {name}=Numeric(...), or move it into show")
         if capitalised := [name for name in parts if name != name.lower()]:
             raise ValueError(f"name the field {capitalised[0]} in lower case: answers are read in any case")
         self.show = show
@@ -64,11 +71,21 @@ class PartMark(msgspec.Struct, omit_defaults=True):
 
 class Exercise(Item):
     kind = "exercise"
+    is_fixed = False  # whether every student gets the same question
+    change = "it now draws other numbers or asks for other fields"  # what it means when a record no longer fits
 
     def __init__(self, generate: Callable[..., Part | Parts | None]) -> None:
         super().__init__(generate.__name__)
         self.generate = generate
-        self._takes_unit = "unit" in inspect.signature(generate).parameters
+        signature = inspect.signature(generate)
+        self._takes_unit = "unit" in signature.parameters
+        try:
+            signature.bind(None, **({"unit": None} if self._takes_unit else {}))
+        except TypeError:
+            raise TypeError(f"an exercise takes `rng`, and perhaps `unit`. Write def {self.id}(rng):") from None
+
+    def statement_source(self, language: str) -> str:
+        return self.text(language).statement
 
     def variant(self, seed: bytes, unit: str = "nats") -> "Variant":
         """The first draw in which no known mistake could pass for the key."""
@@ -76,18 +93,36 @@ class Exercise(Item):
             variant = self.redraw(seed, unit, draw)
             if variant and not variant.confusable():
                 return variant
-        raise ValueError(f"{self.id}: in {MOST_DRAWS} draws, every variant was refused or had a mistake near its key")
+        raise ValueError(
+            f"{self.id}: in {MOST_DRAWS} draws, every variant was refused or had a mistake near its key. "
+            "Check that the function has its `return`, and that each mistake gives another answer than the key."
+        )
 
     def redraw(self, seed: bytes, unit: str, draw: int) -> "Variant | None":
         """Draw number `draw`, or None if the generator refused it."""
         drawn = self.generate(stream(seed, str(draw)), **({"unit": UNITS[unit]} if self._takes_unit else {}))
         if isinstance(drawn, Part):
             drawn = Parts(drawn.show, drawn.work, answer=drawn)
+        if drawn is not None and not isinstance(drawn, Parts):
+            remedy = "Return a part, as in Numeric(key, show={...}), or Parts(...)"
+            raise TypeError(f"{self.id} returned a value of type {type(drawn).__name__}. {remedy}")
         return Variant(self, drawn.parts, drawn.show, drawn.work, UNITS[unit], draw) if drawn else None
 
 
 def exercise(generate: Callable[..., Part | Parts | None]) -> Exercise:
-    """Makes an exercise of `generate(rng)`, which returns a part, `Parts`, or None to draw again."""
+    """Makes an exercise, in which each student gets numbers of their own and types the answers.
+
+    Args:
+        generate: `generate(rng)` draws from `rng` alone, and returns a part such as `Numeric`, several in `Parts`, or
+            None to draw again. A second parameter named `unit` gets the course's `Unit`. The function's name is the
+            item's id, and names its table in the TOML file beside it.
+
+    Example:
+        @exercise
+        def square(rng):
+            side = rng.integers(11, 999)
+            return Numeric(side**2, places=0, show={"side": side}, mistakes={"doubled": 2 * side})
+    """
     return Exercise(generate)
 
 
@@ -103,7 +138,7 @@ class Variant:
     draw: int
 
     def statement(self, language: str) -> str:
-        return self._render(self.item.text(language).statement, language)
+        return self._render(self.item.statement_source(language), language)
 
     def question(self, name: str, language: str) -> str:
         return self._render(self.item.text(language).parts.get(name, ""), language)
@@ -164,7 +199,7 @@ class Variant:
 
     def _render(self, source: str, language: str, /, **extra: Any) -> str:
         words = self.item.text(language).words
-        return render(source, language, {**FIGURES, "unit": self.unit, "words": words, **self.show, **extra})
+        return self.item.render(source, language, {"unit": self.unit, "words": words, **self.show, **extra})
 
 
 def _follows(part: Part, value: Any, earlier: Mapping[str, Any]) -> bool:

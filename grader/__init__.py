@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING
 # of a subpackage, such as `collect`, because importing the subpackage would replace it.
 _NAMES_BY_MODULE = {
     "gabarito.errors": ["InputError"],
-    "gabarito.grader.api.authoring": ["list_items", "preview_item", "validate_items"],
+    "gabarito.grader.api.authoring": ["list_items", "new_item", "preview_item", "validate_items"],
     "gabarito.grader.api.checking": ["check_notebook"],
     "gabarito.grader.api.collecting": ["collect_answer_sheet", "collect_submissions", "is_answer_sheet"],
     "gabarito.grader.api.creating": ["create_course"],
@@ -33,6 +33,7 @@ _NAMES_BY_MODULE = {
     "gabarito.grader.assign.generate": ["generate"],
     "gabarito.grader.course.assignment": ["Assignment"],
     "gabarito.grader.course.course": ["Course"],
+    "gabarito.grader.course.new_item": ["item_kinds"],
     "gabarito.grader.execute.sandbox": ["CannotConfine"],
     "gabarito.grader.keep.item_standing": ["ItemStanding"],
     "gabarito.grader.keep.marking": ["set_comment", "set_extra_credit", "set_mark"],
@@ -48,6 +49,7 @@ _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for nam
 if TYPE_CHECKING:
     from gabarito.errors import InputError as InputError
     from gabarito.grader.api.authoring import list_items as list_items
+    from gabarito.grader.api.authoring import new_item as new_item
     from gabarito.grader.api.authoring import preview_item as preview_item
     from gabarito.grader.api.authoring import validate_items as validate_items
     from gabarito.grader.api.checking import check_notebook as check_notebook
@@ -64,6 +66,7 @@ if TYPE_CHECKING:
     from gabarito.grader.assign.generate import generate as generate
     from gabarito.grader.course.assignment import Assignment as Assignment
     from gabarito.grader.course.course import Course as Course
+    from gabarito.grader.course.new_item import item_kinds as item_kinds
     from gabarito.grader.execute.sandbox import CannotConfine as CannotConfine
     from gabarito.grader.keep.item_standing import ItemStanding as ItemStanding
     from gabarito.grader.keep.marking import set_comment as set_comment

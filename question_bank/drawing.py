@@ -3,10 +3,9 @@
 from collections.abc import Collection
 
 from gabarito.errors import InputError
+from gabarito.exercises.fixed import BLOCK_SIZE
 from gabarito.exercises.randomness import stream
-from gabarito.question_bank.bank import Bank, statement_id
-
-BLOCK_SIZE = 4
+from gabarito.question_bank.bank import Bank
 
 
 def draw_block(
@@ -33,13 +32,14 @@ def draw_block(
     names = []
     for kind, pool, needed in (
         ("computed statement(s)", generators, computed),
-        ("pair(s) of statements", fixed, BLOCK_SIZE - computed),
+        ("pair(s) or single statement(s)", fixed, BLOCK_SIZE - computed),
     ):
         if len(pool) < needed:
             raise InputError(
                 f"a block on '{topic}' needs {needed} {'private ' if private_only else ''}{kind}, but the topic has "
-                f"{len(pool)}{' that no other block uses' if exclude else ''}."
+                f"{len(pool)}{' that no other block uses' if exclude else ''}. "
+                f"Add some to items/{topic}.statements.toml."
             )
         names += [pool[position] for position in rng.permutation(len(pool))[:needed]]
     # Each side is a fair coin, tossed apart from the choice and the order of the pairs.
-    return [statement_id(names[position], rng.integers(2) == 1) for position in rng.permutation(BLOCK_SIZE)]
+    return [bank.id_of(topic, names[position], rng.integers(2) == 1) for position in rng.permutation(BLOCK_SIZE)]

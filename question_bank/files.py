@@ -9,6 +9,7 @@ import msgspec
 
 from gabarito.errors import InputError, nearest
 from gabarito.exercises.errors import convert, read_toml
+from gabarito.exercises.places import Place
 from gabarito.exercises.text import check_backslashes
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES, translated
 
@@ -27,7 +28,7 @@ def by_language(text: Translations) -> dict[str, str]:
 def _written(text: Translations) -> dict[str, str]:
     given = dict.fromkeys(LANGUAGES, text) if isinstance(text, str) else text
     if unknown := [language for language in given if language not in LANGUAGES]:
-        raise ValueError(f"unknown language '{unknown[0]}'. {nearest(unknown[0], LANGUAGES)}")
+        raise ValueError(f"unknown language '{unknown[0]}'. {nearest(unknown[0], LANGUAGES)}".rstrip("."))
     return {language: each.strip() for language, each in given.items() if each.strip()}
 
 
@@ -49,6 +50,19 @@ class Pair(msgspec.Struct, forbid_unknown_fields=True):
         check_backslashes(text for side in (true, false, why) for text in side.values())
 
 
+class Single(msgspec.Struct, forbid_unknown_fields=True):
+    """A statement with no twin."""
+
+    text: Translations
+    key: bool
+    why: Translations = ""
+
+    def __post_init__(self) -> None:
+        if not _written(self.text):
+            raise ValueError("`text` needs some text")
+        check_backslashes(text for side in (self.text, self.why) for text in by_language(side).values())
+
+
 class Computed(msgspec.Struct, forbid_unknown_fields=True):
     """The templates of a computed statement, whose generator has the same name."""
 
@@ -61,6 +75,7 @@ class _Document(msgspec.Struct, forbid_unknown_fields=True):
     title: Translations = ""
     # Converted one at a time, so that an error can name its table.
     pair: dict[str, Any] = {}
+    statement: dict[str, Any] = {}
     computed: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
@@ -73,25 +88,31 @@ class StatementsFile:
     topic: str
     title: dict[str, str]
     pairs: dict[str, Pair]
+    singles: dict[str, Single]
     computed: dict[str, Computed]
 
 
 def read_statements(path: Path) -> StatementsFile:
-    document = read_toml(path, _Document)
-    for name in (document.topic, *document.pair):
+    document, place = read_toml(path, _Document), Place(path)
+    names = {place / "topic": document.topic}
+    names |= {place / table / name: name for table in ("pair", "statement") for name in getattr(document, table)}
+    for where, name in names.items():
         if not _NAME.fullmatch(name):
-            raise InputError(f"{path}: '{name}' is not a valid name. Use letters, digits, '_' and '-'.")
-    if not document.pair:
-        raise InputError(f"{path}: there are no statements. Add a table [pair.<name>] with `true`, `false` and `why`.")
+            raise InputError(f"{where}: '{name}' is not a valid name. Use letters, digits, '_' and '-'.")
+    for name in document.statement.keys() & document.pair.keys():
+        raise InputError(f"{place / 'statement' / name}: the name '{name}' is already used by a pair. Rename it.")
+    if not (document.pair or document.statement):
+        raise InputError(
+            f"{path}: there are no statements. Add a table [statement.<name>] with `text` and `key`, or "
+            "[pair.<name>] with `true` and `false`."
+        )
     return StatementsFile(
         path,
         document.topic,
         by_language(document.title),
-        {name: convert(table, Pair, Path(f"{path} [pair.{name}]")) for name, table in document.pair.items()},
-        {
-            name: convert(table, Computed, Path(f"{path} [computed.{name}]"))
-            for name, table in document.computed.items()
-        },
+        {name: convert(table, Pair, place / "pair" / name) for name, table in document.pair.items()},
+        {name: convert(table, Single, place / "statement" / name) for name, table in document.statement.items()},
+        {name: convert(table, Computed, place / "computed" / name) for name, table in document.computed.items()},
     )
 
 

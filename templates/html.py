@@ -1,6 +1,7 @@
 """Markdown to HTML with MathML, and whole pages from `pages/`. Nothing here needs a network or a script."""
 
 import html
+import re
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup
-from math_core import LatexToMathML
+from math_core import LatexError, LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from gabarito.templates.locales import decimal_separator
@@ -60,6 +61,23 @@ _latex = LatexToMathML()
 @lru_cache(maxsize=8192)
 def mathml(latex: str, display: bool) -> str:
     return _latex.convert_with_local_state(latex, displaystyle=display)
+
+
+def formula_fault(latex: str) -> str:
+    """Why a formula cannot be typeset, or nothing if it can."""
+    try:
+        mathml(latex, True)
+    except LatexError as error:
+        # The library draws a coloured diagram below its first line.
+        return re.sub(r"\x1b\[[\d;]*m", "", str(error)).strip().splitlines()[0].removeprefix("Error: ").rstrip(".")
+    return ""
+
+
+def formula_faults(markdown: str) -> list[tuple[str, str]]:
+    """Each formula in the text that cannot be typeset, and why."""
+    tokens = (each for token in markdown_parser().parse(markdown) for each in (token, *(token.children or ())))
+    formulas = (token.content.strip() for token in tokens if token.type.startswith("math_"))
+    return [(latex, fault) for latex in formulas if (fault := formula_fault(latex))]
 
 
 @cache

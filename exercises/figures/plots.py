@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gabarito.exercises.figures import arguments
 from gabarito.exercises.figures.axes import Axes, Limits, colour, line_style, marker, padded, round_ticks
 from gabarito.exercises.figures.svg import INK, Figure
 from gabarito.templates.phrases import say
@@ -25,18 +26,45 @@ def scatter_figure(
     limits: Sequence[Limits] | None = None,
     title: str = "",
 ) -> Figure:
-    """`points` has two columns, or one for points on a line. Shape and colour show `labels`, and area `weights`.
+    """Points in the plane or on a line, by class.
 
-    `classes` names the labels and `tags` the points. `tree` draws its partition, with `captions` by leaf path, tinting
-    leaves that have a `label`. Each of `lines` is a list of (x, y). `limits` is ((x low, x high), (y low, y high)).
+    Args:
+        points: A row (x, y) for each point, or one number each for points on a line.
+        labels: Each point's class, shown by shape and colour.
+        weights: Each point's weight, shown by area.
+        names: The names of the two axes.
+        classes: The legend: a list for the labels 0, 1, ..., or a dict by label.
+        tags: A text beside each point.
+        tree: A tree as for `tree_figure`, whose partition is drawn. Leaves that have a `label` are tinted.
+        captions: Texts in the partition's regions, by the leaf's path.
+        lines: Dashed lines, each a list of (x, y).
+        limits: [[x low, x high], [y low, y high]]. By default, they fit the points.
+        title: What a screen reader says.
+
+    Example:
+        scatter_figure([[1, 2], [3, 1]], [0, 1], names=["age", "income"], classes=["stays", "leaves"])
     """
-    table = np.asarray(points, dtype=float)
+    table = arguments.rows_of_points(points, "points")
     flat = table.size == len(table) > 0
     table = np.column_stack([table, np.zeros(len(table))]) if flat else table.reshape(-1, 2)
+    arguments.check_axes(names, limits)
+    arguments.check_names(classes, "classes")
+    arguments.check_paths(captions)
+    for name, given in (("labels", labels), ("weights", weights), ("tags", tags if np.size(tags) else None)):
+        if given is not None:
+            arguments.check_length(given, name, len(table), "points")
+    for line in lines:
+        if arguments.numbers(line, "lines", "a list of lines, each a list of (x, y)", (2,)).shape[1] != 2:
+            raise ValueError("each of `lines` must be a list of (x, y)")
+    if not len(table) and limits is None:
+        raise ValueError("there are no `points` to fit the axes to. Give `limits`")
     named = dict(classes) if isinstance(classes, Mapping) else dict(enumerate(classes))
     values: list[Any] = [None] * len(table) if labels is None else np.asarray(labels).tolist()
+    arguments.check_labels(values, named, flat)
     groups = [*named, *sorted(set(values) - named.keys())]
-    sizes = np.ones(len(table)) if weights is None else np.asarray(weights, dtype=float)
+    sizes = np.ones(len(table)) if weights is None else arguments.numbers(weights, "weights", "one for each point")
+    if len(table) and (sizes.min() < 0 or not sizes.any()):
+        raise ValueError("`weights` are areas: none may be negative, and some must be above zero")
     radii = np.clip(6 * np.sqrt(sizes / sizes.mean()), 2, 16) if len(table) else sizes
     bounds = limits or [padded(column) for column in table.T]
 
@@ -68,11 +96,26 @@ def plot_figure(
     limits: Sequence[Limits] | None = None,
     title: str = "",
 ) -> Figure:
-    """Series drawn as `curves`, `steps` or `points`. A step has one x more than it has levels: their edges."""
-    joined = [(name, np.column_stack(series)) for name, series in (curves or {}).items()]
-    for name, (edges, levels) in (steps or {}).items():
+    """Named series on one pair of axes. The name "" keeps a series out of the legend.
+
+    Args:
+        curves: `{name: [x values, y values]}`, joined by lines.
+        steps: `{name: [edges, levels]}`, with one edge more than there are levels.
+        points: `{name: [x values, y values]}`, not joined.
+        names: The names of the two axes.
+        limits: [[x low, x high], [y low, y high]]. By default, they fit the series.
+        title: What a screen reader says.
+
+    Example:
+        plot_figure(curves={"training": [[1, 2, 3], [0.4, 0.2, 0.1]]}, names=["depth", "error"])
+    """
+    joined = [(name, np.column_stack([x, y])) for name, x, y in arguments.series(curves, "curves")]
+    for name, edges, levels in arguments.series(steps, "steps", extra_x=1):
         joined.append((name, np.column_stack([np.repeat(edges, 2)[1:-1], np.repeat(levels, 2)])))
-    loose = [(name, np.column_stack(series)) for name, series in (points or {}).items()]
+    loose = [(name, np.column_stack([x, y])) for name, x, y in arguments.series(points, "points")]
+    arguments.check_axes(names, limits)
+    if not joined + loose:
+        raise ValueError("there is nothing to draw. Give `curves`, `steps` or `points`")
     everything = np.vstack([table for _, table in joined + loose])
     bounds = limits or [padded(column) for column in everything.T]
 
@@ -91,8 +134,20 @@ def plot_figure(
 
 
 def bar_figure(labels: Sequence[Any], values: Any, names: Sequence[str] = ("", ""), title: str = "") -> Figure:
-    """One bar a label, with its value on top. `names` are those of the axes."""
-    heights = np.asarray(values, dtype=float)
+    """One bar for each label, with its value on top.
+
+    Args:
+        labels: The text under each bar.
+        values: The bars' heights.
+        names: The names of the two axes.
+        title: What a screen reader says.
+
+    Example:
+        bar_figure(["sun", "rain"], [0.7, 0.3], names=["", "probability"])
+    """
+    heights = arguments.numbers(values, "values", "one height for each label. The labels come first")
+    arguments.check_length(labels, "labels", len(heights), "values")
+    arguments.check_axes(names)
     low, high = padded([0, *heights])
     y_limits = (low if heights.min() < 0 else 0, high + (high - low) * 0.04)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from gabarito.exercises.figures import arguments
 from gabarito.exercises.figures.svg import COLOURS, INK, LETTER_WIDTH, Figure, document, text, written
 from gabarito.templates.locales import decimals_list_separator
 from gabarito.templates.phrases import say
@@ -45,12 +47,26 @@ def tree_figure(
     classes: Sequence[str] | Mapping[Any, str] = (),
     title: str = "",
 ) -> Figure:
-    """Inner nodes have `feature`, `threshold`, `left`, `right`; any node may have `counts`, `value`, `mean`, `label`.
+    """A binary tree. Branches past 12 leaves or 7 levels are shown as an ellipsis.
 
-    A node's path is its turns from the root, such as "LR". `captions` gives nodes a bold first line by path, and
-    `highlight` is the path to stress. `features` and `classes` name the values of `feature` and `label`.
-    Branches past the limits are shown as an ellipsis.
+    Args:
+        tree: Nested dicts. An inner node has `feature`, `threshold`, `left` and `right`, and any node may have
+            `counts`, `value`, `mean` or `label`.
+        features: Names for the values of `feature`: a list for 0, 1, ..., or a dict.
+        captions: A bold first line for nodes, by path. A node's path is its turns from the root, such as "LR".
+        highlight: The path to stress.
+        classes: Names for the values of `label`, as for `features`.
+        title: What a screen reader says.
+
+    Example:
+        tree_figure({"feature": 0, "threshold": 30, "left": {"label": "no"}, "right": {"label": "yes"}}, ["age"])
     """
+    # What a student returned is plain data of any shape, and is drawn as far as it goes.
+    if not (tree is None or isinstance(tree, Mapping | Sequence | Real | np.ndarray)):
+        raise ValueError(f"`tree` must be nested dicts with `left` and `right`, not a {type(tree).__name__}")
+    arguments.check_names(features, "features")
+    arguments.check_names(classes, "classes")
+    arguments.check_paths(captions, highlight)
 
     def draw(language: str) -> str:
         boxes = _visible(tree)

@@ -1,20 +1,24 @@
-"""Lists, shows and stresses items. These functions also work without a course."""
+"""Starts, lists, shows and stresses items. All but `new_item` also work without a course."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import msgspec
 
 from gabarito.errors import InputError
+from gabarito.exercises.places import Place
 from gabarito.exercises.validation import Findings
 from gabarito.grader.api.languages import known_language
-from gabarito.grader.assign.preview import preview
+from gabarito.grader.assign.preview import preview, preview_assignment
 from gabarito.grader.assign.stress import names_to_validate, validate
+from gabarito.grader.course.assignment import read_assignment
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.new_item import write_item
 from gabarito.grader.course.settings import Settings
 from gabarito.grader.judge.model import describe_doubts
-from gabarito.grader.kinds.store import ItemStore
+from gabarito.grader.kinds.store import TRUE_FALSE, ItemStore
 from gabarito.grader.run.models import check_models, check_task_models
 from gabarito.grader.run.plan import source_notebooks
 
@@ -41,14 +45,31 @@ def list_items(course: Course | None = None) -> list[ListedItem]:
     return sorted(items, key=lambda item: (item.topic, item.kind)) + topics
 
 
+def new_item(course: Course, kind: str, name: str) -> list[Path]:
+    """Writes a working item into the course's `items/`, to be edited. Returns its files, and overwrites none.
+
+    Args:
+        course: The course.
+        kind: One of `item_kinds()`, such as "block", "essay" or "task".
+        name: The id that assignments will use.
+
+    Example:
+        print(new_item(course, "block", "coins"))
+    """
+    store = _store(course)
+    if name == TRUE_FALSE or name in store.catalogue or name in store.bank.topics():
+        raise InputError(f"there is already an item or a topic '{name}'. Choose another name.")
+    return write_item(course, kind, name)
+
+
 def preview_item(
     course: Course | None, item: str, *, language: str | None = None, seed: int = 0, html: bool = False
 ) -> str:
-    """One variant of an item, with its key and worked solution, as Markdown.
+    """One variant of an item, or of a whole assignment, with its keys and worked solutions, as Markdown.
 
     Args:
         course: The course whose own items and settings to use, or None.
-        item: An item's id, or a true/false topic.
+        item: An item's id, a true/false topic, or an assignment. `NAME.toml` always means an assignment.
         language: By default the course's, or English.
         seed: Another number gives another variant.
         html: Return a typeset page instead.
@@ -58,7 +79,12 @@ def preview_item(
     """
     settings = _settings(course)
     settings = msgspec.structs.replace(settings, language=known_language(language or settings.language))
-    return preview(_store(course), settings, item, seed, html=html)
+    store = _store(course)
+    if course and (item.endswith(".toml") or not (item in store.catalogue or item in store.bank.topics())):
+        path = course.root / "assignments" / f"{Path(item).name.removesuffix('.toml')}.toml"
+        if path.is_file():
+            return preview_assignment(store, read_assignment(path, settings), seed, html=html)
+    return preview(store, settings, item, seed, html=html)
 
 
 def validate_items(course: Course | None, items: Sequence[str] = (), *, seeds: int = 100) -> Iterator[Findings]:
@@ -89,8 +115,13 @@ def _findings(
     for found in validate(store, names, seeds):
         if found.id in faults:
             found.problems.append(f"in the sandbox, {faults[found.id]}")
+        for other in store.catalogue.own_files_with(found.id)[1:]:
+            found.warnings.append(f"{Place(other) / found.id}: another file has this item too, and wins. Rename one.")
         yield found
     if course and whole_course:
+        for assignment in map(course.assignment, course.assignment_names()):
+            if warnings := store.warnings(assignment):
+                yield Findings(f"assignments/{assignment.name}", seeds, warnings=warnings)
         yield from _findings_of_written(course, seeds)
 
 

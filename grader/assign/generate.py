@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from gabarito.errors import InputError, nearest
+from gabarito.exercises.faults import describe
 from gabarito.grader.assign.companions import withdraw_removed
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
@@ -91,8 +92,9 @@ def _notebooks(
     try:
         solved = handout(assignment, student, questions, right_answers(questions)) if solutions else None
         return issued, handout(assignment, student, questions), solved
+    except InputError:
+        raise
     except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
         raise InputError(
-            f"{assignment.path}: an item's text failed ({cause}). `gabarito validate` says whose."
+            f"{assignment.path}: an item failed ({describe(error)}). `gabarito validate` names its file and line."
         ) from None

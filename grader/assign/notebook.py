@@ -13,6 +13,7 @@ from gabarito.grader.course.cells import (
     Cell,
     cell,
     grade_cell_name,
+    marked_text,
     nbgrader_metadata,
     notebook_bytes,
 )
@@ -26,10 +27,11 @@ def handout(
     assignment: Assignment, student: Student, questions: list[Question], answers: Mapping[str, Answer] | None = None
 ) -> bytes:
     checks = {question.id: check_of(question) for question in questions}
-    cells = [heading_cell(assignment, student), setup_cell(assignment, student.id, questions, items=checks)]
+    cells = [*opening_cells(assignment, student), setup_cell(assignment, student.id, questions, items=checks)]
     for number, question in enumerate(questions, 1):
-        cells += statement_cells(question, number)
+        cells += text_cells(assignment, question.id) + statement_cells(question, number)
         cells += answer_cells(question, question.answer_source((answers or {}).get(question.id)))
+    cells += text_cells(assignment, "")
     return notebook_bytes(cells, gabarito={"assignment": assignment.name, "student": student.id})
 
 
@@ -37,7 +39,8 @@ def right_answers(questions: list[Question]) -> dict[str, Answer]:
     return {question.id: question.right_answer(questions) for question in questions}
 
 
-def heading_cell(assignment: Assignment, student: Student | None) -> Cell:
+def opening_cells(assignment: Assignment, student: Student | None) -> list[Cell]:
+    """The heading, and the instructor's own instructions."""
     language = assignment.language
     due = assignment.due_for([student.id] if student else [])
     text = say(
@@ -47,7 +50,19 @@ def heading_cell(assignment: Assignment, student: Student | None) -> Cell:
         student=student and literal(f"{student.name} ({student.id})" if student.name else student.id),
         due=due and date_and_time(due, language),
     )
-    return cell("markdown", "gabarito-heading", text)
+    return [
+        cell("markdown", "gabarito-heading", text),
+        *_passage_cells("gabarito-instructions", assignment.instructions),
+    ]
+
+
+def text_cells(assignment: Assignment, slot_id: str) -> list[Cell]:
+    """The unnumbered text that comes before a question or, with an empty id, after the last one."""
+    return _passage_cells(f"{slot_id or 'gabarito'}-text", assignment.texts.get(slot_id, ""))
+
+
+def _passage_cells(id: str, markdown: str) -> list[Cell]:
+    return [cell("markdown", id, marked_text(portable_markdown(markdown)))] if markdown else []
 
 
 def question_markdown(question: Question, number: int) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE, drawer_and_key, enciphered
-from gabarito.grader.assign.notebook import answer_cells, heading_cell, question_markdown
+from gabarito.grader.assign.notebook import answer_cells, opening_cells, question_markdown, text_cells
 from gabarito.grader.assign.setup_cell import COLLAPSED, check_of, embedded_json, setup_cell
 from gabarito.grader.assign.sheet import issue
 from gabarito.grader.course.assignment import Assignment
@@ -74,18 +74,20 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
         f'# @title {say("handout.type_id", language)}\n{STUDENT_FIELD} = ""  # @param {{type:"string"}}\n{opening}'
     )
     cells = [
-        heading_cell(assignment, None),
+        *opening_cells(assignment, None),
         setup_cell(assignment, None, next(iter(sheets.values()), sample), vault=vault),
         cell("code", "gabarito-id", identity),
     ]
     for number, (question, blocks, source) in enumerate(zip(sample, code, sources, strict=True), 1):
         id, title = question.id, f"# @title {say('handout.run_to_see', language, number=number)}\n{stand_in}"
+        cells += text_cells(assignment, id)
         cells.append(cell("code", f"{id}-0", f'{title}\ngabarito_show("{id}")', **COLLAPSED))
         for piece, block in enumerate(blocks, 1):
             cells.append(cell("code", f"{id}-{piece}c", block))
             cells.append(cell("code", f"{id}-{piece}", f'{title}\ngabarito_show("{id}", {piece})', **COLLAPSED))
         # The empty lines catch the click of a student who is about to paste.
         cells += answer_cells(question, source or f"{answer_mark(id)}\n\n")
+    cells += text_cells(assignment, "")
     path = shared_notebook_path(course, assignment)
     for name, content in shipped_files(course, assignment).contents.items():
         write_file(path.parent / name, content)

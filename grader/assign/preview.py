@@ -1,39 +1,66 @@
-"""One variant of an item as its author wants to see it: the question, the key and the worked solution."""
+"""An item or a whole assignment as its author wants to see it: questions, keys and worked solutions."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from gabarito.errors import InputError
+from gabarito.exercises.seeds import derive
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE
 from gabarito.grader.assign.notebook import question_markdown
 from gabarito.grader.assign.sheet import issue
-from gabarito.grader.course.assignment import Assignment, Slot
+from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.settings import Settings
+from gabarito.grader.kinds.question import Question, trial_origin
 from gabarito.grader.kinds.store import ItemStore
-from gabarito.templates.html import page
+from gabarito.templates.html import page, to_html
+from gabarito.templates.markup import literal
 from gabarito.templates.phrases import say
 
 
 def preview(store: ItemStore, settings: Settings, name: str, seed: int, *, html: bool) -> str:
     """A page, or else Markdown in which each figure is replaced by its description."""
+    item = store.settings_for(store.resolve(name)[0])
+    origin = trial_origin(item, store, settings, derive(f"preview {seed}".encode(), item.use))
+    with _blaming(store, item.use):
+        question = store.kind_of(item.use).draw(origin, item.use, [])
+    return _shown([_markdown(question, 1, html)], name, settings.language, html)
+
+
+def preview_assignment(store: ItemStore, assignment: Assignment, seed: int, *, html: bool) -> str:
+    """The same for an imaginary student's questions, with the assignment's own text among them."""
+    store.check(assignment)
+    pieces = [assignment.header, f"# {literal(assignment.title)}", assignment.instructions]
+    for number, question in enumerate(issue(assignment, store, f"preview {seed}".encode(), {}), 1):
+        pieces += [assignment.texts.get(question.id, ""), _markdown(question, number, html)]
+    return _shown([*pieces, assignment.texts.get("", "")], assignment.title, assignment.language, html)
+
+
+@contextmanager
+def _blaming(store: ItemStore, use: str) -> Iterator[None]:
     try:
-        text = _markdown(store, settings, store.resolve(name)[0], seed)
-        if html:
-            return page("preview.html", settings.language, title=name, markdown=text)
+        yield
     except InputError:
         raise
-    except Exception as error:  # the author's slip
-        raise InputError(f"the text of '{name}' failed: {type(error).__name__}: {error}") from None
-    return re.sub(r"\n{3,}", "\n\n", SPECIAL_FENCE.sub(_described, text))
+    except Exception as error:  # It is the author's slip.
+        raise InputError(f"the item '{use}' failed: {store.describe(error, use)}") from None
 
 
-def _markdown(store: ItemStore, settings: Settings, name: str, seed: int) -> str:
-    item = store.settings_for(name)
-    assignment = Assignment("preview", Path("preview"), "", settings, [Slot(item.use, item, settings.limits)])
-    (question,) = issue(assignment, store, f"preview {seed}".encode(), {})
-    key = [f"- {line}" for line in question.key_for_author()]
-    heading = f"### {say('handout.solution', settings.language)}"
-    return "\n\n".join([question_markdown(question, 1), heading, "\n".join(key), question.solution()])
+def _markdown(question: Question, number: int, html: bool) -> str:
+    with _blaming(question.origin.store, question.use):
+        answers = ["\n".join(f"- {line}" for line in question.key_for_author()), question.solution()]
+        heading = f"### {say('handout.solution', question.language)}" if any(answers) else ""
+        text = "\n\n".join([question_markdown(question, number), heading, *answers])
+        if html:
+            to_html(text)  # A formula fails here, where we know whose it is.
+    return text
+
+
+def _shown(pieces: list[str], title: str, language: str, html: bool) -> str:
+    text = "\n\n".join(filter(None, pieces))
+    if html:
+        return page("preview.html", language, title=title, markdown=text)
+    return re.sub(r"\n{3,}", "\n\n", SPECIAL_FENCE.sub(_described, text)).strip()
 
 
 def _described(fence: re.Match[str]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from gabarito.errors import InputError
+from gabarito.exercises.faults import describe
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.seeds import derive
 from gabarito.grader.assign.record import read_record, student_seed
@@ -30,18 +31,17 @@ def issue(
                 question = _rebuild(assignment, store, slot, seed, issued[slot.id])
             else:
                 edition = (editions or {}).get(slot.id, 0)
-                question = _draw(_origin(assignment, store, slot, seed, edition), questions)
-                question.edition = edition
-                issued[slot.id] = question.record()
+                question, issued[slot.id] = _draw(_origin(assignment, store, slot, seed, edition), edition, questions)
         except Changed as change:
             raise InputError(
-                f"{assignment.path}: '{slot.id}' was already handed out, and {change}. Undo that change, or "
+                f"{assignment.place_of(slot)}: '{slot.id}' was already handed out, and {change}. Undo that change, or "
                 f"give everybody a new '{slot.id}' with `gabarito generate {assignment.name} --redraw {slot.id}`."
             ) from None
         except InputError as error:
-            raise InputError(f"{assignment.path}: {error}") from None
+            raise InputError(f"{assignment.place_of(slot)}: {error}") from None
         except Exception as error:
-            raise InputError(f"{assignment.path}: the item '{slot.id}' failed: {_describe(error)}") from None
+            cause = _describe(error, store, slot)
+            raise InputError(f"{assignment.place_of(slot)}: the item '{slot.id}' failed: {cause}") from None
         questions.append(question)
     return questions
 
@@ -55,7 +55,7 @@ def rebuild(assignment: Assignment, store: ItemStore, seed: bytes, issued: Issue
                 raise Changed(f"there is no record of handing it out (run `gabarito generate {assignment.name}`)")
             questions.append(_rebuild(assignment, store, slot, seed, issued[slot.id]))
         except Exception as error:
-            questions.append(LostQuestion(Origin(assignment, store, slot, seed), _describe(error)))
+            questions.append(LostQuestion(Origin(assignment, store, slot, seed), _describe(error, store, slot)))
     return questions
 
 
@@ -75,20 +75,30 @@ class Sheets:
         return rebuild(self._assignment, self.store, seed, self.issued.get(student, {}))
 
 
-def _describe(error: Exception) -> str:
-    return str(error) if isinstance(error, Changed | InputError) else f"{type(error).__name__}: {error}"
+def _describe(error: Exception, store: ItemStore, slot: Slot) -> str:
+    if isinstance(error, Changed | InputError):
+        return str(error)
+    return store.describe(error, slot.settings.use) if slot.settings.use else describe(error)
 
 
 def _origin(assignment: Assignment, store: ItemStore, slot: Slot, student_seed: bytes, edition: int) -> Origin:
-    return Origin(assignment, store, slot, derive(student_seed, edition_name(slot.id, edition)))
+    seed = derive(student_seed, edition_name(slot.id, edition))
+    return Origin(assignment, store.for_course(assignment.course_settings), slot, seed)
 
 
-def _draw(origin: Origin, earlier: list[Question]) -> Question:
+def _draw(origin: Origin, edition: int, earlier: list[Question]) -> tuple[Question, Issued]:
     settings = origin.slot.settings
     taken = {question.use for question in earlier if question.slot.settings is settings}
     remaining = [use for use in origin.slot.uses if use not in taken]
     use = stream(origin.seed, "item").pick(remaining) if settings.draw else settings.use
-    return origin.store.kind_of(use).draw(origin, use, earlier)
+    try:
+        question = origin.store.kind_of(use).draw(origin, use, earlier)
+        question.edition = edition
+        return question, question.record()
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"the item '{use}' failed: {origin.store.describe(error, use)}") from None
 
 
 def _rebuild(assignment: Assignment, store: ItemStore, slot: Slot, seed: bytes, issued: Issued) -> Question:

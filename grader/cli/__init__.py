@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gabarito import grader
-from gabarito.grader.cli.authoring import list_items, preview, validate
+from gabarito.grader.cli.authoring import list_items, new, preview, validate
 from gabarito.grader.cli.grading import check, grade
 from gabarito.grader.cli.handing_out import demo, generate, init
 from gabarito.grader.cli.platforms import collect, export
@@ -50,6 +50,7 @@ class _Commands(click.Group):
         demo,
         init,
         list_items,
+        new,
         preview,
         validate,
         generate,

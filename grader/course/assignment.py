@@ -12,6 +12,9 @@ import msgspec
 
 from gabarito.errors import InputError
 from gabarito.exercises.errors import read_toml
+from gabarito.exercises.places import Place
+from gabarito.exercises.text import Text
+from gabarito.grader.course.passages import Passage, passage
 from gabarito.grader.course.settings import Late, Limits, NonNegative, Positive, Settings, StrictTable
 
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,48}")  # nbgrader's alphabet, with room for a suffix in a cell's id
@@ -19,6 +22,7 @@ _ID = re.compile(r"[a-zA-Z0-9_-]{1,48}")  # nbgrader's alphabet, with room for a
 
 class ItemSettings(StrictTable):
     use: str = ""
+    text: Passage = ""  # in place of `use`: something to read, with no number and no points
     id: str = ""
     points: NonNegative = 1
     draw: Annotated[int, msgspec.Meta(ge=1)] | None = None
@@ -26,6 +30,7 @@ class ItemSettings(StrictTable):
     topic: str = ""
     computed: Annotated[int, msgspec.Meta(ge=0, le=4)] | None = None
     unit: Literal["nats", "bits"] | None = None
+    shuffle: bool | None = None
     annul: bool = False
     annul_statements: list[str] = []
     keys: dict[str, bool] = {}
@@ -43,6 +48,8 @@ class Override(StrictTable):
 
 class _File(StrictTable):
     title: str | dict[str, str] = ""
+    header: Passage | None = None
+    instructions: Passage = ""
     due: Any = None
     release_keys: Any = False
     resubmission: bool = False
@@ -64,6 +71,7 @@ class Slot:
     settings: ItemSettings
     limits: Limits
     position: int = 0  # among the slots of its draw
+    entry: int = 0  # which [[item]] of the file it comes from
 
     @property
     def points(self) -> float:
@@ -93,6 +101,21 @@ class Assignment:
     overrides: list[Override] = field(default_factory=list)
     weight: float | None = None  # in the term; by default its points
     excused: list[str] = field(default_factory=list)
+    # Markdown that is the same for every student.
+    header: str = ""  # only on paper
+    instructions: str = ""
+    texts: dict[str, str] = field(default_factory=dict)  # by the id of the slot that follows, or "" at the end
+
+    def passages(self) -> list[tuple[Place, str]]:
+        """Its own Markdown, each piece after the place from which to look for it."""
+        place = Place(self.path)
+        # The assignment's file is in a folder beside `course.toml`.
+        shared = Place(self.path.parent.parent / "course.toml") if self.header == self.course_settings.header else place
+        own = [(shared / "header", self.header), (place / "instructions", self.instructions)]
+        return [(at, text) for at, text in (*own, *((place / "item", each) for each in self.texts.values())) if text]
+
+    def place_of(self, slot: Slot) -> Place:
+        return Place(self.path) / "item" / slot.entry
 
     @property
     def is_generated(self) -> bool:
@@ -119,23 +142,22 @@ class Assignment:
 
 
 def read_assignment(path: Path, course: Settings) -> Assignment:
-    file = read_toml(path, _File)
+    file, place = read_toml(path, _File, {"course.toml": Settings, "an item's table in items/": Text}), Place(path)
     if not re.fullmatch(r"\w[\w.-]*", path.stem):
         raise InputError(f"{path}: name an assignment with letters, digits, '_', '-' and '.' only.")
-    slots = [
-        slot for number, item in enumerate(file.item, 1) for slot in _slots(item, course, f"{path}: item {number}")
-    ]
+    slots, texts = _slots_and_texts(file.item, course, place / "item")
     if not slots:
         raise InputError(f'{path}: no items. Add [[item]] with use = "..."; `gabarito list` shows the catalogue.')
     names = Counter(name for slot in slots for name in (slot.id, f"{slot.id}_check"))
     if repeated := [name for name, count in names.items() if count > 1]:
-        raise InputError(f"{path}: two items have the id '{repeated[0]}'. Give one of them another with id = \"...\".")
+        where = place / "item" / max(slot.entry for slot in slots if repeated[0] in (slot.id, f"{slot.id}_check"))
+        raise InputError(f"{where}: two items have the id '{repeated[0]}'. Give one of them another with id = \"...\".")
 
-    def moment(value: Any, setting: str) -> datetime:
-        return _moment(value, course.zone, f"{path}: {setting}")
+    def moment(value: Any, *keys: str) -> datetime:
+        return _moment(value, course.zone, Place(path, keys))
 
     if file.extensions and file.due is None:
-        raise InputError(f"{path}: there are extensions, but no `due` for them to extend.")
+        raise InputError(f"{place / 'extensions'}: there are extensions, but no `due` for them to extend. Add one.")
     titles = file.title if isinstance(file.title, dict) else {course.language: file.title}
     release = file.release_keys
     return Assignment(
@@ -149,20 +171,41 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
         resubmission=file.resubmission,
         allow_library_shortcuts=file.allow_library_shortcuts,
         late=file.late or course.late,
-        extensions={id: moment(value, f"the extension of {id}") for id, value in file.extensions.items()},
+        extensions={id: moment(value, "extensions", id) for id, value in file.extensions.items()},
         groups=file.groups,
         overrides=file.override,
         weight=file.weight,
         excused=file.excused,
+        header=course.header if file.header is None else passage(file.header, course.language, place / "header"),
+        instructions=passage(file.instructions, course.language, place / "instructions"),
+        texts=texts,
     )
 
 
-def _slots(item: ItemSettings, course: Settings, where: str) -> list[Slot]:
+def _slots_and_texts(items: list[ItemSettings], course: Settings, place: Place) -> tuple[list[Slot], dict[str, str]]:
+    slots: list[Slot] = []
+    texts: dict[str, list[str]] = {"": []}
+    for entry, item in enumerate(items):
+        if not item.text:
+            own = [replace(slot, entry=entry) for slot in _slots(item, course, place / entry)]
+            slots += own
+            texts[own[0].id], texts[""] = texts[""], []
+        elif item == ItemSettings(text=item.text):
+            texts[""].append(passage(item.text, course.language, place / entry / "text"))
+        else:
+            raise InputError(
+                f"{place / entry / 'text'}: `text` is only read, and takes no other setting. Give it an [[item]] of "
+                "its own. To ask a question, write an item: `gabarito new essay NAME` starts one."
+            )
+    return slots, {id: "\n\n".join(pieces) for id, pieces in texts.items() if pieces}
+
+
+def _slots(item: ItemSettings, course: Settings, where: Place) -> list[Slot]:
     own = {name: value for name in Limits.__struct_fields__ if (value := getattr(item, name))}
     limits = msgspec.structs.replace(course.limits, **own)
     id = item.id or item.use
     if bool(item.use) == bool(item.pool) or bool(item.pool) != bool(item.draw) or not id:
-        raise InputError(f"{where}: give either `use`, or `id`, `draw` and `from`.")
+        raise InputError(f"{where}: give either `use`, or `id`, `draw` and `from`, or `text`.")
     if not _ID.fullmatch(id):
         raise InputError(f"{where}: the id '{id}' must be at most 48 of the characters a-z, A-Z, 0-9, '_' and '-'.")
     if not item.draw:
@@ -172,7 +215,7 @@ def _slots(item: ItemSettings, course: Settings, where: str) -> list[Slot]:
     return [Slot(f"{id}_{position + 1}", item, limits, position) for position in range(item.draw)]
 
 
-def _moment(value: Any, zone: ZoneInfo, where: str) -> datetime:
+def _moment(value: Any, zone: ZoneInfo, where: Place) -> datetime:
     """A date alone means the end of that day, and a time with no offset is in the course's zone."""
     try:
         if isinstance(value, str):

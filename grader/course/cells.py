@@ -1,5 +1,6 @@
 """Notebook cells as plain dicts, and the marks by which ours are known again after any editor has saved them."""
 
+import hashlib
 import re
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 HANDOUT_MARK = re.compile(r"^# gabarito: handout (\S+)(?: for (\S+))?", re.MULTILINE)
 EDITIONS_MARK = re.compile(r"^# gabarito: items (.*)", re.MULTILINE)
 OURS_BEGIN, OURS_END = "# gabarito: begin", "# gabarito: end"
+_TEXT_MARK = re.compile(r"\s*<!-- gabarito: text (\w+) -->")
 STUDENT_FIELD = "student_id"  # where a student types their id in the notebook that everybody shares
 
 
@@ -38,6 +40,23 @@ def edition_name(id: str, edition: int) -> str:
 
 def editions_mark(names: list[str]) -> str:
     return f"# gabarito: items {' '.join(names)}"
+
+
+def marked_text(markdown: str) -> str:
+    """An instructor's text, with a mark by which it is known even after they have changed the assignment."""
+    return f"<!-- gabarito: text {_text_digest(markdown)} -->\n\n{markdown}"
+
+
+def has_text_mark(source: str) -> bool:
+    return bool(_TEXT_MARK.match(source))
+
+
+def is_untouched_text(source: str) -> bool:
+    return bool((mark := _TEXT_MARK.match(source)) and mark[1] == _text_digest(source[mark.end() :]))
+
+
+def _text_digest(markdown: str) -> str:
+    return hashlib.sha256("".join(markdown.split()).encode(errors="replace")).hexdigest()[:8]
 
 
 def grade_cell_name(id: str, answered_in_text: bool) -> str:

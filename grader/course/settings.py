@@ -9,6 +9,9 @@ from msgspec import Meta, Struct, field
 
 from gabarito.errors import InputError, nearest
 from gabarito.exercises.errors import read_toml
+from gabarito.exercises.notation import Notation
+from gabarito.exercises.places import Place
+from gabarito.exercises.text import check_backslashes
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
@@ -52,8 +55,14 @@ class Settings(StrictTable):
     private_statements_only: bool = False
     libraries: Sequence[str] = ("numpy", "pandas", "scipy", "scikit-learn", "matplotlib")
     readable_folders: Sequence[str] = ()  # outside an assignment's own folder, such as shared data sets
+    header: str = ""  # Markdown at the top of every paper exam
+    notation: dict[str, str] = {}
     limits: Limits = field(default_factory=Limits)
     late: Late = field(default_factory=Late)
+
+    def __post_init__(self) -> None:
+        check_backslashes([self.header], "header")
+        Notation(self.notation)  # It refuses what is not a symbol.
 
     @property
     def zone(self) -> ZoneInfo:
@@ -63,10 +72,11 @@ class Settings(StrictTable):
 def read_settings(path: Path) -> Settings:
     settings = read_toml(path, Settings)
     if settings.language not in LANGUAGES:
-        raise InputError(f"{path}: unknown language '{settings.language}'. {nearest(settings.language, LANGUAGES)}")
+        suggestion = nearest(settings.language, LANGUAGES)
+        raise InputError(f"{Place(path) / 'language'}: unknown language '{settings.language}'. {suggestion}")
     try:
         ZoneInfo(settings.timezone)
     except (KeyError, ValueError, OSError):
-        suggestion = nearest(settings.timezone, available_timezones())
-        raise InputError(f"{path}: unknown time zone '{settings.timezone}'. {suggestion}") from None
+        suggestion = nearest(settings.timezone, available_timezones()) or 'Write one such as "America/Sao_Paulo".'
+        raise InputError(f"{Place(path) / 'timezone'}: unknown time zone '{settings.timezone}'. {suggestion}") from None
     return settings

@@ -17,7 +17,7 @@ from gabarito.exercises.standalone.marks import (
     mend_marks,
     split_at_marks,
 )
-from gabarito.grader.course.cells import HANDOUT_MARK, OURS_BEGIN, OURS_END, Asked
+from gabarito.grader.course.cells import HANDOUT_MARK, OURS_BEGIN, OURS_END, Asked, has_text_mark, is_untouched_text
 from gabarito.grader.decode.notebook import Notebook, SubmittedCell
 from gabarito.templates.phrases import phrases_of
 
@@ -95,6 +95,9 @@ def _fill_from_other_cells(answers: Answers, forms: dict[str, Forms]) -> None:
         # A cell that answers a question no longer asked is not the student's own either.
         if placed.given or (not placed.owner and MARK_WORDS in placed.cell.source):
             continue
+        # An example in the instructions is no answer, even if the student has written beside it.
+        if has_text_mark(placed.cell.source):
+            continue
         for name, text in read_fields(placed.cell.source).items():
             candidates = askers.get(name, [])
             id = placed.section if placed.section in candidates else candidates[0] if len(candidates) == 1 else None
@@ -125,7 +128,8 @@ def _place(submitted: list[SubmittedCell], questions: list[Asked]) -> list[Place
         source = _without_our_code(cell.source)
         lines = (line for line in source.splitlines() if line.strip() and not line.startswith("# @title"))
         only_ours = source != cell.source and all(line == "import numpy as np" for line in lines)
-        placed.append(Placed(replace(cell, source=source), owner, section, given=only_ours and not owner))
+        given = only_ours or is_untouched_text(cell.source)
+        placed.append(Placed(replace(cell, source=source), owner, section, given=given and not owner))
     return placed
 
 

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from gabarito.exercises.notation import Notation
 from gabarito.exercises.standalone.fields import read_fields
-from gabarito.grader.assign.notebook import answer_cells, statement_cells
+from gabarito.grader.assign.notebook import answer_cells, statement_cells, text_cells
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import (
     ANSWER_MARK,
@@ -45,9 +46,11 @@ class Autograded:
         """Whether a cell holds nothing but a statement of ours, however it was laid out when it was handed out."""
         if text in self._given:
             return True
-        words = _words(text) if len(text) <= _LONGEST_STATEMENT else ""
+        # The course may have set its notation after this was handed out.
+        notation = Notation(self._assignment.course_settings.notation)
+        words = _words(notation.apply(text)) if len(text) <= _LONGEST_STATEMENT else ""
         for source, question in self._given.items():
-            if (ours := _words(source)) and words.startswith(ours):
+            if (ours := _words(notation.apply(source))) and words.startswith(ours):
                 # A rubric that the handout showed may since have been moved to the solution.
                 rest, rubric = words.removeprefix(ours).strip(), say("handout.rubric", question.language)
                 if not rest or (rest.startswith(rubric) and _words(question.solution()).endswith(rest)):
@@ -61,11 +64,12 @@ class Autograded:
         for question, item in zip(self._questions, result.items, strict=False):
             copies = [placed for placed in self._answers.cells if placed.owner == question.id]
             cells += (
-                self._statements[question.id]
+                text_cells(self._assignment, question.id)
+                + self._statements[question.id]
                 + self._answer(question, item, copies)
                 + self._own(self.added, question.id)
             )
-        return notebook_bytes(cells)
+        return notebook_bytes(cells + text_cells(self._assignment, ""))
 
     def _answer(self, question: Question, item: ItemResult, copies: list[Placed]) -> list[Cell]:
         texts = dict.fromkeys(ANSWER_MARK.sub("", placed.cell.source).strip("\n") for placed in copies)

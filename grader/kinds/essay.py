@@ -8,7 +8,6 @@ from gabarito.grader.course.result import ItemResult
 from gabarito.grader.decode.answers import Answers
 from gabarito.grader.kinds.question import Answer, CatalogueQuestion, Origin, Question
 from gabarito.grader.kinds.work import Work
-from gabarito.templates.markup import render
 from gabarito.templates.phrases import say
 
 
@@ -53,7 +52,7 @@ class EssayQuestion(CatalogueQuestion):
         return answers.text(self.id, placeholder="your_text")
 
     def _rendered(self, source: str, *, with_rubric: bool) -> str:
-        if with_rubric:
-            rubric = "\n".join(f"- {criterion}" for criterion in self.item.text(self.language).rubric)
-            source = f"{source}\n\n{say('handout.rubric', self.language)}\n\n{rubric}"
-        return render(source, self.language, {})
+        rubric = self.item.text(self.language).rubric if with_rubric else []
+        criteria = [f"- {self.item.render(criterion, self.language)}" for criterion in rubric]
+        listed = f"{say('handout.rubric', self.language)}\n\n" + "\n".join(criteria) if criteria else ""
+        return f"{self.item.render(source, self.language)}\n\n{listed}".strip()

@@ -16,6 +16,7 @@ from gabarito.grader.kinds.digests import canonical, keyed_digest
 from gabarito.grader.kinds.question import CatalogueQuestion, Changed, Field, Origin, Question
 from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.kinds.typed import TypedQuestion
+from gabarito.templates.phrases import say
 
 
 @dataclass
@@ -38,7 +39,7 @@ class ExerciseQuestion(CatalogueQuestion, TypedQuestion):
         item = cast(Exercise, origin.store.catalogue.get(issued.use))
         variant = item.redraw(origin.seed, issued.unit, issued.draw)
         if variant is None or _digest(variant, origin.seed) != issued.content:
-            raise Changed("it now draws other numbers or asks for other fields")
+            raise Changed(item.change)
         return cls(origin, item, variant)
 
     def record(self) -> Issued:
@@ -68,6 +69,9 @@ class ExerciseQuestion(CatalogueQuestion, TypedQuestion):
 
     def key(self) -> dict[str, str]:
         return self.variant.key(self.language)
+
+    def paper_rules(self) -> list[str]:
+        return [say("paper.number_hint", self.language)] if self.numeric_parts() else []
 
     def judge_fields(self, typed: Mapping[str, str]) -> ItemResult:
         marks = self.variant.mark(typed)

@@ -30,7 +30,13 @@ if TYPE_CHECKING:
 
 Answer = Mapping[str, str] | str  # the text typed in each field, or else code or prose
 _KINDS: dict[str, type["Question"]] = {}
-_SPECIAL_SETTINGS = ("topic", "computed", "keys", "annul_statements")
+_SPECIAL_SETTINGS = {
+    "topic": 'use = "true_false"',
+    "computed": 'use = "true_false"',
+    "shuffle": "a fixed block",
+    "keys": "a true/false block",
+    "annul_statements": "a true/false block",
+}
 _TRIED_SEEDS = 20  # Each is typeset, which is slow.
 
 
@@ -61,7 +67,7 @@ class Origin(NamedTuple):
 def trial_origin(settings: ItemSettings, store: "ItemStore", course: Settings, seed: bytes) -> Origin:
     """The origin of a question that belongs to no assignment, for an author to look at."""
     slot = Slot(settings.use, settings, course.limits)
-    return Origin(Assignment("preview", Path("preview"), "", course, [slot]), store, slot, seed)
+    return Origin(Assignment("preview", Path("preview"), "", course, [slot]), store.for_course(course), slot, seed)
 
 
 def kind_named(name: str) -> type["Question"]:
@@ -111,9 +117,15 @@ class Question(ABC):
     def check_slot(cls, slot: Slot, use: str, assignment: Assignment, store: "ItemStore") -> None:
         """Raises `InputError` if the item cannot be handed out with these settings."""
         unset = ItemSettings()
-        for name in _SPECIAL_SETTINGS:
-            if name not in cls.own_settings and getattr(slot.settings, name) != getattr(unset, name):
-                raise InputError(f"'{slot.id}' cannot take `{name}`: such settings belong to a true_false item.")
+        taken = {name for each in slot.uses for name in store.kind_of(each).own_settings}
+        for name, owner in _SPECIAL_SETTINGS.items():
+            if name not in taken and getattr(slot.settings, name) != getattr(unset, name):
+                raise InputError(f"'{slot.id}' cannot take `{name}`, which is for {owner}. Remove it.")
+
+    @classmethod
+    def warnings(cls, assignment: Assignment, store: "ItemStore") -> Iterator[str]:
+        """What `validate` should say of an assignment's items of this kind, taken together."""
+        return iter(())
 
     @classmethod
     def stress(cls, settings: ItemSettings, store: "ItemStore", seeds: int) -> Findings:
@@ -124,7 +136,8 @@ class Question(ABC):
             for index in range(min(seeds, _TRIED_SEEDS))
             for language in LANGUAGES
         )
-        findings.gather(problem for origin in origins for problem in cls.draw(origin, settings.use, []).problems())
+        problems = (problem for origin in origins for problem in cls.draw(origin, settings.use, []).problems())
+        findings.gather(problems, store.catalogue.get(settings.use))
         return findings
 
     def problems(self) -> Iterator[str]:
@@ -196,6 +209,10 @@ class Question(ABC):
 
     def paper_statement(self) -> str:
         return self.statement()
+
+    def paper_rules(self) -> list[str]:
+        """How such questions are answered and scored, in plain text. An exam prints each rule once, at its top."""
+        return []
 
     def paper_space(self) -> tuple[str, int]:
         """For an answer that has no fields: the text that its frame starts with, and its height in millimetres."""

@@ -1,10 +1,14 @@
 """Everything that an assignment can use: the catalogue's items and the bank's topics, with the course's own."""
 
+import copy
 from pathlib import Path
 
 from gabarito.errors import InputError, nearest
+from gabarito.exercises.faults import describe, formula_problems_at
 from gabarito.exercises.lookup import STATEMENTS_SUFFIX, Catalogue
+from gabarito.exercises.notation import Notation
 from gabarito.grader.course.assignment import Assignment, ItemSettings, Slot
+from gabarito.grader.course.settings import Settings
 from gabarito.grader.kinds.question import Question, kind_named
 from gabarito.question_bank import Bank
 
@@ -19,8 +23,25 @@ class ItemStore:
         self.catalogue = Catalogue(own_folder)
         self._own_statements = sorted(own_folder.glob(f"*{STATEMENTS_SUFFIX}")) if own_folder else []
         self.bank = Bank(self._own_statements)
+        self._views: dict[str, ItemStore] = {}
+
+    def for_course(self, settings: Settings) -> "ItemStore":
+        """The same items, in the course's notation. Every question's origin has such a store."""
+        if not settings.notation:
+            return self
+        if (key := repr(settings.notation)) not in self._views:
+            view, notation = copy.copy(self), Notation(settings.notation)
+            view.catalogue, view.bank = self.catalogue.in_notation(notation), self.bank.in_notation(notation)
+            self._views[key] = view
+        return self._views[key]
+
+    def describe(self, error: Exception, use: str) -> str:
+        """What an exception in an item's code or text means to its author."""
+        return describe(error, self.catalogue.get(use) if use != TRUE_FALSE and use in self.catalogue else None)
 
     def kind_of(self, use: str) -> type[Question]:
+        if use != TRUE_FALSE and use not in self.catalogue and use in self.bank.topics():
+            raise InputError(f'\'{use}\' is a true/false topic. Write use = "{TRUE_FALSE}" and topic = "{use}".')
         return kind_named(use if use == TRUE_FALSE else self.catalogue.get(use).kind)
 
     def is_own(self, use: str) -> bool:
@@ -29,15 +50,22 @@ class ItemStore:
 
     def check(self, assignment: Assignment) -> None:
         """Raises if the assignment names something that does not exist, or cannot be handed out as written."""
-        try:
-            for slot in assignment.slots:
+        for place, markdown in assignment.passages():
+            for problem in formula_problems_at(place, markdown):
+                raise InputError(problem)
+        for slot in assignment.slots:
+            try:
                 for use in slot.uses:
                     self.kind_of(use).check_slot(slot, use, assignment, self)
                 # The gradebook has one cell for the slot, whichever item a student draws.
                 if len({self.kind_of(use).answered_in_text for use in slot.uses}) > 1:
                     raise InputError(f"'{slot.settings.id}' must draw from essays alone, or from no essay.")
-        except InputError as error:
-            raise InputError(f"{assignment.path}: {error}") from None
+            except InputError as error:
+                raise InputError(f"{assignment.place_of(slot)}: {error}") from None
+
+    def warnings(self, assignment: Assignment) -> list[str]:
+        kinds = dict.fromkeys(self.kind_of(use) for slot in assignment.slots for use in slot.uses)
+        return [f"{assignment.path}: {warning}" for kind in kinds for warning in kind.warnings(assignment, self)]
 
     def names(self, *, own_only: bool = False) -> list[str]:
         items = [item.id for item in self.catalogue.items() if item.private or not own_only]

@@ -45,18 +45,24 @@
 #let question(number, title, points, short, statement, ..answers) = {
   let stated(breakable) = block(below: 1em, width: 100%, sticky: true, breakable: breakable, statement)
   block(above: 1.7em, sticky: true)[#text(size: 12.5pt, weight: "bold")[#number. #title] #h(1fr) #points]
-  if short { stated(false) } else { context stated(measure(statement, width: text-width).height > text-height - 15mm) }
+  if statement == none { v(0.3em) } else if short { stated(false) } else { context stated(measure(statement, width: text-width).height > text-height - 15mm) }
   let (..rest, last) = answers.pos()
   for answer in rest { block(sticky: true, breakable: false, below: 10pt, answer) }
   block(breakable: false, last)
 }
 
-#let exam(title, course, student, code, instructions, ..questions) = {
+// Text with no number and no points.
+#let passage(body) = block(above: 1.7em, width: 100%, body)
+
+#let exam(title, course, student, code, instructions, header: none, ..questions) = {
   counter(page).update(1)
   set page(header: context {
     set text(size: 9pt, fill: faint)
     [#student #h(1fr) #code #h(6mm) #words.page #counter(page).display()]
   })
+  if header != none {
+    block(width: 100%, stroke: (bottom: rule), inset: (bottom: 8pt), align(center, header))
+  }
   grid(
     columns: (1fr, auto),
     column-gutter: 6mm,

@@ -26,12 +26,21 @@ def preamble(assignment: Assignment) -> str:
 def exam_source(assignment: Assignment, exam: Exam) -> str:
     total = _points(sum(slot.points for slot in assignment.slots), assignment.language)
     instructions = say("paper.instructions", assignment.language, total=total)
-    heading = map(string, (assignment.title, assignment.course_settings.title, _who(exam), exam.code, instructions))
-    questions = (
-        _question(place, question, [box for box in exam.boxes if box.number == place])
-        for place, question in enumerate(exam.questions, 1)
-    )
-    return f"#exam{array([*heading, *questions])}\n"
+    rules = dict.fromkeys(rule for question in exam.questions for rule in question.paper_rules())
+    heading = [
+        *map(string, (assignment.title, assignment.course_settings.title, _who(exam), exam.code)),
+        string("\n".join([instructions, *rules])),
+    ]
+    heading += [f"header: {content(assignment.header)}"] if assignment.header else []
+    body = _passage(assignment.instructions)
+    for place, question in enumerate(exam.questions, 1):
+        body += _passage(assignment.texts.get(question.id, ""))
+        body.append(_question(place, question, [box for box in exam.boxes if box.number == place]))
+    return f"#exam{array([*heading, *body, *_passage(assignment.texts.get('', ''))])}\n"
+
+
+def _passage(markdown: str) -> list[str]:
+    return [f"passage({content(markdown)})"] if markdown else []
 
 
 def keys_source(assignment: Assignment, exams: list[Exam]) -> str:
@@ -39,7 +48,9 @@ def keys_source(assignment: Assignment, exams: list[Exam]) -> str:
     students = [array([string(_who(exam)), string(exam.code), string(_key_lines(exam))]) for exam in exams]
     by_hand = {box.question.use: box.question for exam in exams for box in exam.boxes if not box.letter}
     solutions = [
-        array([string(question.title), content(question.solution_for_marker())]) for question in by_hand.values()
+        array([string(question.title), content(question.solution_for_marker())])
+        for question in by_hand.values()
+        if question.solution_for_marker()
     ]
     title = say("paper.keys_title", assignment.language, title=assignment.title)
     return f"#keys{array([string(title), array(students), *solutions])}\n"
@@ -64,8 +75,9 @@ def _question(place: int, question: Question, boxes: list[Box]) -> str:
         for box, field in zip(boxes, question.fields(), strict=False)
     ]
     heading = [str(place), string(question.title), string(_points(question.slot.points, language))]
+    stated = content(statement) if statement else "none"
     short = len(statement) < 1800 and statement.count("\n") < 20 and "```svg" not in statement
-    return f"question{array([*heading, str(short).lower(), content(statement), *(answers or [_hand_box(question)])])}"
+    return f"question{array([*heading, str(short).lower(), stated, *(answers or [_hand_box(question)])])}"
 
 
 def _hand_box(question: Question) -> str:

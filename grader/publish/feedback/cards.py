@@ -46,6 +46,7 @@ class Card:
     explanation: Explanation = field(default_factory=Explanation)
     prose: Markup | None = None  # an answer in text, typeset
     added: list[AddedCell] = field(default_factory=list)
+    text_above: Markup | None = None  # the assignment's unnumbered text, which the statement may refer to
 
     @property
     def lost(self) -> float:
@@ -74,11 +75,12 @@ def cards_of(
             card.notices = [_with_title(notice, question) for notice in card.notices]
             try:
                 card.title, card.statement = to_inline_html(question.title), to_html(question.statement())
+                card.text_above = to_html(assignment.texts.get(question.id, ""))
                 card.explanation = question.explain(
                     item.result, show_keys=not embargo.hides_keys, show_score=not card.withheld
                 )
             except Exception as error:  # A course's own item may have a broken template or formula.
-                cause = f"{type(error).__name__}: {error}"
+                cause = question.origin.store.describe(error, question.use)
                 raise InputError(f"{assignment.path}: cannot show the item '{question.id}': {cause}") from None
     return cards
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from gabarito.exercises.fixed import FixedBlock
 from gabarito.exercises.seeds import derive
 from gabarito.exercises.variants import Exercise, Variant
 from gabarito.grader.publish.practice.graded import Graded, shown, traits
 from gabarito.grader.publish.practice.rules import GRAMMAR, rule_of, truth_rule
 from gabarito.question_bank import BLOCK_SIZE, Bank, Statement, draw_block
+from gabarito.question_bank.fixed_blocks import statements_of
 from gabarito.templates.phrases import say
 
 PUBLIC_SEED = b"practice"
@@ -49,6 +51,8 @@ def ungraded_variants(item: Exercise, unit: str, graded: Graded, count: int) -> 
 
     Each is numbered by its draw, so leaving one out does not renumber the others.
     """
+    if item.is_fixed and item.id in graded.items:
+        return {}
     found: dict[int, Variant] = {}
     seen = set()
     for draw in range(count * _DRAWS_PER_VARIANT):
@@ -82,9 +86,18 @@ def block_drill(bank: Bank, topic: str, language: str, graded: Graded, count: in
         problems.setdefault(frozenset(blank.question for blank in problem.blanks), problem)
         if len(problems) == count:
             break
-    # A course names its own topics as it likes, and a file's name must be safe everywhere.
-    name = topic if topic.isascii() and topic.isidentifier() else derive(PUBLIC_SEED, topic).hex()[:12]
-    return Drill(f"true-false-{name}.html", bank.title(topic, language), list(problems.values()))
+    return Drill(f"true-false-{_safe(topic)}.html", bank.title(topic, language), list(problems.values()))
+
+
+def fixed_block_drill(block: FixedBlock, language: str) -> Drill:
+    problem, text = _block_problem("1", statements_of(block), language), block.text(language)
+    problem.statement = f"{block.render(text.statement, language)}\n\n{problem.statement}"
+    return Drill(f"block-{_safe(block.id)}.html", text.title, [problem])
+
+
+def _safe(name: str) -> str:
+    """A course names its own topics as it likes, and a file's name must be safe everywhere."""
+    return name if name.isascii() and name.isidentifier() else derive(PUBLIC_SEED, name).hex()[:12]
 
 
 def _exercise_problem(address: str, variant: Variant, language: str) -> Problem:

@@ -14,8 +14,8 @@ from gabarito.grader.course.assignment import Assignment, Slot
 from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.kinds.exercise import ExerciseQuestion
+from gabarito.grader.kinds.statements import BlockQuestion
 from gabarito.grader.kinds.store import TRUE_FALSE, ItemStore
-from gabarito.grader.kinds.true_false import BlockQuestion
 from gabarito.question_bank import BLOCK_SIZE, Bank
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
 
@@ -24,6 +24,7 @@ from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
 class Graded:
     variants: set[tuple[str, ...]] = field(default_factory=set)  # the `traits` of each
     pairs: set[str] = field(default_factory=set)  # a name covers both twins, or every draw of a computed statement
+    items: set[str] = field(default_factory=set)  # the ids of all that an assignment names
 
 
 def shown(variant: Variant) -> tuple[str, str]:
@@ -69,6 +70,7 @@ def _add_course(course: Course, graded: Graded) -> None:
         blocks = [slot for slot in assignment.slots if slot.settings.use == TRUE_FALSE]
         others = [slot for slot in assignment.slots if slot not in blocks]
         exercises = [slot for slot in others if any(can_be_practised(store.catalogue.get(use)) for use in slot.uses)]
+        graded.items.update(use for slot in others for use in slot.uses)
         for slot in blocks:
             graded.pairs.update(_drawable(slot, assignment, store.bank))
         record = read_record(course, assignment.name)

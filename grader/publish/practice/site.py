@@ -4,11 +4,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gabarito.errors import InputError
+from gabarito.exercises.faults import describe
+from gabarito.exercises.fixed import FixedBlock
+from gabarito.exercises.notation import Notation
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.settings import Settings
 from gabarito.grader.kinds.store import ItemStore
-from gabarito.grader.publish.practice.drills import Drill, block_drill, exercise_drill, ungraded_variants
+from gabarito.grader.publish.practice.drills import (
+    Drill,
+    block_drill,
+    exercise_drill,
+    fixed_block_drill,
+    ungraded_variants,
+)
 from gabarito.grader.publish.practice.graded import Graded, can_be_practised, graded_by
 from gabarito.grader.publish.practice.simulators import simulators
 from gabarito.question_bank.practice_bank import PracticeBank
@@ -37,8 +46,9 @@ def write_site(
     courses = _courses_of(folder, course)
     settings = courses[0].settings if courses else Settings()
     language = language or settings.language
-    store = ItemStore(courses[0].items_folder if courses and private else None)
-    site = _draw(store, graded_by(courses), language, settings.unit, variants)
+    store = ItemStore(courses[0].items_folder if courses and private else None).for_course(settings)
+    notation = Notation(settings.notation)
+    site = _draw(store, graded_by(courses), language, settings.unit, variants, notation)
     site.courses = [each.root for each in courses]
     shared = {"course": settings.title, "signature": SIGNATURE + (CHECKED if courses else "")}
     simulations = simulators(language)
@@ -47,7 +57,9 @@ def write_site(
     for drill in (*(drill for _, drills in topics for drill in drills), *site.blocks):
         pages[drill.file] = page("practice_drill.html", language, drill=drill, **shared)
     for simulator in simulations:
-        pages[simulator.file] = page("practice_simulator.html", language, simulator=simulator, **shared)
+        pages[simulator.file] = page(
+            "practice_simulator.html", language, simulator=simulator, notated=notation.apply, **shared
+        )
     _replace(folder, pages)
     return site
 
@@ -69,9 +81,11 @@ def _courses_of(folder: Path, given: Course | None) -> list[Course]:
     return list(courses.values())
 
 
-def _draw(store: ItemStore, graded: Graded, language: str, unit: str, count: int) -> Site:
+def _draw(store: ItemStore, graded: Graded, language: str, unit: str, count: int, notation: Notation) -> Site:
     site = Site({topic: [] for topic in phrases_of("topics")})  # in teaching order
     for item in store.catalogue.items():
+        if isinstance(item, FixedBlock) and item.id not in graded.items:
+            site.blocks.append(fixed_block_drill(item, language))
         if not can_be_practised(item):
             continue
         try:
@@ -81,9 +95,9 @@ def _draw(store: ItemStore, graded: Graded, language: str, unit: str, count: int
                 site.withheld.append(item.id)
                 site.withheld_titles.append(item.text(language).title)
         except Exception as error:
-            raise InputError(f"the item '{item.id}' failed: {type(error).__name__}: {error}") from None
+            raise InputError(f"the item '{item.id}' failed: {describe(error, item)}") from None
     site.exercises = {topic: drills for topic, drills in site.exercises.items() if drills}
-    bank = PracticeBank(store.bank.private_paths)
+    bank = PracticeBank(store.bank.private_paths).in_notation(notation)
     for topic in bank.topics():
         if drill := block_drill(bank, topic, language, graded, count):
             site.blocks.append(drill)
