@@ -70,7 +70,7 @@ def convert(data: Any, shape: type[T], place: Place, elsewhere: Mapping[str, Any
         keys = _keys_of(location, data, shape)
         at = Place(place.path, (*place.keys, *keys))
         if isinstance(cause := error.__cause__, BadValue):
-            raise InputError(f"{Place(at.path, at.keys + cause.keys)}: {problem}.") from None
+            raise InputError(f"{Place(at.path, at.keys + cause.keys)}: {_sentence(problem)}") from None
         raise InputError(_explain(problem, at, keys, shape, elsewhere or {}).rstrip()) from None
 
 
@@ -81,8 +81,10 @@ def _explain(problem: str, at: Place, keys: tuple[Key, ...], shape: Any, elsewhe
     settings = list(_settings(inspect.type_info(shape)))
     if unknown := re.search(r"unknown field `(.*)`", problem):
         name = unknown[1]
-        if homes := [table for table, each, _ in settings if each == name]:
-            outer = tuple(str(key) for key in at.keys[: len(at.keys) - len(keys)])
+        outer = tuple(str(key) for key in at.keys[: len(at.keys) - len(keys)])
+        homes = [table for table, each, _ in settings if each == name]
+        # In an item, a name from an outer table is more likely a wrong guess than a misplaced line.
+        if homes and not (outer and names[: len(homes[0])] == homes[0] != ()):
             remedy = f"Put it under {_heading(outer + homes[0], shape)}." if outer + homes[0] else _MISPLACED
             return f"{at / name}: '{name}' does not belong{where or ' here'}. {remedy}"
         for file, other in elsewhere.items():
@@ -102,7 +104,11 @@ def _explain(problem: str, at: Place, keys: tuple[Key, ...], shape: Any, elsewhe
         wanted, _, got = re.sub(r"`([\w |]+)`", _in_words, problem.removeprefix("Expected ")).partition(", got ")
         remedy = f" Write [[{dotted}]], with two pairs of brackets." if (wanted, got) == ("a [list]", "a table") else ""
         return f"{at}: `{dotted}` must be {wanted}{got and ', not ' + got}.{remedy}"
-    return f"{at}: {problem}{where}."
+    return f"{at}{where and ',' + where}: {_sentence(problem)}"
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "?")) else f"{text}."
 
 
 def _in_words(types: re.Match[str]) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 
 from gabarito.errors import InputError, nearest
+from gabarito.exercises.figures import FIGURES
 from gabarito.exercises.places import Place
 from gabarito.exercises.standalone.values import DEEPEST_NESTING, MOST_VALUES, TooLarge
 from gabarito.exercises.text import Item
@@ -116,6 +117,8 @@ def _remedy(error: Exception) -> str:
     if isinstance(error, TypeError) and (call := re.match(r"(\w+)\(\) (?:takes|missing|got)", str(error))):
         if call[1] == "exercise":
             return "Write @exercise with no brackets."
+        if call[1] in FIGURES:
+            return f"It takes {', '.join(inspect.signature(FIGURES[call[1]]).parameters)}."
         if call[1] in exercises.__all__:
             parameters = ", ".join(inspect.signature(getattr(exercises, call[1])).parameters)
             return f"Write @{call[1]}(cases=...). It takes {parameters}."

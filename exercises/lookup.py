@@ -34,6 +34,7 @@ _ItemTable: type[Any] = msgspec.defstruct(
     rename=_LANGUAGE_FIELDS,
     forbid_unknown_fields=True,
 )
+_Scored = msgspec.defstruct("_Scored", ["points"])
 
 
 class Catalogue:
@@ -129,7 +130,7 @@ def _entry(id: str, table: Any, place: Place) -> Entry:
         raise InputError(f"{place}: a true/false topic has a file of its own. Name it {name}.")
     if not isinstance(table, dict):
         raise InputError(f"{place}: `{id}` is not an item's table. Start each item with [NAME.{DEFAULT_LANGUAGE}].")
-    given = convert(table, _ItemTable, place)
+    given = convert(table, _ItemTable, place, {"the assignment, under the [[item]] that uses it": _Scored})
     texts = {language: text for name, language in _LANGUAGE_FIELDS.items() if (text := getattr(given, name))}
     if not texts:
         raise InputError(f"{place}: an item needs its text under [{id}.{f'] or [{id}.'.join(LANGUAGES)}].")

@@ -56,7 +56,7 @@ class Notation:
 def _name(key: str) -> str:
     name = _NAME_OF.get(key.replace("ϵ", "ε"), key.removeprefix("\\").removeprefix("var"))
     if name not in _LETTERS:
-        raise BadValue(f"'{key}' is not a Greek letter. {nearest(name, _LETTERS)}".rstrip("."), "notation", key)
+        raise BadValue(f"'{key}' is not a Greek letter. {nearest(name, _LETTERS)}", "notation", key)
     return name
 
 

@@ -90,8 +90,8 @@ class Numeric(Part):
             raise TypeError(
                 f"`places` is the number of decimals, not {places!r}. Write places=3, and name other options"
             )
-        if self.kind == "number" and isinstance(key, list | tuple):
-            raise TypeError("the key of Numeric is one number. Use Vector(...) for several, or AnyOf([...]) for either")
+        if self.kind == "number" and isinstance(key, list | tuple | str):
+            raise TypeError("the key of Numeric is one number. Otherwise use Vector, AnyOf or Choice")
         self.places = places
         self.by_hand = by_hand
 

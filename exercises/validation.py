@@ -4,6 +4,7 @@ import builtins
 import copy
 import inspect
 import keyword
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -95,6 +96,9 @@ def _exercise_problems(item: Exercise, findings: Findings) -> Iterator[str]:
     def scores(typed: dict[str, str], variant: Variant) -> bool:
         return all(mark.credited for mark in variant.mark(typed))
 
+    for place, source in item.entry.pieces():
+        for name in set(re.findall(r"\{\{ (\w+) \}\}", source)) & variants[0].show.keys():
+            yield f"{place}: {{{{ {name} }}}} is shown as it is. Write << {name} >>."
     if item.is_fixed:
         return
     keys = [variant.key("en") for variant in variants]
@@ -174,7 +178,7 @@ def outcomes_of(function: Function, cases: Sequence[Case]) -> list[Any]:
             with np.errstate(all="ignore"):
                 outcomes.append(plain(example_of(function(*copy.deepcopy(case.arguments)))))
         except Exception as error:
-            outcomes.append(Raised(repr(error)))
+            outcomes.append(Raised(f"{type(error).__name__}: {error}"))
     return outcomes
 
 

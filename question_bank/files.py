@@ -28,7 +28,7 @@ def by_language(text: Translations) -> dict[str, str]:
 def _written(text: Translations) -> dict[str, str]:
     given = dict.fromkeys(LANGUAGES, text) if isinstance(text, str) else text
     if unknown := [language for language in given if language not in LANGUAGES]:
-        raise ValueError(f"unknown language '{unknown[0]}'. {nearest(unknown[0], LANGUAGES)}".rstrip("."))
+        raise ValueError(f"unknown language '{unknown[0]}'. {nearest(unknown[0], LANGUAGES)}")
     return {language: each.strip() for language, each in given.items() if each.strip()}
 
 

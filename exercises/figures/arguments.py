@@ -28,7 +28,7 @@ def rows_of_points(points: Any, name: str) -> NDArray[np.float64]:
 
 
 def check_length(values: Any, name: str, count: int, of_what: str) -> None:
-    if isinstance(values, str | Mapping) or not isinstance(values, Sized) or len(values) != count:
+    if isinstance(values, Mapping) or not isinstance(values, Sized) or len(values) != count:
         raise ValueError(f"`{name}` must be a list with one entry for each of the {count} {of_what}")
 
 
@@ -56,7 +56,7 @@ def check_labels(labels: list[Any], named: Mapping[Any, str], flat: bool) -> Non
     measured = any(isinstance(label, float) and not label.is_integer() for label in distinct)
     if not named and (measured or len(distinct) > len(COLOURS) or (flat and len(distinct) == len(labels) > 3)):
         raise ValueError(
-            '`labels` are classes, and these look like values. To draw y against x, use plot_figure(points={"": [x, y]})'
+            '`labels` are classes, and these look like values. For y against x, use plot_figure(points={"": [x, y]})'
         )
 
 

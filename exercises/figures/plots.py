@@ -50,7 +50,9 @@ def scatter_figure(
     arguments.check_axes(names, limits)
     arguments.check_names(classes, "classes")
     arguments.check_paths(captions)
-    for name, given in (("labels", labels), ("weights", weights), ("tags", tags if np.size(tags) else None)):
+    if len(tags) > len(table):
+        raise ValueError(f"there are {len(tags)} `tags` for {len(table)} points. Give one for each point")
+    for name, given in (("labels", labels), ("weights", weights)):
         if given is not None:
             arguments.check_length(given, name, len(table), "points")
     for line in lines:

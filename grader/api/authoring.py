@@ -113,7 +113,7 @@ def _findings(
     with TemporaryDirectory() as nowhere:
         faults = check_task_models(course or Course(nowhere), tasks).faults
     for found in validate(store, names, seeds):
-        if found.id in faults:
+        if found.id in faults and not found.problems:
             found.problems.append(f"in the sandbox, {faults[found.id]}")
         for other in store.catalogue.own_files_with(found.id)[1:]:
             found.warnings.append(f"{Place(other) / found.id}: another file has this item too, and wins. Rename one.")

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from gabarito.errors import InputError, nearest
-from gabarito.exercises.faults import describe
 from gabarito.grader.assign.companions import withdraw_removed
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
@@ -92,9 +91,9 @@ def _notebooks(
     try:
         solved = handout(assignment, student, questions, right_answers(questions)) if solutions else None
         return issued, handout(assignment, student, questions), solved
-    except InputError:
+    except Exception:
+        # Each question is laid out alone, to find the one whose author has to be told.
+        for question in questions:
+            with store.blaming(question.use, f"{assignment.place_of(question.slot)}: "):
+                handout(assignment, student, [question], {question.id: question.right_answer(questions)})
         raise
-    except Exception as error:
-        raise InputError(
-            f"{assignment.path}: an item failed ({describe(error)}). `gabarito validate` names its file and line."
-        ) from None

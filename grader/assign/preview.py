@@ -1,10 +1,7 @@
 """An item or a whole assignment as its author wants to see it: questions, keys and worked solutions."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from gabarito.errors import InputError
 from gabarito.exercises.seeds import derive
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE
 from gabarito.grader.assign.notebook import question_markdown
@@ -22,7 +19,7 @@ def preview(store: ItemStore, settings: Settings, name: str, seed: int, *, html:
     """A page, or else Markdown in which each figure is replaced by its description."""
     item = store.settings_for(store.resolve(name)[0])
     origin = trial_origin(item, store, settings, derive(f"preview {seed}".encode(), item.use))
-    with _blaming(store, item.use):
+    with store.blaming(item.use):
         question = store.kind_of(item.use).draw(origin, item.use, [])
     return _shown([_markdown(question, 1, html)], name, settings.language, html)
 
@@ -36,18 +33,8 @@ def preview_assignment(store: ItemStore, assignment: Assignment, seed: int, *, h
     return _shown([*pieces, assignment.texts.get("", "")], assignment.title, assignment.language, html)
 
 
-@contextmanager
-def _blaming(store: ItemStore, use: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:  # It is the author's slip.
-        raise InputError(f"the item '{use}' failed: {store.describe(error, use)}") from None
-
-
 def _markdown(question: Question, number: int, html: bool) -> str:
-    with _blaming(question.origin.store, question.use):
+    with question.origin.store.blaming(question.use):
         answers = ["\n".join(f"- {line}" for line in question.key_for_author()), question.solution()]
         heading = f"### {say('handout.solution', question.language)}" if any(answers) else ""
         text = "\n\n".join([question_markdown(question, number), heading, *answers])

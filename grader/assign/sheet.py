@@ -91,14 +91,10 @@ def _draw(origin: Origin, edition: int, earlier: list[Question]) -> tuple[Questi
     taken = {question.use for question in earlier if question.slot.settings is settings}
     remaining = [use for use in origin.slot.uses if use not in taken]
     use = stream(origin.seed, "item").pick(remaining) if settings.draw else settings.use
-    try:
+    with origin.store.blaming(use):
         question = origin.store.kind_of(use).draw(origin, use, earlier)
         question.edition = edition
         return question, question.record()
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(f"the item '{use}' failed: {origin.store.describe(error, use)}") from None
 
 
 def _rebuild(assignment: Assignment, store: ItemStore, slot: Slot, seed: bytes, issued: Issued) -> Question:

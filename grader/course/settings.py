@@ -45,6 +45,14 @@ class Late(StrictTable):
     steps: list[LateStep] = []
 
 
+class TermCategory(StrictTable):
+    name: Annotated[str, Meta(min_length=1)]
+    assignments: Annotated[list[str], Meta(min_length=1)]
+    weight: NonNegative
+    drop_lowest: Annotated[int, Meta(ge=0)] = 0
+    bonus: bool = False  # Its weight adds to the total, and not to the maximum.
+
+
 class Settings(StrictTable):
     format: Literal[1] = 1
     title: str = ""
@@ -59,6 +67,7 @@ class Settings(StrictTable):
     notation: dict[str, str] = {}
     limits: Limits = field(default_factory=Limits)
     late: Late = field(default_factory=Late)
+    term: Sequence[TermCategory] = ()
 
     def __post_init__(self) -> None:
         check_backslashes([self.header], "header")

@@ -1,6 +1,8 @@
 """Everything that an assignment can use: the catalogue's items and the bank's topics, with the course's own."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from gabarito.errors import InputError, nearest
@@ -38,6 +40,16 @@ class ItemStore:
     def describe(self, error: Exception, use: str) -> str:
         """What an exception in an item's code or text means to its author."""
         return describe(error, self.catalogue.get(use) if use != TRUE_FALSE and use in self.catalogue else None)
+
+    @contextmanager
+    def blaming(self, use: str, where: str = "") -> Iterator[None]:
+        """Turns any exception into an `InputError` about that item."""
+        try:
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{where}the item '{use}' failed: {self.describe(error, use)}") from None
 
     def kind_of(self, use: str) -> type[Question]:
         if use != TRUE_FALSE and use not in self.catalogue and use in self.bank.topics():
