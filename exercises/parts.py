@@ -154,8 +154,6 @@ class Choice(Part):
 
     def __init__(self, key: Any, options: Sequence[str], **rest: Unpack[PartOptions]) -> None:
         super().__init__(key, **rest)
-        if isinstance(options, str):
-            raise TypeError(f'`options` must be a list, not the text {options!r}. Write ["one", "another"]')
         self.options = [str(option) for option in options]
 
     def same(self, value: Any, target: Any, slack: float) -> bool:

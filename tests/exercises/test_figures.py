@@ -111,3 +111,27 @@ def test_the_partition_follows_the_thresholds():
     corners = [[point.split(",") for point in line.get("points").split()] for line in root.iter(SVG + "polyline")]
     areas = np.ptp(np.array(corners, dtype=float), axis=1).prod(axis=1)
     assert areas / areas.sum() == pytest.approx([15 / 60, 11.25 / 60, 33.75 / 60], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("draw", "remedy"),
+    [
+        (lambda: scatter_figure([[1, 2, 3], [4, 5, 6]]), "has 3 columns"),
+        (lambda: scatter_figure([1, 2, 3], [0.5, 0.7, 0.2]), "use plot_figure"),
+        (lambda: scatter_figure([[1, 2], [3, 4]], [-1, 1], classes=["no", "yes"]), "does not name the label -1"),
+        (lambda: scatter_figure([[1, 2], [3, 4]], [0]), "each of the 2 points"),
+        (lambda: scatter_figure([[1, 2]], names="age"), "must be a list"),
+        (lambda: scatter_figure([[1, 2]], limits=[0, 10]), "x low, x high"),
+        (lambda: scatter_figure([[1, 2]], lines=[[0, 0], [1, 1]]), "a list of lines"),
+        (lambda: plot_figure([1, 2], [3, 4]), "must be a dict"),
+        (lambda: plot_figure({"a": [(0, 1), (1, 2), (2, 4)]}), "not a list of points"),
+        (lambda: plot_figure(steps={"a": [[0, 1], [1, 2]]}), "one edge more"),
+        (lambda: bar_figure([0.5, 0.5], ["sun", "rain"]), "labels come first"),
+        (lambda: tree_figure(TREE, "age"), "must be a list"),
+        (lambda: tree_figure(TREE, highlight="left"), "turns from the root"),
+        (lambda: tree_figure(object()), "nested dicts"),
+    ],
+)
+def test_arguments_that_would_be_misread_are_refused(draw, remedy):
+    with pytest.raises(ValueError, match=remedy):
+        draw()

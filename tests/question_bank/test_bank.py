@@ -102,7 +102,7 @@ def test_private_text_stays_as_typed_in_a_file_saved_on_windows(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (PAIR, "missing required field `topic`"),
+        (PAIR, "`topic` is missing"),
         ("topic = 'own'", "there are no statements"),
         (OWN + "[pair", "not valid TOML"),
         (OWN.replace("[pair.", "[pairs."), "Did you mean 'pair'"),

@@ -23,10 +23,10 @@ def invoke(monkeypatch, tmp_path):
     [
         ("assignments/hw.toml", '[[item]]\nuse = "entropi"', "Did you mean 'entropy'"),
         ("assignments/hw.toml", GINI + "ponits = 2", "Did you mean 'points'"),
-        ("assignments/hw.toml", GINI + 'points = "two"', "item 1.points"),
+        ("assignments/hw.toml", GINI + 'points = "two"', "line 3: `item.points`"),
         ("assignments/hw.toml", GINI + "points = nan", "points"),
         ("assignments/hw.toml", GINI + "due = 2027-03-15", "before the first one"),
-        ("assignments/hw.toml", GINI + "points = 0,5", "decimals take a dot"),
+        ("assignments/hw.toml", GINI + "points = 0,5", "Decimals take a dot"),
         ("roster.csv", "id\nS001", "'S001' was 's001'"),
         ("assignments/hw.toml", GINI * 2, "two items have the id 'gini'"),
         ("assignments/hw.toml", '[[item]]\nuse = "true_false"\ntopic = "impurty"', "Did you mean 'impurity'"),
@@ -114,5 +114,5 @@ def test_a_slip_in_an_items_text_is_a_message(tmp_path, monkeypatch, invoke):
     monkeypatch.chdir(course.root)
     for command in ("preview", "generate"):
         run = invoke(command, "own")
-        assert (run.exit_code, "'absent' is undefined" in run.stderr) == (2, True)
+        assert (run.exit_code, "line 3: there is no value 'absent'" in run.stderr) == (2, True)
     assert not course.record_path("own").exists()

@@ -71,7 +71,7 @@ def test_it_is_validated_through_its_own_methods(tmp_path, judged, problems):
     files = {**FILES, "items/own.py": ITEMS.replace("typed == self.key()", judged)}
     course = make_course(tmp_path, '[[item]]\nuse = "parrot"', 1, files=files)
     (found,) = validate_items(course, ["parrot"], seeds=2)
-    assert [problem.partition(" (")[0] for problem in found.problems] == problems
+    assert [problem.rpartition(": ")[2].partition(" (")[0] for problem in found.problems] == problems
 
 
 EXTENDED = "release_keys = true\ndue = 2020-01-01\nextensions.s001 = 2999-01-01"
