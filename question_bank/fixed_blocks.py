@@ -41,10 +41,10 @@ def giveaways(block: FixedBlock) -> Iterator[str]:
     for language in block.entry.texts:
         texts = [each.text for each in block.statements(language)]
         sweeping = re.compile(rf"\b(?:{say('true_false.sweeping_words', language)})\b", re.IGNORECASE)
-        found = [sweeping.search(text) for text in texts]
-        if [not word for word in found] == keys:
-            words = ", ".join(dict.fromkeys(f"'{word[0].lower()}'" for word in found if word))
-            yield f"the false statements are just those that say {words}. Use such a word in a true one, or drop it."
+        found = [sweeping.findall(text) for text in texts]
+        if [not words for words in found] == keys:
+            said = " or ".join(dict.fromkeys(f"'{word.lower()}'" for words in found for word in words))
+            yield f"the false statements are just those that say {said}. Use such a word in a true one, or drop it."
         lengths = {
             key: [len(text) for text, own in zip(texts, keys, strict=True) if own is key] for key in (True, False)
         }
