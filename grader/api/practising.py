@@ -19,7 +19,7 @@ def write_practice_site(
         folder: Where to write the pages.
         language: By default the course's, or English.
         variants: How many of each item.
-        private: Also publish the course's own exercises and statements.
+        private: Also publish the course's own exercises, blocks and statements.
 
     Example:
         print(write_practice_site(course, "site", variants=1).withheld)

@@ -89,5 +89,5 @@ def analyse(course: Course, assignment: Assignment) -> ClassFigures:
         borrowings=borrowed_answers(responses, questions, snapshot.groups),
         likenesses=similar_code(answers),
         same_texts=similar_text(answers),
-        for_markers={question.title: question.solution_for_marker() for question in by_hand.values()},
+        for_markers={each.title: text for each in by_hand.values() if (text := each.solution_for_marker())},
     )
