@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from gabarito.errors import nearest
 from gabarito.exercises.errors import BadValue
+from gabarito.templates.formulas import formula_fault
 
 _NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon phi chi "
@@ -61,8 +62,6 @@ def _name(key: str) -> str:
 
 
 def _latex(key: str, value: str) -> str:
-    from gabarito.templates.html import formula_fault  # It is slow to import, and most courses set no notation.
-
     # A bare word would be set as a product of its letters.
     latex = re.sub(r"^[^\W\d_]{2,}", r"\\text{\g<0>}", value.strip().strip("$"))
     if not latex or re.search(r"[\x00-\x1f'\"]", value) or formula_fault(latex):

@@ -5,7 +5,7 @@ from pathlib import Path
 from gabarito import templates
 from gabarito.errors import InputError
 from gabarito.grader.assign.paper.boxes import Box, Exam
-from gabarito.grader.assign.paper.typesetting import array, content, string
+from gabarito.grader.assign.paper.typesetting import array, content, line, string
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.kinds.question import Question
 from gabarito.templates.markup import number
@@ -48,7 +48,7 @@ def keys_source(assignment: Assignment, exams: list[Exam]) -> str:
     students = [array([string(_who(exam)), string(exam.code), string(_key_lines(exam))]) for exam in exams]
     by_hand = {box.question.use: box.question for exam in exams for box in exam.boxes if not box.letter}
     solutions = [
-        array([string(question.title), content(question.solution_for_marker())])
+        array([line(question.title), content(question.solution_for_marker())])
         for question in by_hand.values()
         if question.solution_for_marker()
     ]
@@ -74,7 +74,7 @@ def _question(place: int, question: Question, boxes: list[Box]) -> str:
         f"{content(field.hint) if field.hint else 'none'}, {_BOX_WIDTHS.get(field.form['kind'], '56mm')})"
         for box, field in zip(boxes, question.fields(), strict=False)
     ]
-    heading = [str(place), string(question.title), string(question.worth)]
+    heading = [str(place), line(question.title), string(question.worth)]
     stated = content(statement) if statement else "none"
     short = len(statement) < 1800 and statement.count("\n") < 20 and "```svg" not in statement
     return f"question{array([*heading, str(short).lower(), stated, *(answers or [_hand_box(question)])])}"
