@@ -14,7 +14,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from gabarito.templates.formulas import mathml
+from gabarito.templates.formulas import formula_fault, mathml
 from gabarito.templates.locales import decimal_separator
 from gabarito.templates.markup import CURRENCY_SIGN, number, portable_markdown
 from gabarito.templates.phrases import say
@@ -57,6 +57,13 @@ def _pages(language: str) -> jinja2.Environment:
         round=lambda value, places=0: half_up(value, places),  # Jinja's own rounds a half to the even digit.
     )
     return environment
+
+
+def formula_faults(markdown: str) -> list[tuple[str, str]]:
+    """Each formula in the text that cannot be typeset, and why."""
+    tokens = (each for token in markdown_parser().parse(markdown) for each in (token, *(token.children or ())))
+    formulas = (token.content.strip() for token in tokens if token.type.startswith("math_"))
+    return [(latex, fault) for latex in formulas if (fault := formula_fault(latex))]
 
 
 @cache

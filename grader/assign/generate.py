@@ -91,8 +91,9 @@ def _notebooks(
     try:
         solved = handout(assignment, student, questions, right_answers(questions)) if solutions else None
         return issued, handout(assignment, student, questions), solved
-    except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise InputError(
-            f"{assignment.path}: an item's text failed ({cause}). `gabarito validate` says whose."
-        ) from None
+    except Exception:
+        # Each question is laid out alone, to find the one whose author has to be told.
+        for question in questions:
+            with store.blaming(question.use, f"{assignment.place_of(question.slot)}: "):
+                handout(assignment, student, [question], {question.id: question.right_answer(questions)})
+        raise

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from gabarito.exercises.faults import describe
 from gabarito.grader.assign.sheet import rebuild
 from gabarito.grader.course.cells import edition_name
 from gabarito.grader.course.result import ItemResult, Notice, Verdict, notice
@@ -179,7 +180,7 @@ def _guarded(question: Question, judge: Callable[[], ItemResult]) -> ItemResult:
     except (MissingLibrary, Changed) as error:
         return _fault(question, str(error))
     except Exception as error:
-        return _fault(question, f"{type(error).__name__}: {error}")
+        return _fault(question, describe(error))
 
 
 def _fault(question: Question, cause: str) -> ItemResult:
