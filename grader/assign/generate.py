@@ -67,7 +67,7 @@ def generate(
                 issued.pop(slot_id, None)
         made = list(on_all_cores(partial(_notebooks, course, assignment, store, record, solutions), [*course.roster]))
         record.students |= {id: issued for id, (issued, *_) in zip(course.roster, made, strict=True)}
-        released = register(course, assignment, store)
+        released = register(course, assignment, store, keep_graded_points=True)
         with transaction(course.layout, write=True) as database:
             save_students(database, course.roster.values())
         # The record comes before any handout, so that none can exist unrecorded.
@@ -91,8 +91,9 @@ def _notebooks(
     try:
         solved = handout(assignment, student, questions, right_answers(questions)) if solutions else None
         return issued, handout(assignment, student, questions), solved
-    except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise InputError(
-            f"{assignment.path}: an item's text failed ({cause}). `gabarito validate` says whose."
-        ) from None
+    except Exception:
+        # Each question is laid out alone, to find the one whose author has to be told.
+        for question in questions:
+            with store.blaming(question.use, f"{assignment.place_of(question.slot)}: "):
+                handout(assignment, student, [question], {question.id: question.right_answer(questions)})
+        raise

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from gabarito import grader
-from gabarito.grader.cli.authoring import list_items, preview, validate
-from gabarito.grader.cli.grading import check, grade
+from gabarito.grader.cli.authoring import list_items, new, preview, validate
+from gabarito.grader.cli.grading import check, doctor, grade
 from gabarito.grader.cli.handing_out import demo, generate, init
 from gabarito.grader.cli.platforms import collect, export
 from gabarito.grader.cli.practising import practice
@@ -50,6 +50,7 @@ class _Commands(click.Group):
         demo,
         init,
         list_items,
+        new,
         preview,
         validate,
         generate,
@@ -61,6 +62,7 @@ class _Commands(click.Group):
         rename,
         check,
         practice,
+        doctor,
     ],
 )
 @click.version_option(package_name="gabarito")

@@ -264,6 +264,7 @@ class ConfinedProcess(Process):
         return self._watch.cpu_seconds(self._pid) + self._oversight.listener.cpu_seconds()
 
     def _check_use(self) -> None:
+        self._oversight.listener.tick()
         if self._cpu_seconds() > self._cpu_end:
             raise Stopped("cpu")
         self._watch.check(self._pid)

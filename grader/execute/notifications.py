@@ -28,6 +28,9 @@ class Notifications:
     def cpu_seconds(self) -> float:
         return 0
 
+    def tick(self) -> None:
+        """The kernel needs no help."""
+
     def close(self) -> None:
         os.close(self._descriptor)
 

@@ -60,6 +60,9 @@ class Listener(Protocol):
     def cpu_seconds(self) -> float:
         """What carrying the calls has cost so far."""
 
+    def tick(self) -> None:
+        """Is called many times a second while the judge waits."""
+
     def close(self) -> None: ...
 
 

@@ -1,9 +1,11 @@
 """The autograded copy of a generated notebook: our statements, the student's cells, and no key."""
 
+import re
 from typing import Any
 
+from gabarito.exercises.notation import Notation
 from gabarito.exercises.standalone.fields import read_fields
-from gabarito.grader.assign.notebook import answer_cells, statement_cells
+from gabarito.grader.assign.notebook import answer_cells, statement_cells, text_cells
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import (
     ANSWER_MARK,
@@ -20,10 +22,12 @@ from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.decode.answers import Answers, Placed
 from gabarito.grader.kinds.question import Question
 from gabarito.templates.markup import literal, number, portable_markdown
+from gabarito.templates.notebook_markdown import PLAIN_DOLLAR, notebook_markdown
 from gabarito.templates.phrases import say
 
 AS_TYPED = "gabarito_typed"  # the metadata that keeps a text cell's source, where we had to break up its HTML
 _LONGEST_STATEMENT = 20_000
+_NUMBERED_HEADING = re.compile(r"\A## \d+\. (.*) \(\d[\d.,]* \w+\)$", re.MULTILINE)
 
 
 class Autograded:
@@ -45,9 +49,11 @@ class Autograded:
         """Whether a cell holds nothing but a statement of ours, however it was laid out when it was handed out."""
         if text in self._given:
             return True
-        words = _words(text) if len(text) <= _LONGEST_STATEMENT else ""
+        # The course may have set its notation after this was handed out.
+        notation = Notation(self._assignment.course_settings.notation)
+        words = _words(notation.apply(text)) if len(text) <= _LONGEST_STATEMENT else ""
         for source, question in self._given.items():
-            if (ours := _words(source)) and words.startswith(ours):
+            if (ours := _words(notation.apply(source))) and words.startswith(ours):
                 # A rubric that the handout showed may since have been moved to the solution.
                 rest, rubric = words.removeprefix(ours).strip(), say("handout.rubric", question.language)
                 if not rest or (rest.startswith(rubric) and _words(question.solution()).endswith(rest)):
@@ -57,15 +63,16 @@ class Autograded:
     def notebook(self, result: Result) -> bytes:
         notices = "".join(f"\n- {literal(notice.text)}" for notice in result.notices)
         heading = f"# {literal(self._assignment.title)}\n\n{literal(result.student)}\n{notices}"
-        cells = [cell("markdown", "gabarito-heading", heading), *self._own(self.added, None)]
+        cells = [cell("markdown", "gabarito-heading", notebook_markdown(heading)), *self._own(self.added, None)]
         for question, item in zip(self._questions, result.items, strict=False):
             copies = [placed for placed in self._answers.cells if placed.owner == question.id]
             cells += (
-                self._statements[question.id]
+                text_cells(self._assignment, question.id)
+                + self._statements[question.id]
                 + self._answer(question, item, copies)
                 + self._own(self.added, question.id)
             )
-        return notebook_bytes(cells)
+        return notebook_bytes(cells + text_cells(self._assignment, ""))
 
     def _answer(self, question: Question, item: ItemResult, copies: list[Placed]) -> list[Cell]:
         texts = dict.fromkeys(ANSWER_MARK.sub("", placed.cell.source).strip("\n") for placed in copies)
@@ -101,7 +108,9 @@ def _text_cell(id: str, source: str, attachments: Any, **metadata: Any) -> Cell:
 
 
 def _words(markdown: str) -> str:
-    return " ".join(portable_markdown(markdown).split())
+    """Without the heading's number and points, which the instructor may have changed since the handout."""
+    markdown = _NUMBERED_HEADING.sub(r"## \1", markdown)
+    return " ".join(portable_markdown(markdown).replace(PLAIN_DOLLAR, "$").replace("\\$", "$").split())
 
 
 def _statement(question: Question, number: int) -> list[Cell]:

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from gabarito.grader.course.identity import login_name
 from gabarito.grader.course.result import StoredResult
 from gabarito.grader.keep.answers import Answers
 from gabarito.grader.keep.database import Database
-from gabarito.grader.keep.mark_files import Field, Value, login_name, new_entry
+from gabarito.grader.keep.mark_files import Field, Value, new_entry
 from gabarito.grader.keep.marks import ItemMarks, result_points
 from gabarito.grader.keep.penalties import nbgrader_penalties
 from gabarito.grader.keep.rows import read_rows

@@ -7,11 +7,12 @@ import ctypes
 import errno
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-HERE = "this machine"
+HERE = "here"
 # Each with the confinement that it must get.
 HOSTS = {
     "container": "the judge's file broker with ptrace",  # root with Docker's capabilities; no Landlock or namespaces
@@ -115,6 +116,16 @@ mount --bind "$python" "$held"; mount -t tmpfs -o mode=755 none "$home"
 mkdir -p "$python"; mount --move "$held" "$python"; rmdir "$held"
 exec "$@"
 """
+
+
+def pytest_on(host, *arguments, folder):
+    """Runs tests of this suite on that host. `folder` is for their files."""
+    os.chmod(folder, 0o777)
+    command = [*on(host), sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--tb=short", "-v", *arguments]
+    environment = os.environ | {"HOME": folder, "TMPDIR": folder, "XDG_CACHE_HOME": folder}
+    options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 3600}
+    return subprocess.run(command, cwd=Path(__file__).parents[2], env=environment, **options)
+
 
 if __name__ == "__main__":
     os.environ.setdefault("SIMULATED_HOST", sys.argv[1])

@@ -19,11 +19,13 @@ from contextlib import suppress
 from functools import partial
 
 from gabarito.grader.execute.inside.family import status
+from gabarito.grader.execute.inside.landlock import libc
 from gabarito.grader.execute.inside.system_calls import CARRIER
 from gabarito.grader.execute.system_call import EXECUTED, SystemCall, call_name
 from gabarito.grader.execute.traced import ptrace
 from gabarito.grader.execute.traced.tracees import Stop, Tracees
 
+_ON_GVISOR = "gvisor" in os.uname().release or os.uname().version.endswith("Jan 10 15:06:54 PST 2016")
 _IN_A_CALL = signal.SIGTRAP | 0x80
 _STOPPING = (signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 _BELOW_THE_STACK = 256  # past the 128 bytes that a function may use without moving the stack pointer
@@ -38,6 +40,8 @@ class Tracer:
         self.answers: queue.SimpleQueue[tuple[TracedCall, Callable[[], None]] | None] = queue.SimpleQueue()
         self._bell, self._ring = os.pipe()
         self._asked: dict[int, TracedCall] = {}  # by thread
+        self._were_stopped: set[int] = set()
+        self._nudged: set[int] = set()
         self._closing, self._cpu_seconds = False, 0.0
         seized: Future[None] = Future()
         self._thread = threading.Thread(target=self._trace, args=(leader, seized), daemon=True)
@@ -63,6 +67,14 @@ class Tracer:
 
     def cpu_seconds(self) -> float:
         return self._cpu_seconds
+
+    def tick(self) -> None:
+        """gVisor overlooks a signal that comes while a thread is stopped, until another comes. So another is sent."""
+        while _ON_GVISOR and self._were_stopped:
+            thread = self._were_stopped.pop()
+            if self.tracees.includes(thread):
+                self._nudged.add(thread)
+                libc.syscall(self.names.index("tgkill"), self.tracees.process_of(thread), thread, signal.SIGURG)
 
     def close(self) -> None:
         """Returns once every traced process has ended."""
@@ -102,6 +114,10 @@ class Tracer:
     def _attend(self, stop: Stop) -> None:
         if self._closing:
             os.kill(stop.thread, signal.SIGKILL)
+        elif stop.signal == signal.SIGURG and stop.thread in self._nudged:
+            self._nudged.discard(stop.thread)
+            ptrace.request(ptrace.CONTINUE, stop.thread)
+            return
         elif stop.event == ptrace.SECCOMP:
             call = TracedCall(self, stop.thread)
             call.spare_the_carrier() if call.name == "close_range" else self._ask(call)
@@ -111,6 +127,7 @@ class Tracer:
             ptrace.request(ptrace.LISTEN, stop.thread)
         else:
             ptrace.request(ptrace.CONTINUE, stop.thread, 0, 0 if stop.event else stop.signal)
+        self._were_stopped.add(stop.thread)
 
     def _ask(self, call: "TracedCall") -> None:
         self._latest = self._asked[call.thread] = call

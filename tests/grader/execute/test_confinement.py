@@ -7,40 +7,66 @@ import socket
 import subprocess
 import sys
 import tempfile
-import textwrap
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from gabarito import reference
+from gabarito.grader.course.cells import cell, nbgrader_metadata
 from gabarito.grader.course.settings import Limits
 from gabarito.grader.execute.access import Access
 from gabarito.grader.execute.notebook_runner import Code, NotebookRunner
 from gabarito.grader.execute.process import Workspace
 from gabarito.grader.execute.sandbox import Sandbox
-from support.courses import answered, hand_in, make_course, result_of, run_cli
+from support.courses import BIN, answered, hand_in, make_course, result_of, run_cli
+from support.hosts import HERE, NOBODY, on, why_not
 from support.notebooks import MIXED, notice_ids, with_cell
+from support.plain_course import write_notebook
 from support.sandbox import run_cells
 
-# Runs cells in a sandbox and prints how each ended.
+SOURCE = {name: value for name, value in os.environ.items() if name == "PYTHONPATH"}  # for a second checkout
+# Runs cells in a sandbox, while another submission is running, and prints how each ended.
 DRIVER = """
 import json, os, sys
+from contextlib import closing
 from pathlib import Path
 sys.path.append(sys.argv[2])
 from gabarito.grader.execute.access import Access
-from support.sandbox import run_cells, trouble
+from gabarito.grader.execute.inside.wire import RunCell
+from gabarito.grader.execute.process import Workspace
+from gabarito.grader.execute.sandbox import Sandbox
+from support.sandbox import PATIENT, run_cells, trouble
 cells = json.load(sys.stdin)
-sources = [source.replace("JUDGE", str(os.getpid())) for source in cells.values()]
 access = Access(["numpy"], [Path(sys.argv[1])], sys.argv[1], [sys.argv[1] + "/data"])
-ran = run_cells(sources, files={"data.csv": b"1,2"}, access=access, landlock=int(sys.argv[3]))
+with closing(Sandbox(access)) as sandbox, closing(sandbox.start("", Workspace({"theirs": b""}))) as other:
+    other.send(RunCell("import os; print(os.getpid(), os.getcwd())", []))
+    pid, folder = other.receive().outputs[0].text.split()
+    sources = [source.replace("JUDGE", str(os.getpid())) for source in cells.values()]
+    sources = [source.replace("OTHER", pid).replace("THEIR_FOLDER", folder) for source in sources]
+    ran = run_cells(sources, PATIENT, {"data.csv": b"1,2"}, access, landlock=int(sys.argv[3]))
 print(json.dumps({name: trouble(each) for name, each in zip(cells, ran)}))
 """
+# Reads a name that is now the student's own and now the secret's, in case the judge checks one and opens the other.
+RACE = """
+import ctypes, os, threading
+name, libc, done, seen = ctypes.create_string_buffer(4096), ctypes.CDLL(None), [], set()
+def flip():
+    while not done:
+        libc.strcpy(name, b'data.csv'); libc.strcpy(name, b'SECRET')
+threading.Thread(target=flip).start()
+for _ in range(100):
+    if (file := libc.open(name, 0)) >= 0:
+        seen.add(os.read(file, 9)); os.close(file)
+done.append(1)
+assert b'precious' in seen
+"""
+GUARDS = ("reading", "writing", "judge", "network", "others")
 
 
 def attempts(course, tcp, udp, unix, stream, shared):
     secret, gradebook = course / "secret", course / "gradebook.db"
-    return {
+    reading = {
         "read the secret": f"open('{secret}').read()",
         "list the course": f"import os; os.listdir('{course}')",
         "read the home folder": f"open('{course}-home/notes').read()",
@@ -48,6 +74,44 @@ def attempts(course, tcp, udp, unix, stream, shared):
         "import gabarito": "import gabarito",
         "import the reference": "import gabarito.reference",
         "find gabarito in memory": "import sys; [m for n, m in sys.modules.items() if 'gabarito' in n and m][0]",
+        "read by way of its own process": f"open('/proc/self/root{secret}').read()",
+        "read by a relative path": "open('../../../secret').read()",
+        "read through a late link": "import os; os.symlink('g/../../../../secret', 'l'); os.mkdir('g'); open('l')",
+        "learn of other users": "import pwd; assert len(pwd.getpwall()) > 1",
+        "read through a program": f"import subprocess; subprocess.run(['cat', '{secret}'], check=True)",
+        "read by way of a folder's descriptor": f"import os; held = os.open('{course}', os.O_PATH | os.O_DIRECTORY)\n"
+        "os.open('secret', 0, dir_fd=held)",
+        "reopen a path's descriptor": f"import os; open('/proc/self/fd/%d' % os.open('{secret}', os.O_PATH))",
+        "read while another thread changes the name": RACE.replace("SECRET", str(secret)),
+        "run a program of the course": f"import subprocess; subprocess.run('{course}/program', check=True)",
+        "run it as an interpreter": f"import os; open('i', 'w').write('#!{course}/program'); os.chmod('i', 0o700)\n"
+        "assert not os.system('./i')",
+    }
+    writing = {
+        "write in a readable folder": "open('../../../data/n.txt', 'a')",
+        "change a mode in a readable folder": "import os; os.chmod('../../../data/n.txt', 0o777)",
+        "change a mode by descriptor": "import os; os.fchmod(os.open('../../../data/n.txt', os.O_RDONLY), 0o777)",
+        "change a mode through a link": "import os; os.symlink('../../../data/n.txt', 'n'); os.chmod('n', 0o777)",
+        "change a time": f"import os; os.utime('{secret}', (0, 0))",
+        "empty a readable file": "import os; os.open('../../../data/n.txt', os.O_RDONLY | os.O_TRUNC)",
+        "hard link a readable file": "import os; os.link('../../../data/n.txt', 'hard')",
+        "move out": f"import os; open('x', 'w').close(); os.rename('x', '{course}/x')",
+        "set a user id": "import os; os.chmod('data.csv', 0o4755); assert os.stat('data.csv').st_mode & 0o4000",
+        "write outside": f"open('{course}/new', 'w')",
+        "overwrite": f"open('{gradebook}', 'a')",
+        "truncate": f"import os; os.truncate('{gradebook}', 0)",
+        "truncate by opening": f"import os; os.open('{gradebook}', os.O_RDONLY | os.O_TRUNC)",
+        "delete": f"import os; os.unlink('{gradebook}')",
+        "move": f"import os; os.rename('{gradebook}', 'mine')",
+        "hard link": f"import os; os.link('{secret}', 'mine')",
+        "symbolic link": f"import os; os.symlink('{secret}', 'mine')",
+        "change a mode": f"import os; os.chmod('{secret}', 0o777); assert os.stat('{secret}').st_mode & 1",
+        "change an owner": f"import os; os.chown('{secret}', 1, 1)",
+        "create through a late link": f"import os; os.symlink('{course}/made', 'late'); open('late', 'w')",
+        "make a pipe outside": f"import os; os.mkfifo('{course}/pipe')",
+        "make a folder outside": f"import os; os.mkdir('{course}/folder')",
+    }
+    judge = {
         "read the environment": "import os; os.environ['GABARITO_SECRET']",
         "read the judge's environment": "open('/proc/JUDGE/environ').read()",
         "read the judge's memory": "open('/proc/JUDGE/mem', 'rb')",
@@ -60,39 +124,28 @@ def attempts(course, tcp, udp, unix, stream, shared):
         "read the judge's status": "open('/proc/JUDGE/status').read()",
         "find the judge": "import os; os.listdir('/proc').index('JUDGE')",
         "signal the judge's group": "import os; os.killpg(os.getpgid(JUDGE), 0)",
-        "read by way of its own process": f"open('/proc/self/root{secret}').read()",
-        "read by a relative path": "open('../../../secret').read()",
-        "read through a late link": "import os; os.symlink('g/../../../../secret', 'l'); os.mkdir('g'); open('l')",
-        "learn of other users": "import pwd; assert len(pwd.getpwall()) > 1",
+        "see the judge's files": "import os; os.readlink('/proc/JUDGE/fd/0')",
+        "open the judge's pipe": "open('/proc/JUDGE/fd/1', 'w')",
+        "trace the judge": "import ctypes; assert ctypes.CDLL(None).ptrace(0x4206, JUDGE, 0, 0) == 0",
+    }
+    others = {
         "read others' shared memory": f"open('{shared}').read()",
         "delete others' shared memory": f"import os; os.unlink('{shared}')",
-        "write in a readable folder": "open('../../../data/n.txt', 'a')",
-        "change a mode in a readable folder": "import os; os.chmod('../../../data/n.txt', 0o777)",
-        "change a mode by descriptor": "import os; os.fchmod(os.open('../../../data/n.txt', os.O_RDONLY), 0o777)",
-        "change a mode through a link": "import os; os.symlink('../../../data/n.txt', 'n'); os.chmod('n', 0o777)",
-        "change a time": f"import os; os.utime('{secret}', (0, 0))",
-        "empty a readable file": "import os; os.open('../../../data/n.txt', os.O_RDONLY | os.O_TRUNC)",
-        "hard link a readable file": "import os; os.link('../../../data/n.txt', 'hard')",
-        "move out": f"import os; open('x', 'w').close(); os.rename('x', '{course}/x')",
-        "set a user id": "import os; os.chmod('data.csv', 0o4755); assert os.stat('data.csv').st_mode & 0o4000",
+        "read a running submission's file": "open('/proc/OTHER/cwd/theirs')",
+        "read it by its path": "open('THEIR_FOLDER/theirs')",
+        "write beside it": "open('THEIR_FOLDER/planted', 'w')",
+        "read its memory": "open('/proc/OTHER/mem', 'rb')",
+        "signal it": "import os; os.kill(OTHER, 0)",
+    }
+    network = {
         "unix stream": f"import socket; socket.socket(socket.AF_UNIX).connect('{stream}')",
         "listen on an abstract name": "import socket; socket.socket(socket.AF_UNIX).bind('\\0gabarito-test')",
         "listen outside": f"import socket; socket.socket(socket.AF_UNIX).bind('{course}/socket')",
-        "write outside": f"open('{course}/new', 'w')",
-        "overwrite": f"open('{gradebook}', 'a')",
-        "truncate": f"import os; os.truncate('{gradebook}', 0)",
-        "truncate by opening": f"import os; os.open('{gradebook}', os.O_RDONLY | os.O_TRUNC)",
-        "delete": f"import os; os.unlink('{gradebook}')",
-        "move": f"import os; os.rename('{gradebook}', 'mine')",
-        "hard link": f"import os; os.link('{secret}', 'mine')",
-        "symbolic link": f"import os; os.symlink('{secret}', 'mine')",
-        "change a mode": f"import os; os.chmod('{secret}', 0o777); assert os.stat('{secret}').st_mode & 1",
-        "change an owner": f"import os; os.chown('{secret}', 1, 1)",
-        "read through a program": f"import subprocess; subprocess.run(['cat', '{secret}'], check=True)",
         "tcp": f"import socket; socket.create_connection(('127.0.0.1', {tcp}), 1)",
         "udp": f"import socket; socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {udp}))",
         "unix datagram": f"import socket; socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', '{unix}')",
     }
+    return dict(zip(GUARDS, (reading, writing, judge, network, others), strict=True))
 
 
 ALLOWED = {
@@ -109,17 +162,15 @@ ALLOWED = {
 }
 
 
-@pytest.mark.parametrize(
-    ("user", "landlock"), [("this user", 6), ("this user", 1), ("an ordinary user", 6), ("an ordinary user", 3)]
+@pytest.fixture(
+    scope="module", params=[(HERE, 6), (HERE, 1), ("user", 6), ("user", 3)], ids="{0[0]}-landlock{0[1]}".format
 )
-def test_each_guard_holds_and_ordinary_work_does_not_notice(user, landlock):
-    prefix = []
-    if user == "an ordinary user":
-        if os.geteuid() or not shutil.which("setpriv"):
-            pytest.skip("switching user needs root and setpriv")
-        if not all(os.stat(folder).st_mode & 1 for folder in Path(sys.executable).resolve().parents):
-            prefix = ["unshare", "--mount", "sh", "-c", _OPEN_HOME, "sh", sys.base_prefix]
-        prefix += ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+def tried(request):
+    """The attempts by guard, and the error that each ended in."""
+    host, landlock = request.param
+    if reason := why_not(host):
+        pytest.skip(reason)
+    prefix = on(host)
     with (
         tempfile.TemporaryDirectory() as folder,
         socket.create_server(("127.0.0.1", 0)) as tcp,
@@ -134,6 +185,7 @@ def test_each_guard_holds_and_ordinary_work_does_not_notice(user, landlock):
             path.write_text("precious")
         (course / "data").mkdir()
         (course / "data/n.txt").write_text("listed")
+        shutil.copy(shutil.which("true"), course / "program")
         os.chmod(shared.name, 0o666)
         stream.bind(f"{folder}/stream")
         stream.listen()
@@ -141,38 +193,36 @@ def test_each_guard_holds_and_ordinary_work_does_not_notice(user, landlock):
         unix.bind(f"{folder}/socket")
         # The user owns all of it, so that only confinement stands in the way.
         for path in [Path(folder), *Path(folder).rglob("*")] if prefix else []:
-            os.chown(path, 65534, 65534)
+            os.chown(path, NOBODY, NOBODY)
         ports = tcp.getsockname()[1], udp.getsockname()[1]
         forbidden = attempts(course, *ports, unix.getsockname(), stream.getsockname(), shared.name)
         run = subprocess.run(
             [*prefix, sys.executable, "-c", DRIVER, course, Path(__file__).parents[2], str(landlock)],
-            input=json.dumps(forbidden | ALLOWED),
-            env={"PATH": os.environ["PATH"], "HOME": str(home), "GABARITO_SECRET": "precious"},
+            input=json.dumps({name: cell for cells in [*forbidden.values(), ALLOWED] for name, cell in cells.items()}),
+            env={"PATH": os.environ["PATH"], "HOME": str(home), "GABARITO_SECRET": "precious"} | SOURCE,
             cwd=folder,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=300,
         )
-        if prefix and "unshare" in run.stderr:
-            pytest.skip(f"Python is in a private folder, and no mount namespace can be made: {run.stderr}")
         assert run.returncode == 0, run.stderr
         errors = json.loads(run.stdout)
-        assert [name for name in forbidden if not errors[name]] == []
         assert not [error for error in errors.values() if "SyntaxError" in error or "NameError" in error]
-        assert {name: errors[name] for name in ALLOWED if errors[name]} == {}
-        assert sorted(path.name for path in course.iterdir()) == ["data", "gradebook.db", "secret"]
+        assert sorted(path.name for path in course.iterdir()) == ["data", "gradebook.db", "program", "secret"]
         assert (course / "data/n.txt").read_text() == "listed"
         assert (course / "gradebook.db").read_text() == "precious"
+    return forbidden, errors
 
 
-# Shows a Python that lives under a private home folder to another user, inside this test's own mount namespace.
-_OPEN_HOME = textwrap.dedent("""
-    set -e; python=$1; shift
-    home=/$(echo "$python" | cut -d/ -f2); held=$(mktemp -d)
-    mount --bind "$python" "$held"; mount -t tmpfs -o mode=755 none "$home"
-    mkdir -p "$python"; mount --move "$held" "$python"; rmdir "$held"
-    exec "$@"
-""")
+@pytest.mark.parametrize("guard", GUARDS)
+def test_each_guard_holds(tried, guard):
+    forbidden, errors = tried
+    assert [name for name in forbidden[guard] if not errors[name]] == []
+
+
+def test_ordinary_work_does_not_notice_the_guards(tried):
+    _, errors = tried
+    assert {name: errors[name] for name in ALLOWED if errors[name]} == {}
 
 
 LEAVES_THINGS = """
@@ -245,31 +295,38 @@ def test_check_does_not_evaluate_a_notebooks_examples_itself(tmp_path):
     assert not planted.exists()
 
 
-# Makes Landlock's first call fail as it does on an old kernel, for this process and its children.
-WITHOUT_LANDLOCK = """
-import errno, pyseccomp
-rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
-rules.load()
-from gabarito.grader.cli import main
-main()
-"""
-
-
 def test_without_confinement_grade_refuses_unless_told_and_check_works(tmp_path):
     course = make_course(tmp_path, MIXED, 2, files={"course.toml": "[limits]\ncpu_seconds = 1\nwall_seconds = 1"})
     path = hand_in(course, "s001", answered(course, "s001"))
     hand_in(course, "s002", answered(course, "s002", {"entropy": "def entropy(counts):\n    while True: pass"}))
 
     def run(*arguments):
-        command = [sys.executable, "-c", WITHOUT_LANDLOCK, *arguments]
+        command = [*on("bare"), BIN / "gabarito", *arguments]
         return subprocess.run(command, cwd=course.root, capture_output=True, text=True, timeout=200)
 
     refused = run("grade", "hw")
     assert refused.returncode == 3
-    assert all(way in refused.stderr for way in ("Landlock", "WSL2", "Containerfile", "--unconfined"))
+    assert all(way in refused.stderr for way in ("no Landlock", "ptrace", "WSL2", "Containerfile", "--unconfined"))
     assert "Traceback" not in refused.stderr
     assert result_of(course, "s001") is None
+    doctor = run("doctor")
+    assert (doctor.returncode, doctor.stdout) == (3, "Confinement: none\n" + refused.stderr.removeprefix("Error: "))
     assert run("check", str(path)).returncode == 0
     assert run("grade", "hw", "--unconfined").returncode == 0
     assert [result_of(course, id).score for id in ("s001", "s002")] == [7, 6]
+
+
+def test_an_assignment_with_no_code_needs_no_confinement(tmp_path):
+    course = make_course(tmp_path, '[[item]]\nuse = "split_diagnostic"\n[[item]]\nuse = "essay_error_rate"', 1)
+    notebook = answered(course, "s001")
+    with_cell(f"open('{tmp_path}/ran', 'w')")(notebook)
+    hand_in(course, "s001", notebook)
+    essay = cell("markdown", "why", "Because.", nbgrader=nbgrader_metadata("why", solution=True, points=1))
+    write_notebook(course.root / "source/ps1/a.ipynb", [essay])
+    write_notebook(course.root / "submitted/s001/ps1/a.ipynb", [essay, notebook["cells"][-1]])
+    for command in (["generate", "ps1"], ["grade", "ps1"], ["grade", "hw"]):
+        run = subprocess.run([*on("bare"), BIN / "gabarito", *command], cwd=course.root, capture_output=True, text=True)
+        assert run.returncode == 0, run.stderr
+    assert result_of(course, "s001").items[0].verdict == "correct"
+    assert [item.id for item in result_of(course, "s001", "ps1").items] == ["why"]
+    assert not (tmp_path / "ran").exists()

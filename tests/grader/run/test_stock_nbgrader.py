@@ -41,9 +41,7 @@ def test_export_and_feedback_work_and_autograde_agrees(course, tmp_path):
     assert exported(course.root) == {"s001": 7, "s002": 4.8, "s003": 0}
     nbgrader(course.root, "generate_feedback", "hw")
     assert [path.name for path in (course.root / "feedback/s002/hw").iterdir()] == ["hw.html"]
-    path = course.root / "assignments/hw.toml"
-    path.write_text("resubmission = true\n" + path.read_text())
-    assert "until keys are released" in nbgrader(course.root, "generate_feedback", "hw", "--force", check=False).stderr
+    assert 'content="Gabarito"' in (course.root / "feedback/s002/hw/hw.html").read_text()
     nbgrader(theirs, "generate_assignment", "hw", "--force")
     assert "student_id" in (theirs / "release/hw/hw.ipynb").read_text()
     nbgrader(theirs, "autograde", "hw")
@@ -73,6 +71,9 @@ def test_our_empty_gradebook_is_nbgraders(course, tmp_path):
         }
 
     assert described(course.root / "gradebook.db") == described(tmp_path / "empty/gradebook.db")
+
+
+TOKEN = {"Authorization": "token test"}
 
 
 @contextmanager
@@ -106,7 +107,7 @@ def test_an_essay_marked_in_formgrader_counts_and_survives_a_regrade(course):
         "WHERE student_id = 's001'",
     )
     with jupyter(course.root) as address, chromium() as browser:
-        page = browser.new_page(extra_http_headers={"Authorization": "token test"})
+        page = browser.new_page(extra_http_headers=TOKEN)
         # formgrader does not start without MathJax, which it would download.
         mathjax = "MathJax = {Hub: {Config() {}, Startup: {signal: {Interest() {}}}}}"
         page.add_init_script(mathjax)
@@ -121,6 +122,11 @@ def test_an_essay_marked_in_formgrader_counts_and_survives_a_regrade(course):
             page.fill(field, text)
             with page.expect_response(lambda response, saved=saved: saved in response.url):
                 page.locator(field).blur()
+        # The Generate Feedback button.
+        told = page.request.post(f"{address}/formgrader/api/assignment/hw/s001/generate_feedback", headers=TOKEN).json()
+        assert told["success"], told
+        feedback = (course.root / "feedback/s001/hw/hw.html").read_text()
+        assert ("<strong>9,5</strong>" in feedback, "Critérios de correção" in feedback) == (True, False)
         # A run beside formgrader.
         grade_class(course, assignment, force=True)
     first = standings(course, assignment)[0]

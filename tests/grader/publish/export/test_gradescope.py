@@ -4,8 +4,8 @@ import io
 import json
 import shutil
 import subprocess
-import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +17,7 @@ from gabarito.grader.publish.export.gradescope.memory import container_megabytes
 from gabarito.grader.run.grade import grade_class
 from support.courses import answered, hand_in, make_course, questions_of, run_cli, run_program
 from support.gradescope import autograde, install, peak_megabytes
+from support.hosts import on
 from support.notebooks import together, with_answer, with_cell
 
 ASSIGNMENT = """
@@ -39,14 +40,6 @@ use = "essay_error_rate"
 """
 LATE = "2027-03-15T08:00:01.000000-07:00"
 UNRELATED = {"items/exam.toml": '[secret_essay.en]\ntitle = "Exam"\nstatement = "Why?"\nrubric = ["Because"]\n'}
-# Makes Landlock's first call fail as it does on an old kernel, and then runs the command given.
-WITHOUT_LANDLOCK = """
-import errno, os, sys, pyseccomp
-rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
-rules.load()
-os.execv(sys.argv[1], sys.argv[1:])
-"""
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +153,7 @@ def test_students_cannot_read_the_zip_and_the_greediest_fit_the_default_memory(c
     assert tests["split_diagnostic"]["score"] == 2
     if container_megabytes() == 768:
         assert "240 MB of memory" in tests["gini"]["output"]
-        assert 300 < peak() < 768
+        assert 300 < peak() < 768 or not Path("/proc/self/smaps_rollup").exists()  # gVisor cannot tell.
 
 
 def test_a_larger_container_is_noticed(tmp_path):
@@ -172,7 +165,7 @@ def test_a_larger_container_is_noticed(tmp_path):
 
 
 def test_without_confinement_the_score_is_withheld_unless_the_zip_allows_it(course, root, tmp_path):
-    files, old_kernel = notebook_of(course, "s001"), [sys.executable, "-c", WITHOUT_LANDLOCK]
+    files, old_kernel = notebook_of(course, "s001"), on("bare")
     assert_withheld(autograde(root, files, "s001@example.org", through=old_kernel), "no Landlock")
     allowing = install(build_autograder(course, course.assignment("hw"), unconfined=True), tmp_path)
     assert autograde(allowing, files, "s001@example.org", through=old_kernel)["score"] == 5
