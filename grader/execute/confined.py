@@ -254,14 +254,16 @@ class ConfinedProcess(Process):
             if (flags := ready.get(listener.fileno(), 0)) & select.POLLIN:
                 before = time.thread_time()
                 self._oversight.supervisor.answer(listener)
-                self._cpu_end -= time.thread_time() - before  # Otherwise cheap calls could keep us busy for long.
+                # Otherwise cheap calls could keep us busy for long.
+                self._cpu_end -= (time.thread_time() - before) / listener.slowness
             elif flags:
                 self._poll.unregister(listener)
             if self._channel.fileno() in ready:
                 return
 
     def _cpu_seconds(self) -> float:
-        return self._watch.cpu_seconds(self._pid) + self._oversight.listener.cpu_seconds()
+        listener = self._oversight.listener
+        return self._watch.cpu_seconds(self._pid) + listener.cpu_seconds() / listener.slowness
 
     def _check_use(self) -> None:
         self._oversight.listener.tick()

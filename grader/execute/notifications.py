@@ -13,6 +13,8 @@ _CONTINUE = _AT_THAT_NUMBER = 1
 
 
 class Notifications:
+    slowness = 1
+
     def __init__(self, descriptor: int, names: Sequence[str]) -> None:
         self._descriptor, self._names = descriptor, names
 

@@ -49,6 +49,9 @@ class SystemCall(ABC):
 class Listener(Protocol):
     """Where the judge hears of one submission's system calls."""
 
+    # Roughly how many times more a call costs than with notifications. The student is not charged for the difference.
+    slowness: int
+
     def fileno(self) -> int:
         """A descriptor that is readable while a call waits."""
 

@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from gabarito.grader.execute.inside.family import PAGE, Family, Status, data_size, read_proc, status
+from gabarito.grader.execute.inside.family import ON_GVISOR, PAGE, Family, Status, data_size, read_proc, status
 from gabarito.grader.execute.inside.scratch import Scratch
 from gabarito.grader.execute.process import Stopped
 
@@ -57,7 +57,7 @@ class Watch:
         """The time used so far by `pid` and by every other process that the student's code started."""
         for member in self._family.members() if self._started else [pid]:
             with suppress(OSError):
-                self._cpu[member] = time.clock_gettime((~member << 3) | 2)  # what clock_getcpuclockid returns
+                self._cpu[member] = _cpu_seconds(member)
         return sum(self._cpu.values())
 
     def is_working(self, pid: int) -> bool:
@@ -131,6 +131,14 @@ class Watch:
             except OSError:  # A folder was made unreadable or too deep, which would hide what is in it.
                 return True
         return False
+
+
+def _cpu_seconds(pid: int) -> float:
+    whole = time.clock_gettime((~pid << 3) | 2)  # what clock_getcpuclockid returns
+    if not ON_GVISOR:
+        return whole
+    own = time.clock_gettime((~pid << 3) | 1)  # without the kernel's part, which is many times slower here
+    return own + (whole - own) / 10
 
 
 def _thread_running(pid: int) -> bool:

@@ -6,6 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
+ON_GVISOR = "gvisor" in os.uname().release or os.uname().version.endswith(
+    "Jan 10 15:06:54 PST 2016"
+)  # Its date is fixed.
 
 
 class Status(NamedTuple):

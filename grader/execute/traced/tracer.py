@@ -18,20 +18,21 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 
-from gabarito.grader.execute.inside.family import status
+from gabarito.grader.execute.inside.family import ON_GVISOR, status
 from gabarito.grader.execute.inside.landlock import libc
 from gabarito.grader.execute.inside.system_calls import CARRIER
 from gabarito.grader.execute.system_call import EXECUTED, SystemCall, call_name
 from gabarito.grader.execute.traced import ptrace
 from gabarito.grader.execute.traced.tracees import Stop, Tracees
 
-_ON_GVISOR = "gvisor" in os.uname().release or os.uname().version.endswith("Jan 10 15:06:54 PST 2016")
 _IN_A_CALL = signal.SIGTRAP | 0x80
 _STOPPING = (signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 _BELOW_THE_STACK = 256  # past the 128 bytes that a function may use without moving the stack pointer
 
 
 class Tracer:
+    slowness = 40 if ON_GVISOR else 4
+
     def __init__(self, leader: int, carrier: Sequence[int], names: Sequence[str], tracees: Tracees) -> None:
         """`carrier` is a pair of sockets, of which the second is `CARRIER` in every traced process."""
         self.names, self.tracees = names, tracees
@@ -70,7 +71,7 @@ class Tracer:
 
     def tick(self) -> None:
         """gVisor overlooks a signal that comes while a thread is stopped, until another comes. So another is sent."""
-        while _ON_GVISOR and self._were_stopped:
+        while ON_GVISOR and self._were_stopped:
             thread = self._were_stopped.pop()
             if self.tracees.includes(thread):
                 self._nudged.add(thread)
