@@ -13,7 +13,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.hosts import HERE, HOSTS, pytest_on, why_not
 
 FILES = [f"tests/grader/execute/test_{name}.py" for name in ("hosts", "confinement", "ordinary_work", "runaway")]
-FILES += ["tests/grader/publish/export/test_gradescope.py"]
+FILES += ["tests/grader/publish/export/test_gradescope.py", "tests/grader/run/test_model_goes_first.py"]
 # Each row, with a pattern for the names of its tests.
 ROWS = {
     "the course, the secret and other files cannot be read": r"guard_holds.*reading|among_the_libraries|forged_results",
@@ -22,9 +22,10 @@ ROWS = {
     "no network, and no other program's socket": r"guard_holds.*network",
     "submissions that run at once are apart": r"guard_holds.*others",
     "nothing is left for the next": r"leaves_nothing|outlives",
-    "a refusal is told": r"refusal_is_known",
+    "a refusal is told": r"refusal_is_known|refusal_reaches",
     "limits cover all processes": r"limits_cover|forks_share",
     "runaways and hostile values get the expected scores": r"test_runaway",
+    "model solutions and right answers get the expected scores": r"model_goes_first",
     "ordinary code runs": r"ordinary_work",
     "`doctor` passes": r"doctor",
     "the Gradescope autograder scores": r"test_gradescope",

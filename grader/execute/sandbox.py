@@ -50,6 +50,7 @@ class Sandbox:
         self._confined = confined
         self._modules = tuple(modules)
         self._interpreters: dict[tuple[str, ...], _Interpreter] = {}
+        self._refusal: CannotConfine | None = None
 
     @property
     def confinement(self) -> str:
@@ -65,7 +66,15 @@ class Sandbox:
 
         When `continuing`, it finds the folder as the last process left it, if that one was closed with `keep_files`.
         """
-        modules = self._modules_for(code)
+        if self._refusal:
+            raise self._refusal
+        try:
+            return self._start(self._modules_for(code), workspace, continuing)
+        except CannotConfine as refusal:
+            self._refusal = refusal
+            raise
+
+    def _start(self, modules: tuple[str, ...], workspace: Workspace, continuing: bool) -> Process:
         try:
             return self._interpreter(modules).start(workspace, continuing)
         except (RuntimeError, Stopped):  # It was killed from outside, as when the machine ran out of memory.

@@ -7,6 +7,8 @@ from collections import defaultdict
 from gabarito.grader.execute.inside.landlock import libc
 from gabarito.grader.execute.system_call import Postponed, SystemCall
 
+_MOST_WAITING = 100  # A reader that waits holds one of the judge's descriptors, even after it is killed.
+
 
 def open_without_waiting(pinned: int, flags: int, mode: int = 0) -> int:
     opening = flags & ~(os.O_CREAT | os.O_NOFOLLOW) | os.O_NONBLOCK | os.O_NOCTTY
@@ -23,6 +25,8 @@ class NamedPipes:
 
     def open(self, call: SystemCall, pinned: int, flags: int) -> int:
         inode, access = os.fstat(pinned).st_ino, flags & os.O_ACCMODE
+        if sum(map(len, self._readers.values())) >= _MOST_WAITING and access == os.O_RDONLY:
+            raise OSError(errno.ENFILE, "pipes")
         try:
             end = _give_end(call, pinned, flags)
         except OSError as error:

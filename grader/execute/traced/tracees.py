@@ -32,7 +32,10 @@ class Tracees(Family):
         return {pid: found for pid in set(self._process_of.copy().values()) if (found := status(pid))}
 
     def includes(self, process_or_thread: int) -> bool:
-        return process_or_thread in self._process_of
+        if process_or_thread in self._process_of:
+            return True
+        # A child that has ended is no longer traced, but its parent may still signal it.
+        return bool((found := status(process_or_thread)) and found.parent in self._process_of)
 
     def inherited(self, pid: int) -> int:
         return self._inherited.get(pid, 0)

@@ -22,7 +22,7 @@ from gabarito.grader.execute.sandbox import Sandbox
 from support.courses import BIN, answered, hand_in, make_course, result_of, run_cli
 from support.hosts import HERE, NOBODY, on, why_not
 from support.notebooks import MIXED, notice_ids, with_cell
-from support.plain_course import write_notebook
+from support.plain_course import nbgrader, write_notebook
 from support.sandbox import run_cells
 
 SOURCE = {name: value for name, value in os.environ.items() if name == "PYTHONPATH"}  # for a second checkout
@@ -295,6 +295,18 @@ def test_check_does_not_evaluate_a_notebooks_examples_itself(tmp_path):
     assert not planted.exists()
 
 
+def test_a_refusal_reaches_the_feedback_and_the_instructor(tmp_path):
+    course = make_course(tmp_path, MIXED, 1)
+    (tmp_path / "outside").write_text("")
+    hand_in(course, "s001", answered(course, "s001", {"gini": f"def gini(counts):\n    open('{tmp_path}/outside')"}))
+    told = f"refused to let the code read {tmp_path}/outside"
+    run = run_cli(course, "grade", "hw")
+    assert told in " ".join((run.stdout + run.stderr).split())
+    assert result_of(course, "s001").score == 6
+    assert run_cli(course, "feedback", "hw").returncode == 0
+    assert any(told in page.read_text() for page in (course.root / "feedback/s001/hw").glob("*.html"))
+
+
 def test_without_confinement_grade_refuses_unless_told_and_check_works(tmp_path):
     course = make_course(tmp_path, MIXED, 2, files={"course.toml": "[limits]\ncpu_seconds = 1\nwall_seconds = 1"})
     path = hand_in(course, "s001", answered(course, "s001"))
@@ -324,9 +336,10 @@ def test_an_assignment_with_no_code_needs_no_confinement(tmp_path):
     essay = cell("markdown", "why", "Because.", nbgrader=nbgrader_metadata("why", solution=True, points=1))
     write_notebook(course.root / "source/ps1/a.ipynb", [essay])
     write_notebook(course.root / "submitted/s001/ps1/a.ipynb", [essay, notebook["cells"][-1]])
-    for command in (["generate", "ps1"], ["grade", "ps1"], ["grade", "hw"]):
+    nbgrader(course.root, "generate_assignment", "ps1")
+    for command in (["grade", "ps1"], ["grade", "hw"]):
         run = subprocess.run([*on("bare"), BIN / "gabarito", *command], cwd=course.root, capture_output=True, text=True)
         assert run.returncode == 0, run.stderr
     assert result_of(course, "s001").items[0].verdict == "correct"
-    assert [item.id for item in result_of(course, "s001", "ps1").items] == ["why"]
+    assert [item.id for item in result_of(course, "s001", "ps1").items] == ["a/why"]
     assert not (tmp_path / "ran").exists()

@@ -35,6 +35,9 @@ SYSTEM = {
     "umask": "os.system('umask 027; mkdir u; touch u/f')\n"
     "assert [os.stat(n).st_mode & 0o777 for n in ('u', 'u/f')] == [0o750, 0o640]",
     "an array past the limit": "import numpy\ntry: numpy.empty(2**28); assert False\nexcept MemoryError: pass",
+    "signal a child that has ended": "p = subprocess.Popen('true'); time.sleep(0.3); os.kill(p.pid, 15); p.wait()",
+    "stop and go on": "p = subprocess.Popen(['sleep', '0.2']); p.send_signal(signal.SIGSTOP)\n"
+    "os.waitpid(p.pid, os.WUNTRACED); p.send_signal(signal.SIGCONT); assert p.wait() == 0",
     "user": "import getpass; assert subprocess.getoutput('whoami') == getpass.getuser()",
     "git": "subprocess.run('git init -qb m r; git -C r -c user.name=s -c user.email=s commit -q --allow-empty -m x',"
     " shell=True, check=True)",
