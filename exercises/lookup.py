@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from gabarito.errors import InputError, nearest
+from gabarito.exercises.code_item import CodeItem
 from gabarito.exercises.errors import convert, read_toml
 from gabarito.exercises.text import Entry, Essay, Item, Text
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
@@ -100,6 +101,8 @@ def _attach(id: str, table: Any, item: Any, path: Path) -> Item:
         if not any(text.rubric for text in entry.texts.values()):
             raise InputError(f"{path}: '{id}' needs an @exercise or @task of that name in {path.stem}.py, or a rubric.")
         item = Essay(id)
+    if isinstance(item, CodeItem) and not entry.code:
+        entry.code = item.model_in(path.with_suffix(".py"))
     item.entry = entry
     item.private = not path.is_relative_to(SHIPPED)
     assert isinstance(item, Item)

@@ -1,25 +1,26 @@
 """Tasks: the student writes a function, and its answers on hidden cases are compared with the reference's."""
 
 import copy
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations, product
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gabarito.exercises.code_item import Arguments as Arguments
+from gabarito.exercises.code_item import CodeItem
+from gabarito.exercises.code_item import Function as Function
 from gabarito.exercises.expected import admits, example_of
 from gabarito.exercises.randomness import Rng, stream
 from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import close, plain
-from gabarito.exercises.text import Item
 from gabarito.templates.markup import render
 from gabarito.templates.phrases import phrases_of, say
 
-Arguments = tuple[Any, ...]
-Function = Callable[..., Any]
+_LONGEST_CALL = 70
 
 
 class Case(NamedTuple):
@@ -54,12 +55,14 @@ class Assessment:
     groups: dict[str, bool]
     mistakes: list[str] = field(default_factory=list)  # every mistake that explains the outcomes
     failing: int | None = None  # the index of the smallest failing case
+    failed: list[int] = field(default_factory=list)  # the cases that gave a wrong outcome, the smallest first
 
 
-class Task(Item):
+class Task(CodeItem):
     """See `task`."""
 
     kind = "task"
+    can_be_needed = True  # whether the judge can stand in for it, when another task calls it
 
     def __init__(
         self,
@@ -74,9 +77,9 @@ class Task(Item):
         shortcuts: Sequence[str] = (),
         picture: Function | None = None,
     ) -> None:
-        super().__init__(reference.__name__)
-        self.reference = reference
-        self.parameters = list(inspect.signature(reference).parameters)
+        super().__init__(reference)
+        if not all(need.can_be_needed for need in needs):
+            raise ValueError("`needs` takes tasks that are functions, and no classes")
         self.draw_groups = cases
         self._examples = examples
         self.probe = probe
@@ -147,11 +150,15 @@ class Task(Item):
         inspected = (name for inspection in self.inspections for name in inspection.mistakes)
         return {*dict(self.wrong_solutions()), *self.corrections, *self.assumptions, *inspected}
 
-    def statement(self, language: str) -> str:
-        return render(self.text(language).statement, language, {})
+    def model_in(self, path: Path) -> str:
+        return ""  # A reference may return `AnyOf` and the like, which a student cannot.
 
-    def solution(self, language: str) -> str:
-        return f"{render(self.text(language).solution, language, {})}\n\n```python\n{self.entry.code.strip()}\n```"
+    def model_cells(self) -> list[str]:
+        return [task.entry.code for task in (*self.prerequisites(), self)]
+
+    def as_function(self, definition: Function) -> Function:
+        """What takes a case's arguments, given a solution's definition."""
+        return definition
 
     def mistake_text(self, mistake: str, language: str) -> str | None:
         """The text of one of the task's mistakes or of a general one. None if the task has since dropped it."""
@@ -188,6 +195,13 @@ class Task(Item):
     def call_text(self, arguments: Arguments) -> str:
         return f"{self.id}({', '.join(map(as_source, arguments))})"
 
+    def pasteable(self, arguments: Arguments) -> str:
+        """Code that repeats the call in the student's notebook."""
+        if len(call := self.call_text(arguments)) <= _LONGEST_CALL:
+            return call
+        lines = [f"{name} = {as_source(value)}" for name, value in zip(self.parameters, arguments, strict=False)]
+        return "\n".join([*lines, f"{self.id}({', '.join(self.parameters[: len(arguments)])})"])
+
     def agrees(self, outcome: Any, expected: Any, arguments: Arguments) -> bool:
         """Whether an outcome, which is plain data or `Raised`, is one that `expected` admits."""
 
@@ -222,7 +236,7 @@ class Task(Item):
         from gabarito.exercises.diagnosis import diagnose  # It imports this module, and only wrong answers need it.
 
         mistakes = diagnose(self, cases, outcomes, keys, failed) if len(outcomes) == len(cases) else []
-        return Assessment(share, groups, mistakes, failed[0])
+        return Assessment(share, groups, mistakes, failed[0], failed)
 
 
 def task(**options: Any) -> Callable[[Function], Task]:

@@ -136,11 +136,7 @@ def _variant_problems(variant: Variant, typeset: bool) -> Iterator[str]:
 
 def model_function(item: Task) -> Function:
     """The task's model solution, on top of its prerequisites' own."""
-    names: dict[str, Any] = {"np": np}
-    for task in (*item.prerequisites(), item):
-        exec(task.entry.code, names)
-    function: Function = names[item.id]
-    return function
+    return item.as_function(item.model())
 
 
 def outcomes_of(function: Function, cases: Sequence[Case]) -> list[Any]:

@@ -16,6 +16,11 @@ def answer_mark(id: str, cell_type: str = "code") -> str:
     return f"# {MARK_WORDS}{id}" if cell_type == "code" else f"<!-- {MARK_WORDS}{id} -->"
 
 
+def definition_of(name: str) -> re.Pattern[str]:
+    """Matches where a function or a class of that name is defined."""
+    return re.compile(rf"def {re.escape(name)}\(|class {re.escape(name)} *[(:]")
+
+
 def mend_marks(source: str, expected: Expected, cell_name: str = "") -> str:
     """`source` with each mark alone on its line, and whatever shared that line just below it.
 
@@ -47,7 +52,7 @@ def _marked_id(tail: str, expected: Expected, cell_name: str) -> str | None:
     line = tail[:2000].partition("\n")[0].partition("-->")[0].strip()
     ids = sorted((id for id in expected if line.startswith(id)), key=len, reverse=True)
     for id in ids:
-        start = re.match(r"(?:def +)?(\w+) *[=(]", line[len(id) :])
+        start = re.match(r"(?:def +|class +)?(\w+) *[=(:]", line[len(id) :])
         if start and start[1] in expected[id]:
             return id
     word = re.split(r"[^\w-]", line, maxsplit=1)[0]

@@ -9,7 +9,7 @@ from typing import Any
 from gabarito.exercises.standalone.checks import Lines, check_example, check_fields, report, run_example
 from gabarito.exercises.standalone.fields import Forms, read_answer, read_fields
 from gabarito.exercises.standalone.imports import refused_imports
-from gabarito.exercises.standalone.marks import ANSWER_MARK, MARK_WORDS, mend_marks, split_at_marks
+from gabarito.exercises.standalone.marks import ANSWER_MARK, MARK_WORDS, definition_of, mend_marks, split_at_marks
 
 
 class NotebookChecks:
@@ -41,7 +41,7 @@ class NotebookChecks:
         others = (source for source in history if "gabarito: begin" not in source)
         refused = refused_imports(function, own, others, shell.user_ns, self.data["importable"])
         lines = self._try(function, check) + [(False, self.phrases["refused"].format(name=m)) for m in refused]
-        return lines, [self.phrases["only_examples"]]
+        return lines, [self.phrases[check.get("remark", "only_examples")]]
 
     def _answer_in(self, source: str, id: str) -> str:
         """The part of a cell that is marked as this question's answer."""
@@ -59,7 +59,7 @@ class NotebookChecks:
 
     def _is_defined_on_mark(self, id: str, function: str, history: list[str]) -> bool:
         latest = next((source for source in history if self._answer_in(source, id)), "")
-        return any(f"def {function}(" in line.partition(MARK_WORDS)[2] for line in latest.splitlines())
+        return any(definition_of(function).search(line.partition(MARK_WORDS)[2]) for line in latest.splitlines())
 
     def _try(self, function: Callable[..., Any] | None, check: dict[str, Any]) -> Lines:
         lines = []

@@ -1,4 +1,4 @@
-"""Takes a file out of the handouts and the release once it has been removed from `source/`.
+"""The files that go beside a notebook. One is taken out of the handouts and the release once its source is removed.
 
 A list beside the record has the digest and name of every file that ever went out. Only a file on that list is deleted,
 so whatever the instructor put or changed in those folders stays.
@@ -11,9 +11,21 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
+from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
+from gabarito.grader.decode.submission import shipped_files
+from gabarito.grader.kinds.store import ItemStore
+
+
+def data_files(course: Course, assignment: Assignment, store: ItemStore) -> dict[str, bytes]:
+    """Those in `source/`, and those that the items bring."""
+    shipped, of_items = shipped_files(course, assignment).contents, store.files(assignment)
+    for name in shipped.keys() & of_items.keys():
+        path = course.layout.folder("source", assignment.name) / name
+        raise InputError(f"{path}: an item hands out a file of this name. Rename yours, or move it to items/.")
+    return shipped | of_items
 
 
 def withdraw_removed(course: Course, assignment: Assignment, companions: Mapping[str, bytes]) -> list[Path]:

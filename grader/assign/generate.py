@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from gabarito.errors import InputError, nearest
-from gabarito.grader.assign.companions import withdraw_removed
+from gabarito.grader.assign.companions import data_files, withdraw_removed
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
 from gabarito.grader.assign.record import Record, read_record, student_seed, write_record
@@ -16,7 +16,6 @@ from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.course.issued import IssuedSheet
-from gabarito.grader.decode.submission import shipped_files
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.kinds.question import Question
@@ -58,6 +57,7 @@ def generate(
     ids = [slot.id for slot in assignment.slots]
     if unknown := [id for id in redraw if id not in ids]:
         raise InputError(f"{assignment.path}: there is no item '{unknown[0]}'. {nearest(unknown[0], ids)}")
+    data = data_files(course, assignment, store)
     with exclusive(course.root):
         record = read_record(course, assignment.name)
         newcomers = [id for id in course.roster if id not in record.students]
@@ -73,13 +73,14 @@ def generate(
         # The record comes before any handout, so that none can exist unrecorded.
         write_record(course.record_path(assignment.name), record)
         name = f"{assignment.name}.ipynb"
-        companions = shipped_files(course, assignment).contents | released
+        companions = data | released
         strangers = withdraw_removed(course, assignment, companions)
         for id, (_, blank, solved) in zip(course.roster, made, strict=True):
             for file, content in {name: blank, **companions}.items():
                 write_file(course.handout_folder(assignment.name, id) / file, content)
             if solved:
-                write_file(course.solution_folder(assignment.name, id) / name, solved)
+                for file, content in {name: solved, **store.files(assignment)}.items():
+                    write_file(course.solution_folder(assignment.name, id) / file, content)
     return Generated(course, assignment, newcomers, strangers)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from gabarito.exercises.standalone.vault import SPECIAL_FENCE, drawer_and_key, enciphered
+from gabarito.grader.assign.companions import data_files
 from gabarito.grader.assign.notebook import answer_cells, heading_cell, question_markdown
 from gabarito.grader.assign.setup_cell import COLLAPSED, check_of, embedded_json, setup_cell
 from gabarito.grader.assign.sheet import issue
@@ -23,7 +24,6 @@ from gabarito.grader.course.cells import (
 )
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
-from gabarito.grader.decode.submission import shipped_files
 from gabarito.grader.kinds.question import Question
 from gabarito.grader.kinds.store import ItemStore
 from gabarito.templates.phrases import date_and_time, say
@@ -36,7 +36,8 @@ def shared_notebook_path(course: Course, assignment: Assignment) -> Path:
 
 def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[str, list[Question]]) -> Path:
     language = assignment.language
-    sample = issue(assignment, ItemStore(course.items_folder), b"sample", {})
+    store = ItemStore(course.items_folder)
+    sample = issue(assignment, store, b"sample", {})
     sources = [_common_answer([each, *(sheet[n] for sheet in sheets.values())]) for n, each in enumerate(sample)]
 
     # Code that is the same for everybody stays a cell that students can edit, between the pieces of its question.
@@ -87,7 +88,7 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
         # The empty lines catch the click of a student who is about to paste.
         cells += answer_cells(question, source or f"{answer_mark(id)}\n\n")
     path = shared_notebook_path(course, assignment)
-    for name, content in shipped_files(course, assignment).contents.items():
+    for name, content in data_files(course, assignment, store).items():
         write_file(path.parent / name, content)
     write_file(path, notebook_bytes(cells, gabarito={"assignment": assignment.name}))
     return path

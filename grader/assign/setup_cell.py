@@ -62,6 +62,8 @@ def _embedded_code(language: str, shared: bool) -> str:
         "marks",
         "fields",
         "values",
+        "predictions",
+        "running",
         "checks",
         "imports",
         "notebook",

@@ -52,6 +52,8 @@ class TaskResult(Struct, omit_defaults=True):
     returned: str | None = None  # what the function gave there, as JSON
     raised: str | None = None
     draw: str = ""  # which of the student's sets of hidden cases was used
+    metric: float | None = None  # of a model's predictions; it is under the same embargo as the score
+    shown: str = ""  # a digest of the outputs that a person marks
 
 
 class ItemResult(_Diagnosed, kw_only=True):

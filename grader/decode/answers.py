@@ -14,6 +14,7 @@ from gabarito.exercises.standalone.marks import (
     MARK_WORDS,
     Expected,
     answer_mark,
+    definition_of,
     mend_marks,
     split_at_marks,
 )
@@ -54,7 +55,10 @@ class Answers:
 def find_answers(notebook: Notebook, questions: list[Asked]) -> Answers:
     cells = _place(notebook.cells, questions)
     defines = any(
-        f"def {each.function}(" in placed.cell.source for each in questions if each.function for placed in cells
+        definition_of(each.function).search(placed.cell.source)
+        for each in questions
+        if each.function
+        for placed in cells
     )
     answers = Answers(cells, recognised=defines or any(placed.section for placed in cells))
     _read_typed(answers, {question.id: question.forms for question in questions if question.forms})
@@ -160,15 +164,16 @@ def _without_our_code(source: str) -> str:
 
 def code_cells(answers: Answers, questions: list[Asked]) -> list[str]:
     """What is run: the student's code cells, and a task's cell even if it was turned into text."""
-    tasks = [question for question in questions if question.function]
-    ids, definitions = {task.id for task in tasks}, tuple(f"def {task.function}(" for task in tasks)
+    definitions = {each.id: definition_of(each.function) for each in questions if each.function}
     cells = [placed for placed in answers.cells if not placed.given]
     code = "\n".join(placed.cell.source for placed in cells if placed.cell.type == "code")
-    lost = tuple(definition for definition in definitions if definition not in code)
+    lost = [definition for definition in definitions.values() if not definition.search(code)]
     sources = [
         placed.cell.source
         for placed in cells
-        if placed.cell.type == "code" or placed.owner in ids or (lost and placed.cell.source.lstrip().startswith(lost))
+        if placed.cell.type == "code"
+        or placed.owner in definitions
+        or any(each.match(placed.cell.source.lstrip()) for each in lost)
     ]
     return _rejoined(sources)
 

@@ -50,7 +50,7 @@ class LoadBudget:
 
     def allowance(self, statement: StatementPlace) -> Limits:
         limits = self._limits
-        declares = statement.index < 0 or statement.code.startswith(("import ", "from ", "def "))
+        declares = statement.index < 0 or statement.code.startswith(("import ", "from ", "def ", "class "))
         if self._runaways < _IMPATIENT_AFTER or declares or statement in self._costs:
             return limits
         return limits.shortened(_SLOW)

@@ -23,6 +23,7 @@ from gabarito.grader.execute.sandbox import Sandbox
 
 Oracle = Callable[[list[Any]], bytes]  # gives the answer pickled, or nothing to decline
 _MOST_DEFINITIONS = 3  # that are tried for one task
+_WHOLE_REPLIES = {"predict": wire.Predicted, "show": wire.CellRan}  # The outcome of any other way is plain data.
 
 
 class Version(NamedTuple):
@@ -125,18 +126,15 @@ class Program:
         limits: Limits,
         *,
         shortcuts: Sequence[str] = (),
-        visible: bool = False,
+        way: wire.Way = "function",
         oracles: Mapping[str, tuple[list[str], Oracle]] | None = None,
     ) -> Calls:
-        """Calls the function in a copy of the loaded notebook, so that it cannot disturb the next task.
-
-        When `visible`, each case is a visible check and one of its examples.
-        """
+        """Calls the function in a copy of the loaded notebook, so that it cannot disturb the next task."""
         # Watching every call is slow, and needless when the code never names such a library.
         watched = [name for name in shortcuts if name.partition(".")[0] in self._code]
         helped = {name: oracle[0] for name, oracle in (oracles or {}).items()}
         pickled = [pickle.dumps(case, 5) for case in cases]
-        request = wire.CallTask(version.task, version.cell, pickled, watched, helped, visible)
+        request = wire.CallTask(version.task, version.cell, pickled, watched, helped, way)
         slack = 4 if oracles or watched else 1
         allowance = Limits(cpu_seconds=limits.cpu_seconds * slack, wall_seconds=limits.wall_seconds)
         calls = Calls(stopped="crash")
@@ -148,7 +146,7 @@ class Program:
                     child.allow(allowance)
                     child.limit_memory(limits.memory_mb, limits.memory_mb)
                     child.send(request)
-                    _gather(child, calls, len(cases), watched, oracles or {}, allowance.cpu_seconds)
+                    _gather(child, calls, request, oracles or {}, allowance.cpu_seconds)
                     intact = child is not process
             except Stopped as stop:
                 calls.stopped = stop.reason
@@ -214,15 +212,16 @@ class Program:
 def _gather(
     process: Process,
     calls: Calls,
-    count: int,
-    watched: list[str],
+    request: wire.CallTask,
     oracles: Mapping[str, tuple[list[str], Oracle]],
     seconds: float,
 ) -> None:
     deadline = time.thread_time() + 4 * seconds  # for our own work in answering
-    while len(calls.outcomes) < count:
+    while len(calls.outcomes) < len(request.cases):
         reply = process.receive()
-        if isinstance(reply, wire.Returned):
+        if isinstance(reply, _WHOLE_REPLIES.get(request.way, ())):
+            calls.outcomes.append(reply)
+        elif isinstance(reply, wire.Returned) and request.way not in _WHOLE_REPLIES:
             try:
                 calls.outcomes.append(plain(reply.value))
             except TooLarge:
@@ -230,7 +229,7 @@ def _gather(
         elif isinstance(reply, wire.Failed):
             calls.outcomes.append(Raised(reply.message[:500]))
             calls.missing.add(reply.missing)
-        elif isinstance(reply, wire.Shortcut) and reply.library in watched:
+        elif isinstance(reply, wire.Shortcut) and reply.library in request.shortcuts:
             calls.shortcut = reply.library
             return
         elif isinstance(reply, wire.Ask) and reply.task in oracles:

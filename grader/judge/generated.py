@@ -60,7 +60,7 @@ class GeneratedGrader(NotebookGrader):
             if cells := question.model_cells():
                 with closing(self._program([question], cells, plan.workspace("model", plan.shipped))) as program:
                     item = _guarded(question, partial(question.judge, Work(Answers([], True), program.loaded)))
-                if item.verdict != "correct":
+                if not question.accepts_model(item):
                     because_of_us = shows_our_doing(item) or question.model_passes_unconfined()
                     check.note(use, item, because_of_us, (item.task and item.task.raised) or "")
 
@@ -134,7 +134,7 @@ class GeneratedGrader(NotebookGrader):
                 started.callback(lambda: judging.result.notices.extend(made.notices(self._language)))
                 return started.enter_context(closing(made))
 
-            work = Work(reading.answers, lambda: program().loaded(), autograded.added)
+            work = Work(reading.answers, lambda: program().loaded(), autograded.added, outputs=autograded.outputs)
             # Sorting by the number of prerequisites puts each question after the ones that it needs.
             for question in sorted(reading.questions, key=lambda each: len(each.prerequisites())):
                 if job.paper_marks is None:
@@ -149,6 +149,7 @@ class GeneratedGrader(NotebookGrader):
     def _program(self, questions: list[Question], cells: list[str], workspace: Workspace) -> Program:
         names = [name for question in questions if (name := question.asked().function)]
         most_memory = max(question.slot.limits.memory_mb for question in questions)
+        workspace = workspace._replace(files=workspace.files | self._store.files(self._plan.assignment))
         return Program(
             self._sandbox, cells, workspace, names, self._plan.assignment.course_settings.limits, most_memory
         )

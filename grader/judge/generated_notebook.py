@@ -31,6 +31,7 @@ class Autograded:
         self._assignment, self._questions, self._answers = assignment, questions, answers
         self._statements = {question.id: _statement(question, n) for n, question in enumerate(questions, 1)}
         self._given = {one["source"].strip(): each for each in questions for one in self._statements[each.id]}
+        self.outputs: dict[str, list[dict[str, Any]]] = {}  # by question; judging fills it
         # The heading ends with the same instructions for everybody.
         instructions = say("handout.heading", assignment.language, title="", student="", due="")[-80:]
         self.added = [
@@ -75,10 +76,12 @@ class Autograded:
             metadata = nbgrader_metadata(item.id, solution=True, points=item.max_score)
             return [_text_cell(f"{item.id}-answer", source, pictures, nbgrader=metadata)]
         answer, check = answer_cells(question, source)
+        answer["outputs"] = self.outputs.get(question.id, [])
         if not embargo(self._assignment, lasting=True).hides_score_of(item):
             language = self._assignment.language
             score = f"{number(item.score, language, 2)} / {number(item.max_score, language, 2)}"
-            lines = [f"{say(f'verdicts.{item.verdict}', language)}: {score}", *(notice.text for notice in item.notices)]
+            headline = say(f"verdicts.{item.verdict}", language) + ("" if item.verdict == "manual" else f": {score}")
+            lines = [headline, *(notice.text for notice in item.notices)]
             check["outputs"] = [stream_output("\n".join(lines) + "\n")]
         return [answer, check]
 

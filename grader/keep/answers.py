@@ -51,6 +51,8 @@ class Answers:
             cells = self._written_cells(notebook, name) if notebook else self._generated_cells(item)
             content = [(cell.source.strip(), cell.attachments or None) for cell in cells]
             content += [judged.answer if judged else "", *_pictures_beside(cells, self.folder)]
+        if judged and judged.task and judged.task.shown:  # The same cell may show something else now.
+            content.append(judged.task.shown)
         if self._is_somewhere_unknown(judged):
             content.append(self.submission)
         return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:16]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
+from gabarito.exercises.text import Text
 from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.decode.answers import Answers
@@ -23,17 +24,17 @@ class EssayQuestion(CatalogueQuestion):
 
     def statement(self) -> str:
         text = self.item.text(self.language)
-        return self._rendered(text.statement, with_rubric=text.show_rubric)
+        return self._rendered(text.statement, rubric=text.show_rubric)
 
     def solution(self) -> str:
         text = self.item.text(self.language)
-        return self._rendered(text.solution, with_rubric=not text.show_rubric)
+        return self._rendered(text.solution, rubric=not text.show_rubric)
 
     def solution_for_marker(self) -> str:
-        return self._rendered(self.item.text(self.language).solution, with_rubric=True)
+        return self._rendered(self.item.text(self.language).solution, rubric=True)
 
     def right_answer(self, sheet: Sequence[Question]) -> Answer:
-        return self._rendered(self.item.text(self.language).solution, with_rubric=False)
+        return self._rendered(self.item.text(self.language).solution, rubric=False)
 
     def answer_text(self, answer: Answer | None) -> str:
         return f"\n{answer or say('handout.your_text', self.language)}"
@@ -52,8 +53,11 @@ class EssayQuestion(CatalogueQuestion):
     def _read(self, answers: Answers) -> str:
         return answers.text(self.id, placeholder="your_text")
 
-    def _rendered(self, source: str, *, with_rubric: bool) -> str:
-        if with_rubric:
-            rubric = "\n".join(f"- {criterion}" for criterion in self.item.text(self.language).rubric)
-            source = f"{source}\n\n{say('handout.rubric', self.language)}\n\n{rubric}"
-        return render(source, self.language, {})
+    def _rendered(self, source: str, *, rubric: bool) -> str:
+        source = render(source, self.language, {})
+        return with_rubric(source, self.item.text(self.language), self.language) if rubric else source
+
+
+def with_rubric(markdown: str, text: Text, language: str) -> str:
+    criteria = render("\n".join(f"- {criterion}" for criterion in text.rubric), language, {})
+    return f"{markdown}\n\n{say('handout.rubric', language)}\n\n{criteria}" if criteria else markdown

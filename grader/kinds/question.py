@@ -137,6 +137,11 @@ class Question(ABC):
     # Drawing and recording.
 
     @classmethod
+    def files(cls, use: str, store: "ItemStore") -> dict[str, bytes]:
+        """The data files that go beside everybody's notebook, both when it is handed out and when it is judged."""
+        return {}
+
+    @classmethod
     def draw(cls, origin: Origin, use: str, earlier: Sequence["Question"]) -> Self:
         """A new question, which follows the student's `earlier` ones."""
         return cls.rebuild(origin, Issued(use))
@@ -232,6 +237,10 @@ class Question(ABC):
     def model_cells(self) -> list[str]:
         """The model solution as cells of code, for a kind that runs code."""
         return []
+
+    def accepts_model(self, result: ItemResult) -> bool:
+        """Whether this is the result that the model solution should get."""
+        return result.verdict == "correct"
 
     def model_passes_unconfined(self) -> bool:
         return False

@@ -39,6 +39,11 @@ class ItemStore:
         except InputError as error:
             raise InputError(f"{assignment.path}: {error}") from None
 
+    def files(self, assignment: Assignment) -> dict[str, bytes]:
+        """The data files that the assignment's items bring."""
+        uses = (use for slot in assignment.slots for use in slot.uses)
+        return {name: content for use in uses for name, content in self.kind_of(use).files(use, self).items()}
+
     def names(self, *, own_only: bool = False) -> list[str]:
         items = [item.id for item in self.catalogue.items() if item.private or not own_only]
         topics = [t for t in self.bank.topics() if not own_only or self.bank.statement_ids(t, private_only=True)]

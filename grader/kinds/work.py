@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from gabarito.grader.decode.answers import Answers, Placed
 from gabarito.grader.execute.program import Program
@@ -19,3 +20,5 @@ class Work:
     program: Callable[[], Program]  # the notebook's code, which is run when a question first asks for it
     added_cells: list[Placed] = field(default_factory=list)  # those that the student made or changed
     missed: set[str] = field(default_factory=set)  # the items judged so far that did not get full marks
+    # By question, the outputs to put under its answer in the autograded notebook. They must be safe to show.
+    outputs: dict[str, list[dict[str, Any]]] = field(default_factory=dict)

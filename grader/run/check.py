@@ -16,7 +16,7 @@ from gabarito.exercises.tasks import Raised
 from gabarito.grader.assign.setup_cell import DATA_PREFIX, check_phrases
 from gabarito.grader.course.cells import STUDENT_FIELD, Asked
 from gabarito.grader.course.result import notice
-from gabarito.grader.course.settings import Settings
+from gabarito.grader.course.settings import Limits, Settings
 from gabarito.grader.decode.answers import code_cells, find_answers
 from gabarito.grader.decode.notebook import NotANotebook, Notebook, read_notebook
 from gabarito.grader.decode.submission import read_files
@@ -112,16 +112,17 @@ def _try_examples(program: Program, check: dict[str, Any], settings: Settings, p
         failure = notice("not_defined", settings.language, item=name, error=error).text
         return [(False, failure if error else phrases["unwritten"].format(name=name))]
     # The examples are code from the notebook too, so they are evaluated over there and not here.
+    limits = msgspec.convert(check.get("limits", settings.limits), Limits)
     cases = [(check, example) for example in check["examples"]]
     # As in grading, the function passes if any fair reading of it does.
     for version in versions:
-        calls, lines = program.call(version, cases, settings.limits, visible=True), []
+        calls, lines = program.call(version, cases, limits, way="example"), []
         for example, outcome in zip(check["examples"], calls.outcomes, strict=False):
             lines.append(
                 check_example(check, example, outcome.message if isinstance(outcome, Raised) else outcome, phrases)
             )
         if calls.stopped:
-            lines.append((False, notice(calls.stopped, settings.language, limits=settings.limits).text))
+            lines.append((False, notice(calls.stopped, settings.language, limits=limits).text))
         if all(well for well, _ in lines):
             return lines
     return lines + [(False, each.text) for each in refusal_notices(calls.refusals, settings.language)]

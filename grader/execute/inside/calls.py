@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from gabarito.exercises.standalone.values import TooLarge, plain, portable
+from gabarito.exercises.standalone.values import TooLarge, plain
 from gabarito.grader.execute.inside.interpreter import seed_randomness
 from gabarito.grader.execute.inside.outputs import outputs, restore_streams
 from gabarito.grader.execute.inside.shell import describe, missing_module
-from gabarito.grader.execute.inside.wire import Ask, Failed, OutOfMemory, Reply, Returned, Shortcut
+from gabarito.grader.execute.inside.wire import Ask, Failed, OutOfMemory, Reply, Shortcut
 
 _loads = pickle.loads  # bound now, as a student may replace it
 
 
 def call_on_cases(
-    function: Callable[..., Any], cases: list[tuple[Any, ...]], shortcuts: list[str], send: Callable[[Reply], None]
+    attempt: Callable[..., Reply], cases: list[tuple[Any, ...]], shortcuts: list[str], send: Callable[[Reply], None]
 ) -> None:
     used: list[str] = []
     seed_randomness()
@@ -34,7 +34,7 @@ def call_on_cases(
         try:
             sys.setprofile(_watcher(shortcuts, used) if shortcuts else None)
             try:
-                reply = Returned(portable(plain(function(*arguments))))
+                reply = attempt(*arguments)
             finally:
                 sys.setprofile(None)
         except MemoryError:

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, NoReturn
 
-from gabarito.exercises.standalone.checks import run_example
 from gabarito.grader.execute.inside.calls import asking_the_judge, call_on_cases
 from gabarito.grader.execute.inside.cells import Cells
 from gabarito.grader.execute.inside.interpreter import allow_only, seed_randomness
 from gabarito.grader.execute.inside.shell import Shell, create_shell
 from gabarito.grader.execute.inside.statements import Statements
+from gabarito.grader.execute.inside.ways import attempt
 from gabarito.grader.execute.inside.wire import (
     LENGTH,
     Ask,
@@ -114,7 +114,7 @@ class Runner:
         function, names = self._statements.restore(request.task, request.cell), self._shell.user_ns
         for name, parameters in request.helped.items():
             names[name] = asking_the_judge(name, names.get(name), parameters, self._ask)
-        called = partial(run_example, function) if request.visible else function
+        called = partial(attempt, request, function)
         call_on_cases(called, [_loads(case) for case in request.cases], request.shortcuts, self._send)
 
     def _fork(self) -> None:

@@ -34,7 +34,7 @@ def parse_cell(source: str, translate: Callable[[str], str]) -> tuple[list[ast.s
             statements += ast.increment_lineno(tree, line).body
         except _UNPARSABLE as error:
             end = start + 1
-            if function := re.match(r"def\s+(\w+)", pieces[start]):
+            if function := re.match(r"(?:def|class)\s+(\w+)", pieces[start]):
                 errors[function[1]] = describe(error).replace("<unknown>, ", "")
         line += sum(piece.count("\n") for piece in pieces[start:end])
         start = end

@@ -45,7 +45,7 @@ class Statements:
         parsed, errors = parse_cell(source, self._shell.transform_cell)
         reply.errors = {task: error for task, error in errors.items() if task in self._definitions}
         for index, statement in enumerate(self._shell.transform_ast(ast.Module(parsed, [])).body):
-            defines = statement.name if isinstance(statement, ast.FunctionDef) else None
+            defines = statement.name if isinstance(statement, ast.FunctionDef | ast.ClassDef) else None
             stub = defines in self._definitions and _is_stub(statement)
             if stub or index in cell.left_out or (cell.declarations_only and not _is_declaration(statement)):
                 continue
@@ -106,7 +106,7 @@ def _from_library(value: Any) -> bool:
     return str(getattr(value, "__module__", "")).partition(".")[0] in ("scipy", "sklearn")
 
 
-def _is_stub(function: ast.stmt) -> bool:
+def _is_stub(definition: ast.stmt) -> bool:
     def empty(statement: ast.stmt) -> bool:
         if isinstance(statement, ast.Raise):
             raised = statement.exc.func if isinstance(statement.exc, ast.Call) else statement.exc
@@ -115,7 +115,9 @@ def _is_stub(function: ast.stmt) -> bool:
             isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
         )
 
-    return isinstance(function, ast.FunctionDef) and all(map(empty, function.body))
+    if isinstance(definition, ast.ClassDef):
+        return not definition.bases and all(empty(each) or _is_stub(each) for each in definition.body)
+    return isinstance(definition, ast.FunctionDef) and all(map(empty, definition.body))
 
 
 def _is_declaration(statement: ast.stmt) -> bool:

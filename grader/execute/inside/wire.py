@@ -4,13 +4,14 @@ Only the judge's messages may hold pickles, because only the judge is trusted.
 """
 
 import struct
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 LENGTH = struct.Struct("!I")
 LARGEST_REPLY = 16 * 2**20
 LARGEST_FILE = 128 * 2**20
+Way = Literal["function", "example", "class", "predict", "show"]  # `ways.py` says what each does with a case
 
 
 class Request(msgspec.Struct, tag=True, array_like=True):
@@ -56,14 +57,14 @@ class Fork(Request):
 
 
 class CallTask(Request):
-    """Answered by `Returned` or `Failed` for each case."""
+    """Answered for each case by `Failed`, or else by `Returned`, `Predicted` or `CellRan`, as its way requires."""
 
     task: str
     cell: int  # whose definition of the function is called
     cases: list[bytes]  # pickled one by one, so that cases which share an array do not share it in the call
     shortcuts: list[str]
     helped: dict[str, list[str]]  # the prerequisites that the judge answers for, with their parameters
-    visible: bool  # whether each case is a visible check with one of its examples
+    way: Way
 
 
 class Answer(Request):
@@ -108,6 +109,10 @@ class Returned(Reply):
     value: Any
 
 
+class Predicted(Reply):
+    column: list[float | str | None] | None  # None unless there is an entry for each row
+
+
 class Failed(Reply):
     message: str
     missing: str = ""
@@ -138,7 +143,8 @@ class CellRan(Reply):
 
 
 AnyRequest = Enter | LimitMemory | RunCell | ExpectTasks | LoadCell | Fork | CallTask | Answer
-AnyReply = Starting | CellLoaded | ImportRefused | OutOfMemory | Forked | Returned | Failed | Shortcut | Ask | CellRan
+_CaseReply = Returned | Predicted | Failed | Shortcut | Ask
+AnyReply = Starting | CellLoaded | ImportRefused | OutOfMemory | Forked | CellRan | _CaseReply
 _encode = msgspec.msgpack.Encoder().encode
 decode_request = msgspec.msgpack.Decoder(AnyRequest).decode
 decode_reply = msgspec.msgpack.Decoder(AnyReply).decode

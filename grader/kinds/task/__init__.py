@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, ClassVar
 
 from gabarito.errors import InputError
 from gabarito.exercises.randomness import Rng
@@ -17,6 +17,8 @@ from gabarito.grader.course.cells import Asked
 from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.decode.answers import Answers, student_text
+from gabarito.grader.execute.program import Program, Version
+from gabarito.grader.kinds.code import CodeQuestion
 from gabarito.grader.kinds.explanation import Explanation, Helper
 from gabarito.grader.kinds.question import Answer, CatalogueQuestion, Origin, Question
 from gabarito.grader.kinds.store import ItemStore
@@ -25,7 +27,6 @@ from gabarito.grader.kinds.task.judging import FunctionJudge
 from gabarito.grader.kinds.work import Work
 from gabarito.templates.phrases import say
 
-_TALLEST_FRAME_MM = 240
 _SLIPS = [
     ("np.log(", "np.log2("),
     ("0.5 * ", ""),
@@ -37,25 +38,15 @@ _SLIPS = [
 
 
 @dataclass
-class TaskQuestion(CatalogueQuestion):
+class TaskQuestion(CodeQuestion):
     kind = "task"
     score_reveals_key = False  # The cases change with the code, so there is no key to find by trial.
-    runs_code = True
+    judge_class: ClassVar[type[FunctionJudge]] = FunctionJudge
     item: Task
-
-    @classmethod
-    def check_slot(cls, slot: Slot, use: str, assignment: Assignment, store: ItemStore) -> None:
-        super().check_slot(slot, use, assignment, store)
-        if any(use in other.uses and other.settings is not slot.settings for other in assignment.slots):
-            raise InputError(f"the task '{use}' is used twice, and a notebook has one function of a name.")
 
     @classmethod
     def stress(cls, settings: ItemSettings, store: ItemStore, seeds: int) -> Findings:
         return stress(store.catalogue.get(settings.use), seeds)
-
-    @classmethod
-    def rebuild(cls, origin: Origin, issued: Issued) -> Self:
-        return cls(origin, cast(Task, origin.store.catalogue.get(issued.use)))
 
     @property
     def shortcuts(self) -> Sequence[str]:
@@ -67,14 +58,17 @@ class TaskQuestion(CatalogueQuestion):
         return self.item.cases(derive(self.origin.seed, draw) if draw else self.origin.seed)
 
     def statement(self) -> str:
-        calls = (
-            f"{self.use}({', '.join(example['arguments'].values())})\n# {brief(example['answer'])}"
-            for example in visible_check(self.item)["examples"]
-        )
-        examples = "```python\n" + with_imports("\n".join(calls)) + "\n```"
+        examples = "```python\n" + with_imports(self.examples()) + "\n```"
         rule = [say("handout.no_shortcuts", self.language)] if self.shortcuts else []
         return "\n\n".join(
             [self.item.statement(self.language), *rule, say("handout.examples", self.language), examples]
+        )
+
+    def examples(self) -> str:
+        """The visible cases as code, each with a right result."""
+        return "\n".join(
+            f"{self.use}({', '.join(example['arguments'].values())})\n# {brief(example['answer'])}"
+            for example in visible_check(self.item)["examples"]
         )
 
     def solution(self) -> str:
@@ -87,41 +81,17 @@ class TaskQuestion(CatalogueQuestion):
         helpers = [task for task in self.item.prerequisites() if task.id not in asked]
         return "\n\n\n".join(task.entry.code.strip() for task in (*helpers, self.item))
 
-    def answer_text(self, answer: Answer | None) -> str:
-        comment = say("handout.your_code", self.language)
-        return str(answer or f"{self._signature()}\n    # {comment}\n    raise NotImplementedError")
-
     def visible_check(self) -> dict[str, Any]:
         return visible_check(self.item)
-
-    def paper_space(self) -> tuple[str, int]:
-        # Handwriting takes about 8 mm a line, and a student needs more lines than the model solution.
-        return self._signature(), min(_TALLEST_FRAME_MM, 35 + 10 * len(self.item.entry.code.strip().splitlines()))
-
-    def asked(self) -> Asked:
-        return Asked(self.id, self.title, {}, self.use)
-
-    def effort(self, answers: Answers) -> int:
-        sources = (placed.cell.source for placed in answers.cells)
-        return any(f"def {self.use}(" in source and "NotImplementedError" not in source for source in sources)
 
     def prerequisites(self) -> list[str]:
         return [task.id for task in self.item.prerequisites()]
 
-    def judge(self, work: Work) -> ItemResult:
-        program, own = work.program(), work.answers.own(self.id)
-        own_cells = [n for n, source in enumerate(program.cells) if any(cell.source in source for cell in own)]
+    def judge_definitions(self, work: Work, program: Program, versions: list[Version]) -> ItemResult:
         wrong_needs = [need for need in self.item.prerequisites() if need.id in work.missed]
         # Other code gets other cases, so nothing is gained by memorising the failing input of earlier feedback.
-        judge = FunctionJudge(self, self.item, self.cases(program.digest), self.shortcuts, program)
-        result = judge.judge(own_cells, wrong_needs)
-        if result.verdict != "correct" and self._has_other_work(work.answers):
-            result.hold("no_such_function", self.language, function=self.use)
-            result.answer = result.answer or "\n\n".join(cell.source for cell in own)[:100_000]
-        return result
-
-    def model_cells(self) -> list[str]:
-        return [task.entry.code for task in (*self.item.prerequisites(), self.item)] if self.item.entry.code else []
+        judge = self.judge_class(self, self.item, self.cases(program.digest), self.shortcuts, program)
+        return judge.judge(versions, wrong_needs)
 
     def model_passes_unconfined(self) -> bool:
         """The model solution is the instructor's code, so it may run in this process, like the reference."""
@@ -172,9 +142,6 @@ class TaskQuestion(CatalogueQuestion):
         slips = slips_of(str(right))
         return str(rng.pick(slips)) if slips and rng.random() > ability else right
 
-    def runaway_answer(self) -> Answer:
-        return self.answer_text(None).replace("raise NotImplementedError", "while True:\n        pass")
-
     def _helpers(self) -> list[Helper]:
         """The prerequisites that the model solution calls, directly or through each other."""
         code, helpers = self.item.entry.code, []
@@ -185,21 +152,9 @@ class TaskQuestion(CatalogueQuestion):
                 helpers.append(Helper(task.id, heading, f"```python\n{task.entry.code.strip()}\n```"))
         return helpers
 
-    def _signature(self) -> str:
-        return f"def {self.use}({', '.join(self.item.parameters)}):"
-
     def _groups(self, result: ItemResult) -> list[tuple[str, bool]]:
         names = self.item.text(self.language).groups
         return [(names.get(id, id), passed) for id, passed in result.task.groups.items()] if result.task else []
-
-    def _has_other_work(self, answers: Answers) -> bool:
-        """Whether the cell was written in, though no cell defines the function. It may have another name, say."""
-        stub = re.compile(rf"^def {self.use}\(.*\):\s*(?:#\s*)?raise NotImplementedError\b", re.MULTILINE)
-        definition = re.compile(rf"^[ \t]*(?:def {self.use}\b|{self.use} ?=)", re.MULTILINE)
-        own = answers.own(self.id)
-        others = [placed.cell for placed in answers.cells if placed.cell.type == "code" and not placed.given]
-        texts = [stub.sub("", student_text(cell.source, "your_code")).strip() for cell in (*own, *others)]
-        return any(texts[: len(own)]) and not any(map(definition.search, texts))
 
 
 def _fails_despite_help(result: ItemResult) -> bool:

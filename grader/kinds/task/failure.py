@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from markupsafe import Markup
 
-from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import brief, plain, with_imports
 from gabarito.exercises.tasks import Arguments, Case, Task
 from gabarito.grader.course.result import ItemResult
@@ -32,7 +31,7 @@ def failure_of(item: Task, cases: list[Case], result: ItemResult, language: str,
     if task is None or task.failing is None or task.failing >= len(cases):
         return None
     arguments = cases[task.failing].arguments
-    failure = Failure(with_imports(_call(item, arguments)), task.raised and cut(task.raised, LONGEST_VALUE))
+    failure = Failure(with_imports(item.pasteable(arguments)), task.raised and cut(task.raised, LONGEST_VALUE))
     if "keeps_state" in result.mistakes:
         failure.when = "after_others"
     elif task.raised is None and task.returned is None:
@@ -50,14 +49,6 @@ def failure_of(item: Task, cases: list[Case], result: ItemResult, language: str,
         failure.expected = cut(with_imports(brief(right)), LONGEST_VALUE)
         failure.right_picture = _picture(item, language, right, arguments)
     return failure
-
-
-def _call(task: Task, arguments: Arguments) -> str:
-    """Code that the student can paste into their notebook."""
-    if len(call := task.call_text(arguments)) <= 70:
-        return call
-    lines = [f"{name} = {as_source(value)}" for name, value in zip(task.parameters, arguments, strict=False)]
-    return "\n".join([*lines, f"{task.id}({', '.join(task.parameters[: len(arguments)])})"])
 
 
 def _picture(item: Task, language: str, value: Any, arguments: Arguments) -> Markup | None:

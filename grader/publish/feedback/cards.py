@@ -15,6 +15,7 @@ from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.kinds.explanation import Explanation, cut
 from gabarito.grader.kinds.question import Question
+from gabarito.grader.publish.feedback.outputs import ShownOutput
 from gabarito.grader.publish.feedback.own_cells import AddedCell, OwnCells
 from gabarito.question_bank.scoring import BLANK_PENALTY_PERCENT
 from gabarito.templates.html import to_html, to_inline_html
@@ -45,6 +46,7 @@ class Card:
     statement: Markup | None = None
     explanation: Explanation = field(default_factory=Explanation)
     prose: Markup | None = None  # an answer in text, typeset
+    outputs: list[ShownOutput] = field(default_factory=list)  # what the student's code showed to the marker
     added: list[AddedCell] = field(default_factory=list)
 
     @property
@@ -70,6 +72,7 @@ def cards_of(
     for number, item in enumerate(standing.items, 1):
         cards.append(card := _scored(item, number, embargo, assignment.language))
         card.prose, card.added = own.prose.get(item.result.id), own.added[item.result.id]
+        card.outputs = own.outputs.get(item.result.id, [])
         if question := by_id.get(item.result.id):
             card.notices = [_with_title(notice, question) for notice in card.notices]
             try:

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from gabarito.grader.decode.answers import student_text
 from gabarito.grader.judge.generated_notebook import AS_TYPED
 from gabarito.grader.kinds.explanation import cut
+from gabarito.grader.publish.feedback.outputs import ShownOutput, joined, outputs_by_question
 from gabarito.templates.typeset import typeset
 
 MOST_ADDED = 50  # under one question
@@ -28,16 +29,18 @@ class AddedCell:
 
 @dataclass
 class OwnCells:
-    """Both are by question. Cells that were added above the first question are under the empty name."""
+    """All are by question. Cells that were added above the first question are under the empty name."""
 
     prose: dict[str, Markup] = field(default_factory=dict)
+    outputs: dict[str, list[ShownOutput]] = field(default_factory=dict)
     added: dict[str, list[AddedCell]] = field(default_factory=lambda: defaultdict(list))
 
 
 def own_cells(path: Path) -> OwnCells:
     """From a generated notebook, in which a question's added cells follow its answer."""
-    own, question = OwnCells(), ""
-    for cell in read_cells(path):
+    cells = read_cells(path)
+    own, question = OwnCells(outputs=outputs_by_question(cells)), ""
+    for cell in cells:
         id, is_text = cell.get("id", ""), cell.get("cell_type") == "markdown"
         source = joined(cell.get("metadata", {}).get(AS_TYPED) or cell.get("source"))
         if id.endswith("-answer"):
@@ -60,9 +63,3 @@ def read_cells(path: Path) -> list[RawCell]:
         return list(json.loads(path.read_bytes())["cells"])
     except (FileNotFoundError, ValueError, KeyError):
         return []
-
-
-def joined(text: Any, separator: str = "") -> str:
-    """Notebooks store text whole or as a list of lines."""
-    whole = separator.join(map(str, text)) if isinstance(text, list) else str(text or "")
-    return whole.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair.

@@ -1,9 +1,7 @@
 """A hand-written notebook as its student may see it: their cells and outputs, without what the instructor hid."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
 
 from markupsafe import Markup
 from math_core import LatexError
@@ -13,25 +11,16 @@ from gabarito.grader.decode.notebook import NotANotebook, read_notebook
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.kinds.explanation import cut
 from gabarito.grader.publish.feedback.cards import Card
-from gabarito.grader.publish.feedback.own_cells import joined, prose_of, read_cells
+from gabarito.grader.publish.feedback.outputs import ShownOutput, joined, shown_outputs
+from gabarito.grader.publish.feedback.own_cells import prose_of, read_cells
 from gabarito.templates.html import to_html
-from gabarito.templates.typeset import LARGEST_PICTURE, typeset
+from gabarito.templates.typeset import typeset
 
-MOST_OUTPUTS = 50  # of a cell
 _SHORTEST_SECRET = 8  # a shorter line, such as `else:`, gives nothing away and turns up everywhere
-_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_BASE64 = re.compile(r"[A-Za-z0-9+/]+={0,2}")
 _REGIONS = (
     ("ClearHiddenTests", "test", "HIDDEN TESTS"),
     ("ClearMarkScheme", "mark_scheme", "MARK SCHEME"),
 )
-
-
-@dataclass
-class ShownOutput:
-    text: str = ""
-    png: str = ""
-    error: bool = False
 
 
 @dataclass
@@ -80,7 +69,7 @@ class WrittenNotebook:
             if cell.type == "markdown":
                 cell.prose = (not raw.get("attachments") and self._prose.get(source)) or prose_of(raw, source)
             if not cell.has_hidden:
-                cell.outputs = [self._output(output) for output in raw.get("outputs", [])[:MOST_OUTPUTS]]
+                cell.outputs = shown_outputs(raw, self._secrets)
             shown.append(cell)
         return shown + [ShownCell("raw", "", card=card, comment=card.comment) for card in waiting.values()]
 
@@ -109,18 +98,3 @@ class WrittenNotebook:
             hidden.append(line)
             end = None if end in line else end
         return "\n".join(shown).strip("\n"), hidden
-
-    def _output(self, output: dict[str, Any]) -> ShownOutput:
-        data = output.get("data", {})
-        png = "".join(joined(data.get("image/png")).split())
-        if len(png) <= LARGEST_PICTURE and _BASE64.fullmatch(png):
-            return ShownOutput(png=png)
-        error = output.get("output_type") == "error"
-        if error:
-            text = joined(output.get("traceback"), "\n") or f"{output.get('ename')}: {output.get('evalue')}"
-        else:
-            text = joined(output.get("text") or data.get("text/plain"))
-        # A later cell's traceback can quote a function that a hidden test defined.
-        lines = _COLOURS.sub("", text).rstrip().split("\n")
-        kept = ("[…]" if any(secret in line for secret in self._secrets) else line for line in lines)
-        return ShownOutput(cut("\n".join(kept)), error=error)

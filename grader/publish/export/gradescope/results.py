@@ -4,6 +4,7 @@ Gradescope hides the total for as long as it hides any test. So every figure tha
 hidden test, and none in the general `output`.
 """
 
+import html
 from datetime import datetime
 from typing import Any
 
@@ -15,6 +16,7 @@ from gabarito.grader.keep.item_standing import ItemStanding
 from gabarito.grader.keep.rounding import DIGITS
 from gabarito.grader.keep.total import Breakdown, Line
 from gabarito.grader.kinds.question import Question
+from gabarito.grader.publish.feedback.outputs import ShownOutput
 from gabarito.grader.publish.feedback.summary import about_handing_in, label_of
 from gabarito.templates.phrases import say
 
@@ -31,7 +33,12 @@ def withheld(language: str, *reasons: str) -> dict[str, Any]:
 
 
 def results_of(
-    result: Result, total: Breakdown, submitted_at: datetime, plan: Plan, questions: list[Question]
+    result: Result,
+    total: Breakdown,
+    submitted_at: datetime,
+    plan: Plan,
+    questions: list[Question],
+    outputs: dict[str, list[ShownOutput]],
 ) -> dict[str, Any]:
     language = plan.assignment.language
     cells = {f"{notebook.name}/{cell.name}": cell for notebook in plan.written for cell in notebook.cells}
@@ -51,6 +58,9 @@ def results_of(
     hidden |= {item.id for item in result.items if hiding_rule.hides_score_of(item)}
     asked = {question.id: question for question in questions if not question.fault}
     tests = [_item_test(item, item.result.id in hidden, asked.get(item.result.id), language) for item in total.items]
+    for test, item in zip(tests, total.items, strict=True):
+        if shown := outputs.get(item.result.id):
+            test |= _with_outputs(test["output"], shown)
     hiding = any(test["visibility"] != "visible" for test in tests)
     lines = about_handing_in(plan.assignment, result, submitted_at, total)
     lines += [*_late_percentage(total, language), *notices, *_unanswered(result, language)]
@@ -84,6 +94,15 @@ def _item_test(standing: ItemStanding, hidden: bool, question: Question | None, 
         lines += question.explain_briefly(item)
     status = "passed" if score >= item.max_score else "failed"
     return _test(name, visibility, lines, score=score, max_score=item.max_score, status=status)
+
+
+def _with_outputs(text: str, outputs: list[ShownOutput]) -> dict[str, str]:
+    """Puts what the student's code showed below the text, for the person who marks it there."""
+    pieces = (
+        f'<img alt="" src="data:image/png;base64,{each.png}">' if each.png else f"<pre>{html.escape(each.text)}</pre>"
+        for each in (ShownOutput(text), *outputs)
+    )
+    return {"output": "\n".join(pieces), "output_format": "html"}
 
 
 def _late_percentage(total: Breakdown, language: str) -> list[str]:

@@ -12,16 +12,16 @@ import msgspec
 
 from gabarito.grader.assign.sheet import rebuild
 from gabarito.grader.course.files import write_file
-from gabarito.grader.course.result import Result
 from gabarito.grader.decode.submission import Files, read_files
 from gabarito.grader.execute.sandbox import CannotConfine
-from gabarito.grader.judge.job import Job
+from gabarito.grader.judge.job import Job, Judged
 from gabarito.grader.judge.submission import Judge
 from gabarito.grader.keep.rulebook import Rulebook
 from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.publish.export.gradescope.bundle import ITEMS_FOLDER, Bundle, email_key, read_bundle
 from gabarito.grader.publish.export.gradescope.memory import container_megabytes, fitted
 from gabarito.grader.publish.export.gradescope.results import results_of, withheld
+from gabarito.grader.publish.feedback.outputs import outputs_by_question
 from gabarito.templates.phrases import say
 
 _CLUTTER = ("__MACOSX", ".DS_Store", ".git")
@@ -61,10 +61,10 @@ def _grade(root: Path, bundle: Bundle) -> dict[str, Any]:
     variants = {id: bundle.variants[id] for id in members if id in bundle.variants}
     bundle.plan = fitted(bundle.plan, container_megabytes())
     try:
-        result = _judge(root, bundle, Job(members[0], _submitted(root / "submission", bundle.ignore), variants))
+        judged = _judge(root, bundle, Job(members[0], _submitted(root / "submission", bundle.ignore), variants))
     except CannotConfine as reason:
         return withheld(language, say("gradescope.cannot_confine", language, reason=str(reason)))
-    rulebook = Rulebook(assignment, bundle.deadlines, dict.fromkeys(members, members))
+    result, rulebook = judged.result, Rulebook(assignment, bundle.deadlines, dict.fromkeys(members, members))
     total = rulebook.add_up(result, metadata.created_at, marks={})
     # Only staff see what is printed, and the cause of a fault may quote a key.
     for item in result.items:
@@ -72,7 +72,9 @@ def _grade(root: Path, bundle: Bundle) -> dict[str, Any]:
             print(*(notice.text for notice in item.notices))
     variant = variants.get(result.variant_of)
     questions = rebuild(assignment, ItemStore(root / "source" / ITEMS_FOLDER), *variant) if variant else []
-    return results_of(result, total, metadata.created_at, bundle.plan, questions)
+    notebook = judged.notebooks.get(f"{assignment.name}.ipynb") if questions else None
+    outputs = outputs_by_question(json.loads(notebook)["cells"]) if notebook else {}
+    return results_of(result, total, metadata.created_at, bundle.plan, questions, outputs)
 
 
 def _submitted(folder: Path, ignore: list[str]) -> Files:
@@ -86,12 +88,12 @@ def _submitted(folder: Path, ignore: list[str]) -> Files:
     return files
 
 
-def _judge(root: Path, bundle: Bundle, job: Job) -> Result:
-    def attempt(confined: bool) -> Result:
+def _judge(root: Path, bundle: Bundle, job: Job) -> Judged:
+    def attempt(confined: bool) -> Judged:
         source = root / "source"
         hidden = [source, root / "submission", root / "results"]
         with closing(Judge(replace(bundle.plan, confined=confined), source / ITEMS_FOLDER, hidden)) as judge:
-            return judge.judge(job).result
+            return judge.judge(job)
 
     try:
         return attempt(confined=True)
