@@ -1,4 +1,4 @@
-"""Class tasks: the student writes a class, and sequences of calls on its instances are compared with the reference's."""
+"""Class tasks: the student writes a class, and calls on its instances are compared with the reference's."""
 
 import ast
 import inspect
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gabarito.exercises.code_item import Arguments, Function, definition_source, indented
+from gabarito.exercises.expected import Accepts, AnyOf, Between, example_of
 from gabarito.exercises.randomness import Rng
 from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.running import run_calls
@@ -41,7 +42,7 @@ class ClassTask(Task):
         self.reference, self.parameters = self.as_function(definition), ["calls", "values"]
 
     def as_function(self, definition: Any) -> Function:
-        return partial(run_calls, self.id, definition)
+        return lambda code, values: self._admitted(run_calls(self.id, definition, code, values))
 
     def model_in(self, path: Path) -> str:
         return definition_source(path, self.id)
@@ -55,7 +56,7 @@ class ClassTask(Task):
         """Registers mistakes that are other values of the class attributes of `solution`."""
 
         def varied(code: str, values: dict[str, Any], **attributes: Any) -> Any:
-            return run_calls(self.id, type(self.id, (solution,), attributes), code, values)
+            return self.as_function(type(self.id, (solution,), attributes))(code, values)
 
         super().vary(varied, rare, **mistakes)
 
@@ -86,6 +87,18 @@ class ClassTask(Task):
             f"return {ast.get_source_segment(text, last)}",
         ]
         return "def try_calls():\n" + indented("\n".join(map(str, lines))) + "\n\ntry_calls()"
+
+    def _admitted(self, value: Any) -> Any:
+        """Lets a method say that several answers are right for one entry of a list, as for a row whose vote is tied."""
+        entries = [self._admitted(entry) for entry in value] if type(value) in (list, tuple) else []
+        if not any(isinstance(entry, AnyOf | Between | Accepts) for entry in entries):
+            return value
+
+        def fits(got: Any) -> bool:
+            pairs = zip(got, entries, strict=True)
+            return isinstance(got, list) and all(self.agrees(one, entry, ()) for one, entry in pairs)
+
+        return Accepts(fits, [example_of(entry) for entry in entries])
 
 
 def class_task(

@@ -52,8 +52,8 @@ def usable(column: Column | None, rows: int, training_labels: Any, predicts: str
         classes = np.unique(np.asarray(training_labels))
         known = {_entry(label): place for place, label in enumerate(classes)}
         # A label may come as a number where the table has text, or the other way round.
-        known = {_number(key): place for key, place in known.items()} | known
-        places = np.array([known.get(each, known.get(_number(each) + 0, -1)) for each in column])
+        known = {_number(key): place for key, place in known.items() if not math.isnan(_number(key))} | known
+        places = np.array([known.get(each, known.get(_number(each), -1)) for each in column])
         predictions, good = classes[places], places >= 0
     else:
         predictions = np.array([_number(each) for each in column])

@@ -12,7 +12,8 @@ from pathlib import Path
 from types import ModuleType
 
 # Each comes after those that it imports, and the last one that is loaded has the `main` to run.
-_MODULES = ["wire", "outputs", "interpreter", "disguise", "shell", "cells", "salvage", "statements", "calls", "runner"]
+_MODULES = ["wire", "outputs", "interpreter", "disguise", "shell", "cells", "salvage", "statements"]
+_MODULES += ["calls", "ways", "runner"]
 _CONFINING_MODULES = ["scratch", "family", "landlock", "system_calls", "confine", "server"]
 
 
@@ -31,7 +32,7 @@ def main() -> None:
     gc.disable()  # importing makes little garbage; `serve` turns it back on
     sys.path[:] = settings["path"]
     sys.argv[:] = ["ipykernel_launcher.py", "-f", "kernel.json"]
-    for name in ("values", "answers", "checks"):
+    for name in ("values", "answers", "predictions", "running", "checks"):
         _load(f"gabarito.exercises.standalone.{name}", Path(settings["standalone"], f"{name}.py"))
     for name in [*_MODULES, *(_CONFINING_MODULES if settings["confined"] else [])]:
         module = _load(f"gabarito.grader.execute.inside.{name}", Path(__file__).with_name(f"{name}.py"))

@@ -5,22 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from gabarito.errors import InputError
 from gabarito.exercises.randomness import Rng
 from gabarito.exercises.seeds import derive
 from gabarito.exercises.standalone.values import brief, with_imports
 from gabarito.exercises.tasks import Case, Task
 from gabarito.exercises.validation import Findings, model_function, outcomes_of, stress
 from gabarito.exercises.visible import visible_check
-from gabarito.grader.course.assignment import Assignment, ItemSettings, Slot
-from gabarito.grader.course.cells import Asked
-from gabarito.grader.course.issued import Issued
+from gabarito.grader.course.assignment import ItemSettings
 from gabarito.grader.course.result import ItemResult
-from gabarito.grader.decode.answers import Answers, student_text
 from gabarito.grader.execute.program import Program, Version
 from gabarito.grader.kinds.code import CodeQuestion
 from gabarito.grader.kinds.explanation import Explanation, Helper
-from gabarito.grader.kinds.question import Answer, CatalogueQuestion, Origin, Question
+from gabarito.grader.kinds.question import Answer, Question
 from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.kinds.task.failure import failure_of
 from gabarito.grader.kinds.task.judging import FunctionJudge

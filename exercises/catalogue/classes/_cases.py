@@ -1,0 +1,97 @@
+"""What the cases of the classes share. No case depends on how a student breaks ties."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gabarito.exercises import Rng, calls
+from gabarito.exercises.catalogue.tasks._draws import Arguments
+
+TIE = 1e-7  # Costs this close count as equal.
+_MOST_POINTS = 10
+
+
+class Problem(NamedTuple):
+    settings: dict[str, Any]
+    X: Any
+    y: Any
+    points: Any
+
+
+def points_for(rng: Rng, X: Any) -> Any:
+    """Training rows and new ones. Tables are in tenths, so no new value is a midpoint."""
+    low, high = np.rint(10 * X.min(axis=0)) - 5, np.rint(10 * X.max(axis=0)) + 5
+    new = (10 * np.floor(rng.uniform(low, high, (_MOST_POINTS, X.shape[1]))) + 2) / 100
+    return rng.permutation(np.vstack([X, new]))
+
+
+def settled(settings: dict[str, Any], X: Any, y: Any, points: Any) -> Problem | None:
+    """The problem, given the points that no tie affects, if there are enough of them."""
+    return Problem(settings, X, y, points[:_MOST_POINTS]) if len(points) >= 4 else None
+
+
+def _new(name: str, problem: Problem) -> str:
+    return f"{name}({', '.join(f'{key}={value}' for key, value in problem.settings.items())})"
+
+
+def one_model(name: str, problem: Problem, method: str = "predict") -> Arguments:
+    code = f"model = {_new(name, problem)}; model.fit(X, y); model.{method}(X_new)"
+    return calls(code, X=problem.X, y=problem.y, X_new=problem.points)
+
+
+def two_models(name: str, first: Problem, second: Problem, method: str = "predict") -> Arguments:
+    code = f"""
+        a, b = {_new(name, first)}, {_new(name, second)}
+        a.fit(X_a, y_a)
+        b.fit(X_b, y_b)
+        a.{method}(new_a), b.{method}(new_b)
+    """
+    return calls(code, X_a=first.X, y_a=first.y, new_a=first.points, X_b=second.X, y_b=second.y, new_b=second.points)
+
+
+def fitted_twice(name: str, first: Problem, second: Problem, method: str = "predict") -> Arguments:
+    code = f"model = {_new(name, second)}; model.fit(X_old, y_old); model.fit(X, y); model.{method}(X_new)"
+    return calls(code, X_old=first.X, y_old=first.y, X=second.X, y=second.y, X_new=second.points)
+
+
+def independence(name: str, draw: Callable[[], Problem], method: str = "predict") -> dict[str, list[Arguments]]:
+    """The group about state: two instances alive at once, and one that is fitted twice."""
+    problems = [draw() for _ in range(4)]
+    pairs = list(zip(problems, [*problems[1:], problems[0]], strict=True))
+    return {"state": [case(name, *pair, method) for case in (two_models, fitted_twice) for pair in pairs]}
+
+
+def cuts(X: Any) -> tuple[Any, Any, Any, Any]:
+    """Every split: its feature, the values below and above its gap, and a row of which examples go left."""
+    ordered = np.sort(X, axis=0).T
+    features, gaps = np.nonzero(ordered[:, 1:] > ordered[:, :-1])
+    below, above = ordered[features, gaps], ordered[features, gaps + 1]
+    return features, below, above, X.T[features] <= below[:, None]
+
+
+class Tree(NamedTuple):
+    """A greedy tree that is grown anew for each prediction."""
+
+    cost: Callable[[Any, Any], Any]  # of a child, for the targets and each row of members
+    leaf: Callable[[Any], Any]  # the values that a leaf with these targets may predict
+    gap_share: float = 0.5  # where in its gap a threshold lies
+    needs_gain: bool = False
+    every_tie: bool = True  # If false, the first of equal options is taken, which is faster.
+
+    def span(self, X: Any, y: Any, points: Any, depth: float) -> Any:
+        """The least and the greatest prediction for each point, over the ways to break ties."""
+        ways = None if self.every_tie else 1
+        if depth > 0 and len(points) and np.ptp(y) > 0 and np.any(X[0] != X):
+            features, below, above, left = cuts(X)
+            costs = self.cost(y, left) + self.cost(y, ~left)
+            if not self.needs_gain or costs.min() < self.cost(y, np.ones((1, len(y)), dtype=bool))[0] - TIE:
+                spans = []
+                for cut in np.flatnonzero(costs < costs.min() + TIE)[:ways]:
+                    goes_left = points[:, features[cut]] <= below[cut] + self.gap_share * (above[cut] - below[cut])
+                    spans.append(span := np.empty((2, len(points))))
+                    for rows, reached in ((left[cut], goes_left), (~left[cut], ~goes_left)):
+                        span[:, reached] = self.span(X[rows], y[rows], points[reached], depth - 1)
+                return np.array([np.min(spans, axis=0)[0], np.max(spans, axis=0)[1]])
+        values = self.leaf(y)[:ways]
+        return np.repeat([[min(values)], [max(values)]], len(points), axis=1)
