@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gabarito.exercises import Rng, calls
+from gabarito.exercises import Between, Rng, calls
 from gabarito.exercises.catalogue.tasks._draws import Arguments
 
 TIE = 1e-7  # Costs this close count as equal.
@@ -62,6 +62,17 @@ def independence(name: str, draw: Callable[[], Problem], method: str = "predict"
     return {"state": [case(name, *pair, method) for case in (two_models, fitted_twice) for pair in pairs]}
 
 
+def one_at_a_time(task: Any, **mistakes: list[dict[str, Any]]) -> None:
+    """Like `vary`, without the pairs of mistakes: following every tie of every pair would take seconds."""
+    for name, forms in mistakes.items():
+        task.vary(task.definition, **{name: forms})
+
+
+def entries(span: Any) -> list[Any]:
+    """Predictions from their bounds. A mistaken solution may meet ties that the right one does not."""
+    return [low if high - low < 1e-9 else Between(low, high) for low, high in span.T.tolist()]
+
+
 def cuts(X: Any) -> tuple[Any, Any, Any, Any]:
     """Every split: its feature, the values below and above its gap, and a row of which examples go left."""
     ordered = np.sort(X, axis=0).T
@@ -77,21 +88,19 @@ class Tree(NamedTuple):
     leaf: Callable[[Any], Any]  # the values that a leaf with these targets may predict
     gap_share: float = 0.5  # where in its gap a threshold lies
     needs_gain: bool = False
-    every_tie: bool = True  # If false, the first of equal options is taken, which is faster.
 
     def span(self, X: Any, y: Any, points: Any, depth: float) -> Any:
         """The least and the greatest prediction for each point, over the ways to break ties."""
-        ways = None if self.every_tie else 1
         if depth > 0 and len(points) and np.ptp(y) > 0 and np.any(X[0] != X):
             features, below, above, left = cuts(X)
             costs = self.cost(y, left) + self.cost(y, ~left)
             if not self.needs_gain or costs.min() < self.cost(y, np.ones((1, len(y)), dtype=bool))[0] - TIE:
                 spans = []
-                for cut in np.flatnonzero(costs < costs.min() + TIE)[:ways]:
+                for cut in np.flatnonzero(costs < costs.min() + TIE):
                     goes_left = points[:, features[cut]] <= below[cut] + self.gap_share * (above[cut] - below[cut])
                     spans.append(span := np.empty((2, len(points))))
                     for rows, reached in ((left[cut], goes_left), (~left[cut], ~goes_left)):
                         span[:, reached] = self.span(X[rows], y[rows], points[reached], depth - 1)
                 return np.array([np.min(spans, axis=0)[0], np.max(spans, axis=0)[1]])
-        values = self.leaf(y)[:ways]
+        values = self.leaf(y)
         return np.repeat([[min(values)], [max(values)]], len(points), axis=1)

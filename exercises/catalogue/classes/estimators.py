@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from gabarito.exercises import Between, Rng, calls, class_task
+from gabarito.exercises import Rng, calls, class_task
 from gabarito.exercises.catalogue.classes._cases import (
     TIE,
     Problem,
     Tree,
     cuts,
+    entries,
     independence,
+    one_at_a_time,
     one_model,
     points_for,
     settled,
@@ -124,12 +126,11 @@ class DecisionTree:
         self._data = X, y
 
     def predict(self, X: Any) -> Any:
-        spans = self._tree.span(*self._data, X, _levels(self.max_depth) + self._extra_depth).astype(int)
-        return [low if low == high else Between(low, high) for low, high in spans.T.tolist()]
+        return entries(self._tree.span(*self._data, X, _levels(self.max_depth) + self._extra_depth).astype(int))
 
 
-DecisionTree.vary(
-    DecisionTree.definition,
+one_at_a_time(
+    DecisionTree,
     depth_off_by_one=[{"_extra_depth": 1}, {"_extra_depth": -1}],
     depth_ignored=[{"_extra_depth": math.inf}],
     children_not_weighted=[{"_tree": Tree(partial(_impurity, weighted=False), _commonest)}],
@@ -268,7 +269,7 @@ def gradient_boosting_cases(rng: Rng) -> Groups:
     shortcuts=TREE_LIBRARIES,
 )
 class GradientBoosting:
-    _tree, _extra_depth = Tree(_squared_error, _mean, every_tie=False), 0
+    _tree, _extra_depth = Tree(_squared_error, _mean), 0
     _starts_at_mean = _shrinks_in_fit = _shrinks_in_predict = _updates = True
 
     def __init__(self, n_rounds: int, learning_rate: float, max_depth: int) -> None:
@@ -280,20 +281,20 @@ class GradientBoosting:
     def predict(self, X: Any) -> Any:
         table, y = self._data
         start = y.mean() * self._starts_at_mean
-        residuals, total = y - start, np.full(len(X), start)
+        residuals, total = y - start, np.full((2, len(X)), start)
         for _ in range(self.n_rounds):
-            step = self._tree.span(table, residuals, np.vstack([table, X]), self.max_depth + self._extra_depth)[0]
-            residuals = residuals - self._updates * (self.learning_rate if self._shrinks_in_fit else 1) * step[: len(y)]
-            total += (self.learning_rate if self._shrinks_in_predict else 1) * step[len(y) :]
-        return total
+            step = self._tree.span(table, residuals, np.vstack([table, X]), self.max_depth + self._extra_depth)
+            residuals -= self._updates * (self.learning_rate if self._shrinks_in_fit else 1) * step[0, : len(y)]
+            total += (self.learning_rate if self._shrinks_in_predict else 1) * step[:, len(y) :]
+        return entries(total)
 
 
-GradientBoosting.vary(
-    GradientBoosting.definition,
+one_at_a_time(
+    GradientBoosting,
     starts_at_zero=[{"_starts_at_mean": False}],
     rate_ignored=[{"_shrinks_in_fit": False, "_shrinks_in_predict": False}],
     rate_in_one_method=[{"_shrinks_in_fit": False}, {"_shrinks_in_predict": False}],
     residuals_not_updated=[{"_updates": False}],
     depth_off_by_one=[{"_extra_depth": 1}, {"_extra_depth": -1}],
-    threshold_at_a_value=[{"_tree": Tree(_squared_error, _mean, gap_share=0, every_tie=False)}],
+    threshold_at_a_value=[{"_tree": Tree(_squared_error, _mean, gap_share=0)}],
 )
