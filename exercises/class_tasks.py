@@ -3,17 +3,17 @@
 import ast
 import inspect
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gabarito.exercises.code_item import Arguments, Function, definition_source, indented
 from gabarito.exercises.expected import Accepts, AnyOf, Between, example_of
-from gabarito.exercises.randomness import Rng
 from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.running import run_calls
-from gabarito.exercises.tasks import Case, Task
+from gabarito.exercises.task_options import DrawCases, check_options, checked_cases
+from gabarito.exercises.tasks import Task
 
 
 def calls(code: str, /, **values: Any) -> Arguments:
@@ -34,10 +34,11 @@ class ClassTask(Task):
     kind = "class_task"
     can_be_needed = False
 
-    def __init__(self, definition: type, **options: Any) -> None:
+    def __init__(self, definition: type, *, cases: DrawCases, **options: Any) -> None:
         if not isinstance(definition, type):
             raise TypeError("@class_task goes above a class. For a function, use @task")
-        super().__init__(definition, **options)
+        super().__init__(definition, cases=checked_cases(definition, cases, _check_calls), **options)
+        _check_calls(definition, self._examples, "each of `examples`")
         self.definition = definition
         self.reference, self.parameters = self.as_function(definition), ["calls", "values"]
 
@@ -59,12 +60,6 @@ class ClassTask(Task):
             return self.as_function(type(self.id, (solution,), attributes))(code, values)
 
         super().vary(varied, rare, **mistakes)
-
-    def cases(self, seed: bytes) -> list[Case]:
-        cases = super().cases(seed)
-        if any([type(each) for each in case.arguments] != [str, dict] for case in cases):
-            raise TypeError(f"each case of {self.id} must be made with `calls(...)`")
-        return cases
 
     def stub(self, body: str) -> str:
         members = {name: each for base in reversed(self.definition.__mro__) for name, each in vars(base).items()}
@@ -103,7 +98,7 @@ class ClassTask(Task):
 
 def class_task(
     *,
-    cases: Callable[[Rng], Mapping[str, Sequence[Arguments]]],
+    cases: DrawCases,
     examples: Sequence[Arguments] = (),
     tolerance: float = 1e-6,
     needs: Sequence[Task] = (),
@@ -118,7 +113,13 @@ def class_task(
         needs: Tasks whose functions the class may call, and whose mistakes do not cost again here.
         shortcuts: Library code that earns no credit when called, such as "sklearn.neighbors".
     """
+    check_options(cases, needs, shortcuts)
     return partial(ClassTask, cases=cases, examples=examples, tolerance=tolerance, needs=needs, shortcuts=shortcuts)
+
+
+def _check_calls(_definition: Function, cases: Iterable[Any], what: str) -> None:
+    if not all(isinstance(case, tuple) and [type(each) for each in case] == [str, dict] for case in cases):
+        raise TypeError(f'{what} must be made with `calls`. Write calls("model = ...; model.predict(X)", X=X)')
 
 
 def _bare_signature(method: Function) -> inspect.Signature:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from gabarito.exercises.text import Item
-from gabarito.templates.markup import render
 
 Arguments = tuple[Any, ...]
 Function = Callable[..., Any]
@@ -42,11 +41,12 @@ class CodeItem(Item):
         """The definition for a student to fill in, with `body` in each function."""
         return f"def {self.id}({', '.join(self.parameters)}):\n{indented(body)}"
 
-    def statement(self, language: str, **values: Any) -> str:
-        return render(self.text(language).statement, language, values)
+    def statement(self, language: str, /, **values: Any) -> str:
+        return self.render(self.text(language).statement, language, values)
 
-    def solution(self, language: str, **values: Any) -> str:
-        return f"{render(self.text(language).solution, language, values)}\n\n```python\n{self.entry.code.strip()}\n```"
+    def solution(self, language: str, /, **values: Any) -> str:
+        explanation = self.render(self.text(language).solution, language, values)
+        return f"{explanation}\n\n```python\n{self.entry.code.strip()}\n```"
 
 
 def indented(code: str) -> str:

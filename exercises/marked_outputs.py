@@ -29,7 +29,7 @@ class MarkedOutput(CodeItem):
 def marked_output(
     *, inputs: Callable[[Rng], Arguments] = lambda rng: (), cpu_seconds: float = 30
 ) -> Callable[[Function], MarkedOutput]:
-    """Makes an item of a model solution that draws, prints or returns something. Its text needs a `rubric`.
+    """Makes an item of a model solution that draws, prints or returns something.
 
     Args:
         inputs: `inputs(rng)` gives the tuple of one student's arguments. The item's text can use them by name.

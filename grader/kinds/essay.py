@@ -1,15 +1,14 @@
 """Essays: the student writes text, and a person marks it against a rubric."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
-from gabarito.exercises.text import Text
+from gabarito.exercises.text import Item
 from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.decode.answers import Answers
 from gabarito.grader.kinds.question import Answer, CatalogueQuestion, Origin, Question
 from gabarito.grader.kinds.work import Work
-from gabarito.templates.markup import render
 from gabarito.templates.phrases import say
 
 
@@ -54,10 +53,10 @@ class EssayQuestion(CatalogueQuestion):
         return answers.text(self.id, placeholder="your_text")
 
     def _rendered(self, source: str, *, rubric: bool) -> str:
-        source = render(source, self.language, {})
-        return with_rubric(source, self.item.text(self.language), self.language) if rubric else source
+        markdown = self.item.render(source, self.language)
+        return (with_rubric(markdown, self.item, self.language) if rubric else markdown).strip()
 
 
-def with_rubric(markdown: str, text: Text, language: str) -> str:
-    criteria = render("\n".join(f"- {criterion}" for criterion in text.rubric), language, {})
-    return f"{markdown}\n\n{say('handout.rubric', language)}\n\n{criteria}" if criteria else markdown
+def with_rubric(markdown: str, item: Item, language: str, /, **values: Any) -> str:
+    criteria = [f"- {item.render(criterion, language, values)}" for criterion in item.text(language).rubric]
+    return f"{markdown}\n\n{say('handout.rubric', language)}\n\n" + "\n".join(criteria) if criteria else markdown

@@ -43,8 +43,6 @@ class MarkedOutputQuestion(CodeQuestion):
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()
-        if not self.item.text(self.language).rubric:
-            yield "it has no `rubric` to tell the marker what to look for"
         if len(str(self.visible_check())) > _LONGEST_INPUTS:
             yield "its inputs are too large for a notebook: put the data beside the source notebook, as a file"
 
@@ -61,7 +59,7 @@ class MarkedOutputQuestion(CodeQuestion):
     def paper_statement(self) -> str:
         text = self.item.text(self.language)
         statement = self.item.statement(self.language, **self._inputs)
-        return with_rubric(statement, text, self.language) if text.show_rubric else statement
+        return with_rubric(statement, self.item, self.language, **self._inputs) if text.show_rubric else statement
 
     def solution(self) -> str:
         text = self.item.text(self.language)
@@ -69,7 +67,7 @@ class MarkedOutputQuestion(CodeQuestion):
 
     def solution_for_marker(self) -> str:
         solution = self.item.solution(self.language, **self._inputs)
-        return with_rubric(solution, self.item.text(self.language), self.language)
+        return with_rubric(solution, self.item, self.language, **self._inputs)
 
     def visible_check(self) -> dict[str, Any]:
         arguments = {name: as_source(value) for name, value in self._inputs.items()}

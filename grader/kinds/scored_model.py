@@ -58,7 +58,8 @@ class ScoredModelQuestion(CodeQuestion):
     def stress(cls, settings: ItemSettings, store: ItemStore, seeds: int) -> Findings:
         findings = super().stress(settings, store, 1)
         if not findings.problems:
-            findings.gather(_threshold_problems(cast(ScoredModel, store.catalogue.get(settings.use)), seeds))
+            item = cast(ScoredModel, store.catalogue.get(settings.use))
+            findings.gather(_threshold_problems(item, seeds), item)
         findings.seeds = seeds
         return findings
 
