@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import symtable
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -63,13 +64,19 @@ def definition_source(path: Path, name: str) -> str:
         for statement in found.values():
             if getattr(statement, "name", None) == name and hasattr(statement, "decorator_list"):
                 statement.decorator_list = []
-            wanted |= {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+            wanted |= _globals_read(symtable.symtable(ast.unparse(statement), str(path), "exec"))
     source = ""
     for _, statement in sorted(kept.items()):
         is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
         start = min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
         source += "\n\n" * is_definition + "\n".join(text.split("\n")[start - 1 : statement.end_lineno]) + "\n"
     return source.lstrip("\n")
+
+
+def _globals_read(scope: symtable.SymbolTable) -> set[str]:
+    """A parameter named `X` must not bring in the file's own `X`, which may be the hidden data."""
+    own = {each.get_name() for each in scope.get_symbols() if each.is_global() and each.is_referenced()}
+    return own.union(*map(_globals_read, scope.get_children()))
 
 
 def _bound_by(statement: ast.stmt) -> set[str]:

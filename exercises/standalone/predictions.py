@@ -33,7 +33,7 @@ def _entry(value: Any) -> float | str | None:
         return value[:200].encode(errors="replace").decode()
     if getattr(value, "size", None) == 1 and hasattr(value, "item"):
         return _entry(value.item())
-    return float(value) if isinstance(value, numbers.Real) and abs(value) < 1e300 else None
+    return float(value) if isinstance(value, numbers.Real) and math.isfinite(value) else None
 
 
 def _number(entry: float | str | None) -> float:

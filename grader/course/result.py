@@ -49,6 +49,7 @@ class PartResult(_Diagnosed, omit_defaults=True):
 class TaskResult(Struct, omit_defaults=True):
     groups: dict[str, bool] = {}
     failing: int | None = None  # the smallest failing case, as an index into the question's cases
+    after: int | None = None  # a case that must be run first, for that one to fail
     returned: str | None = None  # what the function gave there, as JSON
     raised: str | None = None
     draw: str = ""  # which of the student's sets of hidden cases was used

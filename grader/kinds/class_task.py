@@ -17,13 +17,17 @@ class ClassJudge(FunctionJudge):
     way = "class"
 
     def failing(self, trial: Trial) -> Failing:
-        """A sequence that also fails with nothing run before it, as it must when the student pastes it."""
-        smallest = {self._cases[index].group: index for index in reversed(trial.assessment.failed)}
-        mistakes = trial.assessment.mistakes
-        for index in sorted(smallest.values(), key=trial.assessment.failed.index):
-            alone = self._call(trial.version, slice(index, index + 1)).outcomes
-            if alone and not self._is_right(index, alone[0]):
-                return Failing(index, alone[0], mistakes)
+        """Calls that also fail with nothing run before them, as they must when the student pastes them."""
+        failed, mistakes = trial.assessment.failed, trial.assessment.mistakes
+        smallest = {self._cases[index].group: index for index in reversed(failed)}
+        tries: list[tuple[int | None, int]] = [(None, index) for index in sorted(smallest.values(), key=failed.index)]
+        # If each passes alone, then an earlier case left something behind: usually the first, or the latest.
+        tries += [(after, failed[0]) for after in (0, failed[0] - 1) if failed[0]]
+        for after, index in tries:
+            which = [index] if after is None else [after, index]
+            outcomes = self._call(trial.version, which).outcomes
+            if len(outcomes) == len(which) and not self._is_right(index, outcomes[-1]):
+                return Failing(index, outcomes[-1], mistakes, after)
             mistakes = ["shares_state"]
         return super().failing(trial)
 

@@ -1,6 +1,7 @@
 """What the cases of the classes share. No case depends on how a student breaks ties."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,16 +92,24 @@ class Tree(NamedTuple):
 
     def span(self, X: Any, y: Any, points: Any, depth: float) -> Any:
         """The least and the greatest prediction for each point, over the ways to break ties."""
-        if depth > 0 and len(points) and np.ptp(y) > 0 and np.any(X[0] != X):
-            features, below, above, left = cuts(X)
-            costs = self.cost(y, left) + self.cost(y, ~left)
-            if not self.needs_gain or costs.min() < self.cost(y, np.ones((1, len(y)), dtype=bool))[0] - TIE:
-                spans = []
-                for cut in np.flatnonzero(costs < costs.min() + TIE):
-                    goes_left = points[:, features[cut]] <= below[cut] + self.gap_share * (above[cut] - below[cut])
-                    spans.append(span := np.empty((2, len(points))))
-                    for rows, reached in ((left[cut], goes_left), (~left[cut], ~goes_left)):
-                        span[:, reached] = self.span(X[rows], y[rows], points[reached], depth - 1)
-                return np.array([np.min(spans, axis=0)[0], np.max(spans, axis=0)[1]])
-        values = self.leaf(y)
-        return np.repeat([[min(values)], [max(values)]], len(points), axis=1)
+
+        @cache  # Tied splits often lead to the same nodes.
+        def below_node(members: tuple[int, ...], depth: float) -> Any:
+            rows, spans = np.array(members), []
+            for feature, threshold, left in self._best_splits(X[rows], y[rows]) if depth > 0 else []:
+                children = (below_node(tuple(rows[side]), depth - 1) for side in (left, ~left))
+                spans.append(np.where(points[:, feature] <= threshold, *children))
+            every = np.vstack(spans) if spans else np.tile(self.leaf(y[rows]), (len(points), 1)).T
+            return np.array([every.min(axis=0), every.max(axis=0)])
+
+        return below_node(tuple(range(len(y))), depth)
+
+    def _best_splits(self, X: Any, y: Any) -> list[tuple[int, float, Any]]:
+        if (y == y[0]).all() or (X[0] == X).all():
+            return []
+        features, below, above, left = cuts(X)
+        costs = self.cost(y, np.vstack([left, ~left])).reshape(2, -1).sum(axis=0)
+        if self.needs_gain and costs.min() > self.cost(y, np.ones((1, len(y)), dtype=bool))[0] - TIE:
+            return []
+        thresholds = below + self.gap_share * (above - below)
+        return [(features[cut], thresholds[cut], left[cut]) for cut in np.flatnonzero(costs < costs.min() + TIE)]

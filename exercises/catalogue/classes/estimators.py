@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -32,6 +32,7 @@ from gabarito.exercises.catalogue.tasks._draws import (
     sizes,
     table_with_constant,
 )
+from gabarito.exercises.class_tasks import ClassTask
 
 Table = Callable[[Rng, int], Any]
 _LINE, _NEW = np.array([[1.0], [2.0], [3.0], [4.0], [5.0], [6.0]]), np.array([[0.0], [2.4], [2.6], [9.0]])
@@ -142,7 +143,7 @@ one_at_a_time(
 
 def _boosting_problem(rng: Rng, X: Any, n_rounds: int) -> Problem | None:
     y, points = signs(rng, len(X)), points_for(rng, X)
-    model = AdaBoost.definition(n_rounds)
+    model = _ADABOOST.definition(n_rounds)
     model.fit(X, y)
     if not model.is_settled:
         return None
@@ -202,8 +203,9 @@ class AdaBoost:
         return np.where(self.decision_function(X) > 0, 1, -1)
 
 
-AdaBoost.vary(
-    AdaBoost.definition,
+_ADABOOST = cast(ClassTask, AdaBoost)  # Type checkers take no notice of what a class's decorator returns.
+_ADABOOST.vary(
+    _ADABOOST.definition,
     half_left_out=[{"_vote_factor": 1, "_update_factor": factor} for factor in (0.5, 1)],
     weights_not_updated=[{"_update_factor": 0}],
     update_reversed=[{"_update_factor": -0.5}],

@@ -31,7 +31,10 @@ def failure_of(item: Task, cases: list[Case], result: ItemResult, language: str,
     if task is None or task.failing is None or task.failing >= len(cases):
         return None
     arguments = cases[task.failing].arguments
-    failure = Failure(with_imports(item.pasteable(arguments)), task.raised and cut(task.raised, LONGEST_VALUE))
+    shown = (cases[index].arguments for index in (task.after, task.failing) if index is not None)
+    failure = Failure(
+        with_imports("\n\n".join(map(item.pasteable, shown))), task.raised and cut(task.raised, LONGEST_VALUE)
+    )
     if "keeps_state" in result.mistakes:
         failure.when = "after_others"
     elif task.raised is None and task.returned is None:

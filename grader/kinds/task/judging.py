@@ -26,6 +26,7 @@ class Failing(NamedTuple):
     case: int
     outcome: Any
     mistakes: list[str]
+    after: int | None = None
 
 
 class FunctionJudge:
@@ -64,22 +65,22 @@ class FunctionJudge:
         """The case to show to the student, of those that gave a wrong outcome."""
         index, mistakes = trial.assessment.failed[0], trial.assessment.mistakes
         if index and not mistakes:
-            alone = self._call(trial.version, slice(index, index + 1)).outcomes
+            alone = self._call(trial.version, [index]).outcomes
             mistakes = ["keeps_state"] if alone and self._is_right(index, alone[0]) else []
         return Failing(index, trial.calls.outcomes[index], mistakes)
 
     def _best_of(self, versions: list[Version], **options: Any) -> Trial:
         trials = []
         for version in versions:
-            calls = self._call(version, slice(None), **options)
+            calls = self._call(version, range(len(self._cases)), **options)
             assessment = self._task.assess(self._cases, [] if calls.shortcut else calls.outcomes)
             trials.append(Trial(version, calls, assessment))
             if assessment.share == 1:
                 break
         return max(trials, key=lambda trial: trial.assessment.share)
 
-    def _call(self, version: Version, which: slice, **options: Any) -> Calls:
-        question, arguments = self._question, [case.arguments for case in self._cases[which]]
+    def _call(self, version: Version, which: Sequence[int], **options: Any) -> Calls:
+        question, arguments = self._question, [self._cases[index].arguments for index in which]
         return self._program.call(
             version, arguments, question.limits, shortcuts=self._shortcuts, way=self.way, **options
         )
@@ -96,7 +97,7 @@ class FunctionJudge:
             detail.draw = self._program.digest
         if assessment.failed:
             first = assessment.failed[0]
-            detail.failing, outcome, mistakes = (
+            detail.failing, outcome, mistakes, detail.after = (
                 Failing(first, calls.outcomes[first], mistakes) if calls.stopped else self.failing(trial)
             )
             if isinstance(outcome, Raised):
