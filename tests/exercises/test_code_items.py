@@ -12,6 +12,7 @@ from gabarito.exercises import calls, class_task, scored_model, task
 from gabarito.exercises.code_item import definition_source
 from gabarito.exercises.lookup import Catalogue
 from gabarito.exercises.standalone.predictions import METRICS, NoPredictions, as_column, usable
+from gabarito.exercises.tasks import Case
 from gabarito.exercises.validation import outcomes_of, seed_number, stress
 from support.class_solutions import ARRAYS, LOOPS, WRONG
 
@@ -27,6 +28,7 @@ def assessed(id, code, seed):
     item, names = CATALOGUE.get(id), {"np": np}
     exec(f"import random; random.seed({seed})\n{code}", names)
     cases = cases_of(id, seed)
+    cases = [*cases, *(Case("visible", each) for each in item.examples())]
     return item.assess(cases, outcomes_of(item.as_function(names[id]), cases))
 
 
