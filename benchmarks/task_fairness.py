@@ -227,7 +227,7 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.measures) - MEASURES.keys():
         parser.error(f"no such measure: {', '.join(unknown)}")
-    tasks = {item.id: item for item in Catalogue().items() if isinstance(item, Task)}
+    tasks = {item.id: item for item in Catalogue().items() if type(item) is Task}
     styles = [Style(name, tasks) for name in STYLES]
     chosen = [tasks[id] for id in options.tasks or tasks]
     warnings.simplefilter("ignore")

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -10,7 +11,12 @@ import pytest
 from gabarito.grader import set_mark, standings, write_feedback
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.course.new_item import write_item
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
+from gabarito.grader.publish.export.gradescope.results import results_of
+from gabarito.grader.publish.feedback.own_cells import own_cells
+from gabarito.grader.run.check import check_notebook
 from gabarito.grader.run.grade import grade_class
+from gabarito.grader.run.plan import make_plan
 from support.courses import make_course, questions_of, result_of, submit
 from support.notebooks import item_of
 
@@ -56,6 +62,7 @@ ANSWERS = {
         "    raise ValueError(open('kept.csv').read())",
         "waits": "plt.hist([1, 2, 3])",
     },
+    "word": {"Centre": "WORD = 'one'", "waits": "def waits(minutes, bins):\n    return WORD"},
     "broken": {
         "Centre": "class Centre:\n    def fit(self, X)\n        pass",
         "zone": ZONE + "return y_train",
@@ -103,6 +110,7 @@ def test_verdicts(course):
         "slips": ["wrong", "partial", "manual"],
         "global": ["error", "error", "manual"],
         "library": ["wrong", "error", "manual"],
+        "word": ["manual", "blank", "manual"],
         "broken": ["error", "error", "manual"],
     }
     assert [item(course, name, "Centre").mistake for name in ("slips", "library")] == [
@@ -152,17 +160,37 @@ def test_the_marker_and_the_student_see_pictures_and_text_alone(course):
     assert "<script" not in page(course, "global") + str(outputs(course, "global"))
 
 
+def test_gradescopes_marker_sees_the_outputs_and_nobody_the_metric(course):
+    assignment, student = course.assignment("hw"), STUDENTS["slips"]
+    standing = next(each for each in standings(course, assignment) if each.student.id == student)
+    plan = make_plan(AssignmentSnapshot(course, assignment), confined=True)
+    shown = own_cells(course.root / "autograded" / student / "hw/hw.ipynb").outputs
+    results = results_of(
+        standing.result, standing.breakdown, datetime.now(UTC), plan, questions_of(course, student), shown
+    )
+    _, zone, waits = results["tests"]
+    assert (zone["visibility"], "accuracy" in zone["output"]) == ("after_published", True)
+    assert ("score" in waits, waits["output"].count("<img"), "&lt;b&gt;late" in waits["output"]) == (False, 1, True)
+
+
+def test_the_visible_checks_run_from_the_handouts_folder(course):
+    path = course.handout_folder("hw", "s001") / "answered.ipynb"
+    path.write_bytes((course.root / "submitted/s001/hw/hw.ipynb").read_bytes())
+    checked = check_notebook(path)
+    assert checked.passed
+    assert checked.items["zone"][0][1].startswith("accuracy on 750 held-out rows: 0.")
+
+
 def test_a_mark_lasts_until_the_output_changes_and_the_metric_waits_for_the_keys(course):
-    assignment, student = assign(course, "resubmission = true"), STUDENTS["broken"]
+    assignment, student = assign(course, "resubmission = true"), STUDENTS["word"]
 
     def score_after(helper, zone):
         submit(course, student, {"Centre": helper, "zone": zone, "waits": "def waits(minutes, bins):\n    return WORD"})
         grade_class(course, assignment, students=[student])
         return next(each for each in standings(course, assignment) if each.student.id == student).items[2].score
 
-    assert score_after("WORD = 'one'", "") is None
     set_mark(course, assignment, student, "waits", 0.5)
     assert score_after("WORD = 'one'", ANSWERS["slips"]["zone"]) == 0.5
     write_feedback(course, assignment, students=[student])
-    assert f"{item(course, 'broken', 'zone').task.metric:.4f}" not in page(course, "broken")
+    assert f"{item(course, 'word', 'zone').task.metric:.4f}" not in page(course, "word")
     assert score_after("WORD = 'two'", "") is None
