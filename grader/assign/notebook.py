@@ -20,6 +20,7 @@ from gabarito.grader.course.cells import (
 from gabarito.grader.course.roster import Student
 from gabarito.grader.kinds.question import Answer, Question
 from gabarito.templates.markup import literal, portable_markdown
+from gabarito.templates.notebook_markdown import notebook_markdown
 from gabarito.templates.phrases import date_and_time, say
 
 
@@ -51,7 +52,7 @@ def opening_cells(assignment: Assignment, student: Student | None) -> list[Cell]
         due=due and date_and_time(due, language),
     )
     return [
-        cell("markdown", "gabarito-heading", text),
+        cell("markdown", "gabarito-heading", notebook_markdown(text)),
         *_passage_cells("gabarito-instructions", assignment.instructions),
     ]
 
@@ -62,7 +63,7 @@ def text_cells(assignment: Assignment, slot_id: str) -> list[Cell]:
 
 
 def _passage_cells(id: str, markdown: str) -> list[Cell]:
-    return [cell("markdown", id, marked_text(portable_markdown(markdown)))] if markdown else []
+    return [cell("markdown", id, marked_text(notebook_markdown(markdown)))] if markdown else []
 
 
 def question_markdown(question: Question, number: int) -> str:
@@ -80,7 +81,7 @@ def question_markdown(question: Question, number: int) -> str:
 
 
 def statement_cells(question: Question, number: int) -> list[Cell]:
-    pieces = SPECIAL_FENCE.split(question_markdown(question, number))
+    pieces = SPECIAL_FENCE.split(notebook_markdown(question_markdown(question, number)))
     cells = []
     for index, (kind, content) in enumerate(zip(["markdown", *pieces[1::3]], [None, *pieces[2::3]], strict=True)):
         id = f"{question.id}-{index}"

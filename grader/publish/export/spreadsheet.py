@@ -1,6 +1,6 @@
 """Grades as CSV: an assignment item by item, or the whole term."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
@@ -73,10 +73,11 @@ def _words(course: Course, translated: bool) -> Callable[[str], str]:
     return {name: texts[_language(course, translated)] for name, texts in phrases_of("export").items()}.__getitem__
 
 
-def remarks(standing: Standing) -> list[str]:
-    """What people wrote about the work: markers' comments and the reasons for overrides."""
-    written = [(item.result.id, text) for item in standing.items for text in (item.comment, item.override_reason)]
-    return [*filter(None, [standing.override_reason]), *(f"{id}: {text}" for id, text in written if text)]
+def remarks(standing: Standing, labels: Sequence[str] = ()) -> list[str]:
+    """Markers' comments and the reasons for overrides, each after its item's label, which is by default its id."""
+    labelled = zip(labels or [item.result.id for item in standing.items], standing.items, strict=True)
+    written = [(label, text) for label, item in labelled for text in (item.comment, item.override_reason)]
+    return [*filter(None, [standing.override_reason]), *(f"{label}: {text}" for label, text in written if text)]
 
 
 def _who(standing: Standing) -> Record:
