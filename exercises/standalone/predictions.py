@@ -36,7 +36,7 @@ def _entry(value: Any) -> float | str | None:
     return float(value) if isinstance(value, numbers.Real) and math.isfinite(value) else None
 
 
-def _number(entry: float | str | None) -> float:
+def _as_float(entry: float | str | None) -> float:
     try:
         return float({"True": 1, "False": 0}.get(entry, entry))  # type: ignore[arg-type]
     except (TypeError, ValueError):
@@ -52,11 +52,11 @@ def usable(column: Column | None, rows: int, training_labels: Any, predicts: str
         classes = np.unique(np.asarray(training_labels))
         known = {_entry(label): place for place, label in enumerate(classes)}
         # A label may come as a number where the table has text, or the other way round.
-        known = {_number(key): place for key, place in known.items() if not math.isnan(_number(key))} | known
-        places = np.array([known.get(each, known.get(_number(each), -1)) for each in column])
+        known = {_as_float(key): place for key, place in known.items() if not math.isnan(_as_float(key))} | known
+        places = np.array([known.get(each, known.get(_as_float(each), -1)) for each in column])
         predictions, good = classes[places], places >= 0
     else:
-        predictions = np.array([_number(each) for each in column])
+        predictions = np.array([_as_float(each) for each in column])
         good = (predictions >= 0) & (predictions <= 1) if predicts == "probabilities" else np.isfinite(predictions)
     if not good.any():
         raise NoPredictions(f"not_{predicts}")

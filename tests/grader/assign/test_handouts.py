@@ -1,10 +1,14 @@
 import json
 import subprocess
+import symtable
 import sys
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from gabarito.errors import InputError
+from gabarito.exercises import standalone
 from gabarito.grader.api.handing_out import hand_out
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.assign.notebook import right_answers
@@ -232,3 +236,12 @@ def test_nbgraders_validate_fails_what_is_blank_and_nothing_else(tmp_path):
     told = run_program(course, "nbgrader", "validate", hand_in(course, "s001", answered(course, "s001", blank))).stdout
     assert "VALIDATION FAILED ON 3 CELL(S)" in told
     assert all(text in told for text in ("gini is not written yet", "err_a: blank", "did not provide a response"))
+
+
+def test_no_two_embedded_modules_define_one_name():
+    """A handout runs them all in one namespace, where the later definition would replace the earlier."""
+    names = Counter()
+    for path in Path(standalone.__file__).parent.glob("*.py"):
+        symbols = symtable.symtable(path.read_text("utf-8"), path.name, "exec").get_symbols()
+        names.update(each.get_name() for each in symbols if each.is_assigned())
+    assert [name for name, count in names.items() if count > 1] == []
