@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/gabarito demo
 
 test: setup
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 lint: setup
 	$(BIN)/ruff check .
