@@ -13,12 +13,15 @@ FOLDERS = ["errors", "reference", "exercises", "question_bank", "templates", "gr
 CONFINED = """
 from gabarito import reference
 from gabarito.grader.course.settings import Limits
-from gabarito.grader.execute.kernel import Code, Kernel
+from gabarito.grader.execute.access import Access
+from gabarito.grader.execute.notebook_runner import Code, NotebookRunner
+from gabarito.grader.execute.process import Workspace
 from gabarito.grader.execute.sandbox import Sandbox
 import sys
 assert reference.__file__.startswith(sys.prefix), reference.__file__
 cells = [Code("import numpy"), Code("import gabarito"), Code(f"open({reference.__file__!r})")]
-errors = [ran.reply.error for ran in Kernel(Sandbox([], []), Limits(), {}, "", 1).run(cells)]
+runner = NotebookRunner(Sandbox(Access([])), Limits(), Workspace({}), "", 1)
+errors = [ran.reply.error for ran in runner.run(cells)]
 assert errors == ["", "ModuleNotFoundError", "PermissionError"], errors
 """
 
