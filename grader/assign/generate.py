@@ -67,7 +67,7 @@ def generate(
                 issued.pop(slot_id, None)
         made = list(on_all_cores(partial(_notebooks, course, assignment, store, record, solutions), [*course.roster]))
         record.students |= {id: issued for id, (issued, *_) in zip(course.roster, made, strict=True)}
-        released = register(course, assignment, store)
+        released = register(course, assignment, store, keep_graded_points=True)
         with transaction(course.layout, write=True) as database:
             save_students(database, course.roster.values())
         # The record comes before any handout, so that none can exist unrecorded.

@@ -25,12 +25,13 @@ from gabarito.grader.judge.model import describe_doubts
 from gabarito.grader.judge.submission import Judge, working_files
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.folder import write_notebooks, write_result
+from gabarito.grader.keep.holds import unsettled
 from gabarito.grader.keep.saving import clear_scores, save_results
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standing_with
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.keep.total import Breakdown, add_up
-from gabarito.grader.run.changes import Change, compare
+from gabarito.grader.run.changes import Change, Earlier
 from gabarito.grader.run.local import judge_locally
 from gabarito.grader.run.plan import Jobs, make_plan, stale_tests
 
@@ -110,7 +111,7 @@ class _Grading:
         snapshot, run = self._snapshot, Run()
         earlier = {id: stored for id in snapshot.students if (stored := snapshot.stored_result(id))}
         # Marks are matched to the answers in `autograded/`, so this comes before judging replaces those.
-        before = {id: add_up(stored, snapshot.marks(stored), stored.rulings) for id, stored in earlier.items()}
+        before = [Earlier(snapshot, stored) for stored in earlier.values()]
         pending, doubts = [], dict[str, str]()
         for student in snapshot.students:
             stored = earlier.get(student)
@@ -140,16 +141,10 @@ class _Grading:
         finally:
             self._save()
         run.standings = [self._standings[id] for id in snapshot.students if id in self._standings]
-        run.changes = [change for id, stored in earlier.items() if (change := self._change_since(stored, before[id]))]
+        changes = (each.change_to(self._standings[each.result.student]) for each in before)
+        run.changes = [change for change in changes if change]
         run.warnings = [*stale_tests(snapshot.course, snapshot.assignment, snapshot.written), *describe_doubts(doubts)]
         return run
-
-    def _change_since(self, stored: StoredResult, before: Breakdown) -> Change | None:
-        student = stored.student
-        now = self._standings[student]
-        if now.result is None:
-            return Change(student, before.so_far, now.so_far, ["no submission any more"])
-        return compare(student, before, now.breakdown, handed_in_again=stored.submitted_at != now.result.submitted_at)
 
     def _withdraw(self, student: str, stored: StoredResult | None) -> None:
         """Takes back a grade for work that is no longer the student's, and sets its files aside."""
@@ -219,6 +214,7 @@ class _Grading:
         noted = replace(result, submitted_at=self._snapshot.submissions[student].submitted_at)
         standing = self._standings[student] = standing_with(self._snapshot, student, noted)
         noted.rulings, noted.max_score = standing.breakdown.rulings, standing.max_score
+        noted.unsettled = unsettled(self._snapshot, noted)
         noted.score = add_up(noted, {}, noted.rulings).so_far
         if not on_disk or noted != result:
             write_result(self._folder(student), noted)

@@ -52,16 +52,13 @@ def write_feedback(course: Course, assignment: Assignment, *, students: Collecti
     return written
 
 
-def renew_held_pages(course: Course, assignment: Assignment) -> None:
-    """Rewrites our pages for those who can still hand in. A page from before their extension may hold the keys."""
-    groups, layout = course.groups(assignment), course.layout
-    students = [
-        id
-        for id in layout.students_in("feedback", assignment.name)
-        if embargo(assignment, groups.get(id, [id])).hides_telling_scores
-        and any(map(_is_ours, layout.folder("feedback", assignment.name, id).glob("*.html")))
-    ]
-    if students:
+def refresh_feedback(course: Course, assignment: Assignment) -> None:
+    """Rewrites our pages. Since they were written, a mark may have changed, or an extension may hold keys back."""
+    folders = {
+        id: course.layout.folder("feedback", assignment.name, id)
+        for id in AssignmentSnapshot(course, assignment).students
+    }
+    if students := [id for id, folder in folders.items() if any(map(_is_ours, folder.glob("*.html")))]:
         write_feedback(course, assignment, students=students)
 
 
