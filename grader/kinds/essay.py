@@ -15,6 +15,7 @@ from gabarito.templates.phrases import say
 class EssayQuestion(CatalogueQuestion):
     kind = "essay"
     score_reveals_key = False
+    marked_by_hand = True
     answered_in_text = True
 
     @classmethod

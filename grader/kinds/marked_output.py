@@ -35,6 +35,7 @@ _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 class MarkedOutputQuestion(CodeQuestion):
     kind = "marked_output"
     score_reveals_key = False
+    marked_by_hand = True
     item: MarkedOutput
 
     @cached_property

@@ -82,6 +82,7 @@ class Question(ABC):
     # Whether a student who sees the score, and can hand in again, could find the key by trial.
     score_reveals_key: ClassVar[bool] = True
     runs_code: ClassVar[bool] = False
+    marked_by_hand: ClassVar[bool] = False  # whether a person marks every answer, and so needs the rubric
     own_settings: ClassVar[Sequence[str]] = ()  # of an [[item]], beyond those that every kind takes
     # Whether the answer is a text cell that carries the points. Otherwise it is a code cell with a check below it.
     answered_in_text = False

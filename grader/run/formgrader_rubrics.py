@@ -52,5 +52,5 @@ def _rubrics(folder: Path, name: str) -> dict[str, str]:
             f"#### {say('report.for_markers', each.language)} {each.title}\n\n{each.solution_for_marker()}"
         )
         for each in questions
-        if each.answered_in_text and each.solution_for_marker()
+        if each.marked_by_hand and each.solution_for_marker()
     }

@@ -73,9 +73,7 @@ def analyse(course: Course, assignment: Assignment) -> ClassFigures:
     questions = {student: sheets.of(student) for student in sorted(owners)}
     responses = responses_of(everybody, questions, snapshot.groups)
     statements, answers = statement_figures(responses), answers_of(snapshot, responses)
-    by_hand = {
-        each.question.use: each.question for each in responses if each.question and each.question.answered_in_text
-    }
+    by_hand = {each.question.use: each.question for each in responses if each.question and each.question.marked_by_hand}
     return ClassFigures(
         standings=everybody,
         distribution=distribution(everybody),

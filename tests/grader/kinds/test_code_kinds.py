@@ -5,6 +5,7 @@ import json
 import re
 from datetime import UTC, datetime
 
+import nbformat
 import numpy as np
 import pytest
 
@@ -15,6 +16,7 @@ from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.publish.export.gradescope.results import results_of
 from gabarito.grader.publish.feedback.own_cells import own_cells
 from gabarito.grader.run.check import check_notebook
+from gabarito.grader.run.formgrader_rubrics import ShowRubrics
 from gabarito.grader.run.grade import grade_class
 from gabarito.grader.run.plan import make_plan
 from support.courses import make_course, questions_of, result_of, submit
@@ -158,6 +160,14 @@ def test_the_marker_and_the_student_see_pictures_and_text_alone(course):
     assert "&lt;b&gt;late" in page(course, "slips")
     assert {each["output_type"] for each in outputs(course, "global")} == {"stream"}
     assert "<script" not in page(course, "global") + str(outputs(course, "global"))
+
+
+def test_formgrader_alone_adds_the_rubric(course):
+    folder = course.root / "autograded/s001/hw"
+    assert "axes are labelled" not in (folder / "hw.ipynb").read_text() + page(course, "right")
+    resources = {"submission_id": "1", "notebook_id": "hw", "assignment_id": "hw", "metadata": {"path": folder}}
+    shown, _ = ShowRubrics().preprocess(nbformat.read(folder / "hw.ipynb", 4), resources)
+    assert sum("axes are labelled" in cell.source for cell in shown.cells) == 1
 
 
 def test_gradescopes_marker_sees_the_outputs_and_nobody_the_metric(course):
