@@ -3,11 +3,13 @@
 For each ready assignment, the other checkout makes a course with a simulated class. Each checkout then grades, marks
 and exports a copy of it, and the files are compared byte for byte. Last, this checkout exports the other's graded copy,
 to show that stored results open whole. The Moodle worksheet has no column for comments, so only its grades count.
+The names of mistakes in the JUnit file and the term's `calculation` column are no grades, and are left out.
 """
 
 import argparse
 import os
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -125,7 +127,11 @@ def grade_a_copy(checkout: Path, course: Path, copy: Path, name: str) -> None:
 def exports(checkout: Path, root: Path, name: str) -> dict[str, bytes]:
     for file, options in EXPORTS.items():
         gabarito(checkout, root, f"export {options.format(name=name)} --output exports/{file}")
-    return {file: (root / "exports" / file).read_bytes() for file in EXPORTS}
+    files = {file: (root / "exports" / file).read_bytes() for file in EXPORTS}
+    files["junit.xml"] = re.sub(rb'(message="[\d.-]+ of [\d.]+)[^"]*', rb"\1", files["junit.xml"])
+    if b",calculation" in files["term.csv"]:
+        files["term.csv"] = re.sub(rb",[^,\r\n]*\r\n", b"\r\n", files["term.csv"])
+    return files
 
 
 def differing_exports(other: Path, blank: Path, name: str, size: int) -> list[str]:
