@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from gabarito.errors import InputError, nearest
+from gabarito.exercises.code_item import CodeItem
 from gabarito.exercises.errors import convert, read_toml
 from gabarito.exercises.faults import describe, line_defining
 from gabarito.exercises.fixed import KEY_SETTINGS, fixed_item
@@ -152,6 +153,8 @@ def _attach(id: str, table: Any, defined: dict[str, Any], path: Path) -> Item:
                 raise InputError(f"{place / language / name}: `{name}` is for an item with no function. {remedy}")
     else:
         item = fixed_item(id, entry, place) or _essay(id, entry, place, defined)
+    if isinstance(item, CodeItem) and not entry.code:
+        entry.code = item.model_in(path.with_suffix(".py"))
     item.entry = entry
     item.private = not path.is_relative_to(SHIPPED)
     return item

@@ -30,7 +30,9 @@ def check_arguments(reference: Callable[..., Any], calls: Iterable[Any], what: s
             raise TypeError(f"{what} must be a tuple of {reference.__name__}'s arguments. Write {wanted}") from None
 
 
-def checked_cases(reference: Callable[..., Any], cases: DrawCases) -> DrawCases:
+def checked_cases(
+    reference: Callable[..., Any], cases: DrawCases, check: Callable[..., None] = check_arguments
+) -> DrawCases:
     """`cases`, refusing what is not named groups of arguments for `reference`."""
 
     def draw(rng: Rng) -> Mapping[str, Sequence[tuple[Any, ...]]]:
@@ -39,7 +41,7 @@ def checked_cases(reference: Callable[..., Any], cases: DrawCases) -> DrawCases:
             raise TypeError(f"the `cases` of {reference.__name__} must return named groups. {_CASES_REMEDY}")
         groups = {group: list(members) for group, members in drawn.items()}
         for group, members in groups.items():
-            check_arguments(reference, members, f"each case of the group '{group}'")
+            check(reference, members, f"each case of the group '{group}'")
         return groups
 
     return draw

@@ -1,8 +1,9 @@
 """Essays: the student writes text, and a person marks it against a rubric."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
+from gabarito.exercises.text import Item
 from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.decode.answers import Answers
@@ -14,6 +15,7 @@ from gabarito.templates.phrases import say
 class EssayQuestion(CatalogueQuestion):
     kind = "essay"
     score_reveals_key = False
+    marked_by_hand = True
     answered_in_text = True
 
     @classmethod
@@ -22,17 +24,17 @@ class EssayQuestion(CatalogueQuestion):
 
     def statement(self) -> str:
         text = self.item.text(self.language)
-        return self._rendered(text.statement, with_rubric=text.show_rubric)
+        return self._rendered(text.statement, rubric=text.show_rubric)
 
     def solution(self) -> str:
         text = self.item.text(self.language)
-        return self._rendered(text.solution, with_rubric=not text.show_rubric)
+        return self._rendered(text.solution, rubric=not text.show_rubric)
 
     def solution_for_marker(self) -> str:
-        return self._rendered(self.item.text(self.language).solution, with_rubric=True)
+        return self._rendered(self.item.text(self.language).solution, rubric=True)
 
     def right_answer(self, sheet: Sequence[Question]) -> Answer:
-        return self._rendered(self.item.text(self.language).solution, with_rubric=False)
+        return self._rendered(self.item.text(self.language).solution, rubric=False)
 
     def answer_text(self, answer: Answer | None) -> str:
         return f"\n{answer or say('handout.your_text', self.language)}"
@@ -51,8 +53,11 @@ class EssayQuestion(CatalogueQuestion):
     def _read(self, answers: Answers) -> str:
         return answers.text(self.id, placeholder="your_text")
 
-    def _rendered(self, source: str, *, with_rubric: bool) -> str:
-        rubric = self.item.text(self.language).rubric if with_rubric else []
-        criteria = [f"- {self.item.render(criterion, self.language)}" for criterion in rubric]
-        listed = f"{say('handout.rubric', self.language)}\n\n" + "\n".join(criteria) if criteria else ""
-        return f"{self.item.render(source, self.language)}\n\n{listed}".strip()
+    def _rendered(self, source: str, *, rubric: bool) -> str:
+        markdown = self.item.render(source, self.language)
+        return (with_rubric(markdown, self.item, self.language) if rubric else markdown).strip()
+
+
+def with_rubric(markdown: str, item: Item, language: str, /, **values: Any) -> str:
+    criteria = [f"- {item.render(criterion, language, values)}" for criterion in item.text(language).rubric]
+    return f"{markdown}\n\n{say('handout.rubric', language)}\n\n" + "\n".join(criteria) if criteria else markdown

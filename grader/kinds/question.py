@@ -82,6 +82,7 @@ class Question(ABC):
     # Whether a student who sees the score, and can hand in again, could find the key by trial.
     score_reveals_key: ClassVar[bool] = True
     runs_code: ClassVar[bool] = False
+    marked_by_hand: ClassVar[bool] = False  # whether a person marks every answer, and so needs the rubric
     own_settings: ClassVar[Sequence[str]] = ()  # of an [[item]], beyond those that every kind takes
     # Whether the answer is a text cell that carries the points. Otherwise it is a code cell with a check below it.
     answered_in_text = False
@@ -148,6 +149,11 @@ class Question(ABC):
             yield "the same seed gives different questions: draw from `origin.seed` alone"
 
     # Drawing and recording.
+
+    @classmethod
+    def files(cls, use: str, store: "ItemStore") -> dict[str, bytes]:
+        """The data files that go beside everybody's notebook, both when it is handed out and when it is judged."""
+        return {}
 
     @classmethod
     def draw(cls, origin: Origin, use: str, earlier: Sequence["Question"]) -> Self:
@@ -255,6 +261,10 @@ class Question(ABC):
     def model_cells(self) -> list[str]:
         """The model solution as cells of code, for a kind that runs code."""
         return []
+
+    def accepts_model(self, result: ItemResult) -> bool:
+        """Whether this is the result that the model solution should get."""
+        return result.verdict == "correct"
 
     def model_passes_unconfined(self) -> bool:
         return False
