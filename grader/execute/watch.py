@@ -79,7 +79,10 @@ class Watch:
             raise Stopped("crash")
         living = self._living(pid)
         # The quick sum counts a page once for every fork that shares it.
-        if sum(each.resident for each in living.values()) > self._memory_limit < self._memory(living):
+        # The slow one is too high if forks start or end while it is taken, so it must be too high every time.
+        if sum(each.resident for each in living.values()) > self._memory_limit and all(
+            self._memory(self._living(pid)) > self._memory_limit for _ in range(3)
+        ):
             raise Stopped("memory")
         if sum(map(_written, living)) > MOST_WRITTEN:
             raise Stopped("disk")
@@ -150,9 +153,12 @@ def _thread_running(pid: int) -> bool:
 def _proportional_memory(processes: dict[int, Status]) -> int:
     """The bytes in use, with each shared page divided among the processes that share it."""
     total = 0
-    for pid, process in processes.items():
+    for pid in processes:
         fields = read_proc(f"{pid}/smaps_rollup").split()
-        total += int(fields[fields.index(b"Pss:") + 1]) * 1024 if b"Pss:" in fields else process.resident
+        if b"Pss:" in fields:
+            total += int(fields[fields.index(b"Pss:") + 1]) * 1024
+        elif found := status(pid):  # It is read again, because a process that has just ended holds nothing.
+            total += found.resident
     return total
 
 
