@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations, product
 from pathlib import Path
@@ -218,10 +218,14 @@ class Task(CodeItem):
         return not isinstance(outcome, Raised) and admits(expected, outcome, same)
 
     def assess(self, cases: Sequence[Case], outcomes: Sequence[Any]) -> Assessment:
-        """Scores the outcomes of the first cases; the rest were never reached, and fail."""
+        """Scores the outcomes of the first cases, and names the mistakes. The rest were never reached, and fail."""
         keys = [self.expected(case.arguments) for case in cases[: len(outcomes)]]
+        return self.diagnosed(self.score(cases, outcomes, keys), cases, outcomes, keys)
+
+    def score(self, cases: Sequence[Case], outcomes: Sequence[Any], keys: Sequence[Any]) -> Assessment:
+        """Like `assess`, without naming mistakes. `keys` is what `expected` gives for each case."""
         failed = [
-            index for index, key in enumerate(keys) if not self.agrees(outcomes[index], key, cases[index].arguments)
+            index for index, got in enumerate(outcomes) if not self.agrees(got, keys[index], cases[index].arguments)
         ]
         lost = {cases[index].group for index in failed} | {case.group for case in cases[len(outcomes) :]}
         groups = {case.group: case.group not in lost for case in cases}
@@ -233,10 +237,16 @@ class Task(CodeItem):
         arguments, key = cases[failed[0]].arguments, keys[failed[0]]
         if not self.agrees(plain(example_of(key)), key, arguments):
             raise ValueError(f"{self.id} rejects its own answer to {self.call_text(arguments)}")
+        return Assessment(share, groups, [], failed[0], failed)
+
+    def diagnosed(
+        self, assessment: Assessment, cases: Sequence[Case], outcomes: Sequence[Any], keys: Sequence[Any]
+    ) -> Assessment:
+        if not assessment.failed or len(outcomes) < len(cases):
+            return assessment
         from gabarito.exercises.diagnosis import diagnose  # It imports this module, and only wrong answers need it.
 
-        mistakes = diagnose(self, cases, outcomes, keys, failed) if len(outcomes) == len(cases) else []
-        return Assessment(share, groups, mistakes, failed[0], failed)
+        return replace(assessment, mistakes=diagnose(self, cases, outcomes, keys, assessment.failed))
 
 
 def task(

@@ -128,8 +128,12 @@ class Program:
         shortcuts: Sequence[str] = (),
         way: wire.Way = "function",
         oracles: Mapping[str, tuple[list[str], Oracle]] | None = None,
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> Calls:
-        """Calls the function in a copy of the loaded notebook, so that it cannot disturb the next task."""
+        """Calls the function in a copy of the loaded notebook, so that it cannot disturb the next task.
+
+        `meanwhile` is our own work, done once the calls have started. Their replies pile up and are read together.
+        """
         # Watching every call is slow, and needless when the code never names such a library.
         watched = [name for name in shortcuts if name.partition(".")[0] in self._code]
         helped = {name: oracle[0] for name, oracle in (oracles or {}).items()}
@@ -146,13 +150,15 @@ class Program:
                     child.allow(allowance)
                     child.limit_memory(limits.memory_mb, limits.memory_mb)
                     child.send(request)
+                    meanwhile()
                     _gather(child, calls, request, oracles or {}, allowance.cpu_seconds)
                     intact = child is not process
             except Stopped as stop:
                 calls.stopped = stop.reason
-            calls.refusals = process.take_refusals()
-            if not intact:  # Start afresh, so that what the call left in memory or on disk costs no other task.
-                self.close()
+            finally:
+                calls.refusals = process.take_refusals()
+                if not intact:  # Start afresh, so that what the call left in memory or on disk costs no other task.
+                    self.close()
             if started:
                 break
         return calls

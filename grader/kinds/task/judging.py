@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from gabarito.exercises.standalone.values import portable
@@ -47,6 +47,7 @@ class FunctionJudge:
         question, program = self._question, self._program
         best, obstacles = self._best_of(versions), []
         if best.assessment.share < 1:
+            best.assessment = self._task.diagnosed(best.assessment, self._cases, best.calls.outcomes, self._keys)
             errors = [each.message for each in best.calls.outcomes if isinstance(each, Raised)]
             obstacles = question.obstacles(program, best.calls, errors)
         result = self._result(best)
@@ -69,11 +70,15 @@ class FunctionJudge:
             mistakes = ["keeps_state"] if alone and self._is_right(index, alone[0]) else []
         return Failing(index, trial.calls.outcomes[index], mistakes)
 
+    @cached_property
+    def _keys(self) -> list[Any]:
+        return [self._task.expected(case.arguments) for case in self._cases]
+
     def _best_of(self, versions: list[Version], **options: Any) -> Trial:
         trials = []
         for version in versions:
-            calls = self._call(version, range(len(self._cases)), **options)
-            assessment = self._task.assess(self._cases, [] if calls.shortcut else calls.outcomes)
+            calls = self._call(version, range(len(self._cases)), meanwhile=lambda: self._keys, **options)
+            assessment = self._task.score(self._cases, [] if calls.shortcut else calls.outcomes, self._keys)
             trials.append(Trial(version, calls, assessment))
             if assessment.share == 1:
                 break
@@ -116,5 +121,4 @@ class FunctionJudge:
         return result
 
     def _is_right(self, case: int, outcome: Any) -> bool:
-        task, arguments = self._task, self._cases[case].arguments
-        return task.agrees(outcome, task.expected(arguments), arguments)
+        return self._task.agrees(outcome, self._keys[case], self._cases[case].arguments)
