@@ -25,6 +25,7 @@ from gabarito.grader.execute.system_call import EXECUTED, SystemCall, call_name
 from gabarito.grader.execute.traced import ptrace
 from gabarito.grader.execute.traced.tracees import Stop, Tracees
 
+_NUDGE = 63  # A real-time signal, because a second one of those is not dropped while the first is pending.
 _IN_A_CALL = signal.SIGTRAP | 0x80
 _STOPPING = (signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 _BELOW_THE_STACK = 256  # past the 128 bytes that a function may use without moving the stack pointer
@@ -42,7 +43,6 @@ class Tracer:
         self._bell, self._ring = os.pipe()
         self._asked: dict[int, TracedCall] = {}  # by thread
         self._were_stopped: set[int] = set()
-        self._nudged: set[int] = set()
         self._closing, self._cpu_seconds = False, 0.0
         seized: Future[None] = Future()
         self._thread = threading.Thread(target=self._trace, args=(leader, seized), daemon=True)
@@ -74,8 +74,7 @@ class Tracer:
         while ON_GVISOR and self._were_stopped:
             thread = self._were_stopped.pop()
             if self.tracees.includes(thread):
-                self._nudged.add(thread)
-                libc.syscall(self.names.index("tgkill"), self.tracees.process_of(thread), thread, signal.SIGURG)
+                libc.syscall(self.names.index("tgkill"), self.tracees.process_of(thread), thread, _NUDGE)
 
     def close(self) -> None:
         """Returns once every traced process has ended."""
@@ -115,8 +114,7 @@ class Tracer:
     def _attend(self, stop: Stop) -> None:
         if self._closing:
             os.kill(stop.thread, signal.SIGKILL)
-        elif stop.signal == signal.SIGURG and stop.thread in self._nudged:
-            self._nudged.discard(stop.thread)
+        elif ON_GVISOR and stop.signal == _NUDGE:
             ptrace.request(ptrace.CONTINUE, stop.thread)
             return
         elif stop.event == ptrace.SECCOMP:
