@@ -28,6 +28,7 @@ _UNPORTABLE = re.compile(
     r"|(?<=[^\s.:!?])(?P<wrap>\n)(?=1[.)] )",
     re.DOTALL,
 )
+_TABLE = re.compile(r"^.*\|.*\n[ :|-]*-[ :|-]*\n(?:.*\|.*(?:\n|$))*", re.MULTILINE)
 _NUMBERED_LINE = re.compile(r" *\d+[.)] ")
 _NEXT_ITEM = re.compile(r"[^\n]*(?:\n[^\n]+){0,20}?\n+[12][.)] ")
 _WORD_JOINER = "\u2060"
@@ -51,11 +52,19 @@ def portable_markdown(source: str) -> str:
     r"""Rewrites what Jupyter, Colab and our pages would otherwise misread.
 
     Maths in `\(...\)` or `\[...\]` gets dollars. A sentence that ends in "1." just after a line break is joined to its
-    line, as Markdown would start a list there.
+    line, as Markdown would start a list there. In a table, the bars of `$|T|$` would end the cell.
     """
-    if not any(sign in source for sign in ("\\(", "\\[", "\n1")):
-        return source
-    return _UNPORTABLE.sub(_made_portable, source)
+    if any(sign in source for sign in ("\\(", "\\[", "\n1")):
+        source = _UNPORTABLE.sub(_made_portable, source)
+    if "|" in source and "$" in source:
+        source = _TABLE.sub(lambda table: re.sub(INLINE_MATHS, _without_bars, table[0]), source)
+    return source
+
+
+def _without_bars(maths: re.Match[str]) -> str:
+    if "\n" in maths[0]:  # These are stray dollars in two rows.
+        return maths[0]
+    return re.sub(r"(?<!\\)\|(?![^<>]*>>)", r"\\vert{}", maths[0])
 
 
 def number(value: float, language: str, places: int | None = None) -> str:

@@ -249,6 +249,7 @@ def _store(course: Course, assignment: Assignment, sheet: Path, rows: dict[str, 
             notebooks[submitted / name] = None
             collected.paper_marks.pop(id, None)
             outcome.withdrawn.append(id)
+    collected.paper_points = {slot.id: slot.points for slot in assignment.slots}
     write_file(folder / WRITTEN_FILE, msgspec.json.encode(written))
     write_file(folder / COLLECTED_FILE, msgspec.json.format(msgspec.json.encode(collected)))
     for path, content in notebooks.items():

@@ -84,7 +84,11 @@ class Review:
         if rivals := [*chosen.passed_over, *(each.notebook for each in others if each.run == chosen.run)]:
             self.warn(f"{student}: {chosen.notebook} counts, and not {', '.join(rivals)}. --assign picks another.")
         for each in others:
-            if each.run > chosen.run:
+            if each.run > chosen.run and each.submitted_at and chosen.submitted_at:
+                self.warn(
+                    f"{student}: {each.notebook} was collected later, but is an older attempt and does not count."
+                )
+            elif each.run > chosen.run:
                 self.warn(
                     f"{student}: {each.notebook} was collected later, but nothing shows that it is newer, so it does "
                     f"not count. Its worksheet would tell, and --assign {each.digest}={student} makes it count."

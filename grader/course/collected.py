@@ -34,6 +34,7 @@ class Collected(msgspec.Struct):
     notices: dict[str, list[Notice]] = {}  # by student; they are copied into the result
     # Students who sat the exam on paper, with the points given by hand to each task and essay, or None until marked.
     paper_marks: dict[str, dict[str, float | None]] = {}
+    paper_points: dict[str, float] = {}  # what each item was worth when a sheet was last collected
     times: dict[str, ClockTime] = {}  # by the student whose folder has the work
 
 

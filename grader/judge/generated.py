@@ -138,11 +138,8 @@ class GeneratedGrader(NotebookGrader):
             work = Work(reading.answers, lambda: program().loaded(), autograded.added, outputs=autograded.outputs)
             # Sorting by the number of prerequisites puts each question after the ones that it needs.
             for question in sorted(reading.questions, key=lambda each: len(each.prerequisites())):
-                if job.paper_marks is None:
-                    judged[question.id] = _guarded(question, partial(question.judge, work))
-                else:
-                    mark = job.paper_marks.get(question.id)
-                    judged[question.id] = _guarded(question, partial(question.judge_paper, work, mark))
+                judge = question.judge_paper if job.on_paper else question.judge
+                judged[question.id] = _guarded(question, partial(judge, work))
                 if judged[question.id].verdict != "correct":
                     work.missed.add(question.use)
         return judged

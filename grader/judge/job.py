@@ -47,7 +47,7 @@ class Job:
     # The seed and record of the student and of the others in their group. The course's secret never travels.
     variants: dict[str, tuple[bytes, IssuedSheet]] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
-    paper_marks: dict[str, float | None] | None = None
+    on_paper: bool = False
     sender: str = ""  # the member of the group who handed it in
 
 

@@ -51,7 +51,7 @@ class Judge:
 
     def _judge(self, job: Job) -> Judged:
         judging, language = self._begin(job), self._plan.assignment.language
-        check = self.model_check if job.paper_marks is None else ModelCheck()  # No code is run for a paper exam.
+        check = ModelCheck() if job.on_paper else self.model_check  # No code is run for a paper exam.
         judging.files, judging.faults, result = working_files(self._plan, job), check.faults, judging.result
         result.notices += job.notices
         if job.files.too_large:

@@ -16,6 +16,7 @@ from gabarito.grader.decode.submission import TIMESTAMP_FILE, Files, read_files
 from gabarito.grader.keep.mark_files import Entry
 
 _ADDED = "added-"  # how the autograded copy of a generated notebook starts the ids of the student's own cells
+_ON_PAPER = "on paper"  # stands for the digest of a handwritten answer, which cannot change
 
 
 def submission_digest(files: Files) -> str:
@@ -44,6 +45,8 @@ class Answers:
         if self.folder is None:
             return ""
         judged = next((each for each in self.result.items if each.id == item), None) if self.result else None
+        if self.on_paper and not (judged and judged.parts):
+            return _ON_PAPER
         if judged and judged.parts:
             content: list[object] = [part.typed for part in judged.parts]
         else:

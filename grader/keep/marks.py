@@ -53,7 +53,7 @@ def result_points(result: Result) -> dict[str, float]:
 
 
 def mark_of(group: Sequence[ItemMarks]) -> Mark:
-    """A group shares its marks, so that its work is marked once. The student's own come first in `group`, and win."""
+    """A group shares its marks, so that its work is marked once. The student's own come first in `group`."""
 
     def holder(field: Field) -> ItemMarks:
         return next((each for each in group if any(e.value is not None for e in each.latest(field))), group[0])
@@ -61,9 +61,8 @@ def mark_of(group: Sequence[ItemMarks]) -> Mark:
     scored = holder("score")
     score, extra, comment = (holder(field).value(field) for field in (*_NUMBERS, "comment"))
     given = next((entry for entry in scored.latest("score") if entry.value is not None), None)
-    disputed = next((field for field in _NUMBERS if len(holder(field).values(field)) > 1), None)
-    if disputed:
-        held = "markers disagree: " + ", ".join(map(_described, holder(disputed).latest(disputed)))
+    if disputed := next((entries for field in _NUMBERS if (entries := _disputed(group, field))), None):
+        held = "markers disagree: " + ", ".join(map(_described, disputed))
     elif given and score is None:
         held = "it was marked when it was worth no points"
     else:
@@ -75,6 +74,13 @@ def mark_of(group: Sequence[ItemMarks]) -> Mark:
         out_of=given.out_of if given else None,
         held=held,
     )
+
+
+def _disputed(group: Sequence[ItemMarks], field: Field) -> list[Entry]:
+    """The entries that differ, whether they are about one student or about members of a group."""
+    marked = [each for each in group if any(entry.value is not None for entry in each.latest(field))]
+    values = {value for each in marked for value in each.values(field)}
+    return [entry for each in marked for entry in each.latest(field)] if len(values) > 1 else []
 
 
 def _lapsed(group: Sequence[ItemMarks]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.fixed import BLOCK_SIZE, FixedBlock
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.validation import Findings
@@ -31,7 +31,10 @@ class FixedBlockQuestion(CatalogueQuestion, BlockQuestion):
         ids = [statement.id for block in _blocks_in(slot, store) for statement in statements_of(block)]
         for name in (*slot.settings.keys, *slot.settings.annul_statements):
             if name not in ids:
-                raise InputError(f"'{slot.id}' has no statement '{name}'. {nearest(name, ids)}")
+                raise InputError(
+                    f"'{slot.id}' has no statement '{name}'. A statement goes by its place in the item's file, "
+                    f"and not by a student's letter: {', '.join(ids[:8])}."
+                )
 
     @classmethod
     def stress(cls, settings: ItemSettings, store: ItemStore, seeds: int) -> Findings:

@@ -51,5 +51,5 @@ class LostQuestion(Question):
     def judge(self, work: Work) -> ItemResult:
         raise Changed(self.fault)
 
-    def judge_paper(self, work: Work, mark: float | None) -> ItemResult:
+    def judge_paper(self, work: Work) -> ItemResult:
         return self.judge(work)

@@ -176,6 +176,11 @@ class Question(ABC):
     def title(self) -> str: ...
 
     @property
+    def has_personal_key(self) -> bool:
+        """Whether the item is drawn anew, with another key, for each assignment that uses it."""
+        return False
+
+    @property
     def worth(self) -> str:
         """Its points, in words."""
         points = say("handout.points", self.language, points=self.slot.points)
@@ -254,9 +259,9 @@ class Question(ABC):
         It runs in the judge's process, which holds the keys: student code runs only through `work.program()`.
         """
 
-    def judge_paper(self, work: Work, mark: float | None) -> ItemResult:
-        """`mark` is the points that a person gave on the paper, if any."""
-        return self.result((mark or 0) / (self.slot.points or 1), "manual" if mark is None else None)
+    def judge_paper(self, work: Work) -> ItemResult:
+        """Judges what was typed in from a paper exam. An answer that has no fields waits for its mark."""
+        return self.result(0, "manual")
 
     def model_cells(self) -> list[str]:
         """The model solution as cells of code, for a kind that runs code."""

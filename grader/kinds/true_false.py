@@ -25,6 +25,10 @@ class DrawnBlockQuestion(BlockQuestion):
     kind = TRUE_FALSE
     own_settings = ("topic", "computed", "keys", "annul_statements")
 
+    @property
+    def has_personal_key(self) -> bool:
+        return True
+
     @classmethod
     def check_slot(cls, slot: Slot, use: str, assignment: Assignment, store: ItemStore) -> None:
         super().check_slot(slot, use, assignment, store)

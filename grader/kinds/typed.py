@@ -12,7 +12,8 @@ from gabarito.grader.kinds.explanation import AnswerRow, Explanation
 from gabarito.grader.kinds.question import Answer, Field, Question
 from gabarito.grader.kinds.work import Work
 
-_WORDY = re.compile(r"\D*\d+(?:[.,]\d+)*\D*")
+# Unreadable answers that a person may understand: one number among words, or a choice in the student's own words.
+_DOUBTFUL = {"number": re.compile(r"\D*\d+(?:[.,]\d+)*\D*"), "choice": re.compile(r".*[^\W\d]{4}.*")}
 _PERHAPS_THOUSANDS = re.compile(r"(?<![\d.,])([1-9]\d{0,2})[.,](\d{3})(?![.,]?\d)")
 
 
@@ -51,14 +52,11 @@ class TypedQuestion(Question):
             for other in {_PERHAPS_THOUSANDS.sub(r"\1\2", text), re.sub(r"\\?%", "", text)} - {text}:
                 if self.judge_fields(typed | {name: other}).score > result.score:
                     return True
-        return self._has_number_in_words(result)
-
-    def _has_number_in_words(self, result: ItemResult) -> bool:
-        """Whether an unreadable answer is one number with words, like `12 years`. Only a person can judge that."""
         unreadable = [part for part in result.parts if part.verdict == "unreadable"]
-        return any(self.forms()[part.name]["kind"] == "number" and _WORDY.fullmatch(part.typed) for part in unreadable)
+        doubtful = ((_DOUBTFUL.get(self.forms()[part.name]["kind"]), part.typed) for part in unreadable)
+        return any(pattern and pattern.fullmatch(text) for pattern, text in doubtful)
 
-    def judge_paper(self, work: Work, mark: float | None) -> ItemResult:
+    def judge_paper(self, work: Work) -> ItemResult:
         return self.judge(work)
 
     def explain(self, result: ItemResult, *, show_keys: bool, show_score: bool) -> Explanation:
@@ -72,11 +70,12 @@ class TypedQuestion(Question):
             # With no part, the answer was never read, and calling it blank would blame the student.
             part = parts.get(asked.name) or PartResult(asked.name, "", "answered")
             # Blank and unreadable say nothing of the key: the handout's own check tells as much.
-            verdict = part.verdict if show_score or part.verdict in ("blank", "unreadable") else "answered"
+            is_told = show_score and not (result.verdict == "manual" and part.verdict == "wrong")
+            verdict = part.verdict if is_told or part.verdict in ("blank", "unreadable") else "answered"
             row = AnswerRow(asked.name, asked.question, part.typed, verdict, key=key.get(asked.name))
             if asked.form.get("any_text") and verdict == "correct":  # A guess earns its credit even if it was wrong.
                 row.verdict = "guessed"
-            row.mistake = self.mistake_text(part.mistakes) if show_score else ""
+            row.mistake = self.mistake_text(part.mistakes) if is_told else ""
             rows.append(row)
         return rows
 

@@ -57,6 +57,8 @@ def _item_reasons(before: Breakdown, after: Breakdown, handed_in_again: bool) ->
         if item.score != (old.score if old else 0) or (old and bool(old.held) != bool(item.held)):
             why = _why(old, item, handed_in_again)
             yield f"{item.result.id} {_points(old.shown if old else 0)} → {_points(item.shown)} ({why})"
+        elif old and item.override_reason and old.result.max_score != item.result.max_score:
+            yield f"{item.result.id} is now worth {item.result.max_score:g}, and its override is still {item.score:g}"
     yield from (f"{id} was removed" for id in earlier)
 
 
@@ -82,7 +84,7 @@ def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) ->
     if old.result.max_score != item.result.max_score:
         return f"now worth {item.result.max_score:g}{', and its mark is rescaled' if item.set_by_hand else ''}"
     if item.set_by_hand:
-        return "this answer was marked before"
+        return "a new mark" if _same_answer(old.result, item.result) else "this answer was marked before"
     return "new answer" if handed_in_again or not _same_answer(old.result, item.result) else "key or rules changed"
 
 

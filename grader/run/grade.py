@@ -27,6 +27,7 @@ from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.folder import write_notebooks, write_result
 from gabarito.grader.keep.holds import unsettled
 from gabarito.grader.keep.saving import clear_scores, save_results
+from gabarito.grader.keep.sheet_marks import take_in_sheet_marks
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standing_with
 from gabarito.grader.keep.structure import save_students
@@ -112,6 +113,8 @@ class _Grading:
         earlier = {id: stored for id in snapshot.students if (stored := snapshot.stored_result(id))}
         # Marks are matched to the answers in `autograded/`, so this comes before judging replaces those.
         before = [Earlier(snapshot, stored) for stored in earlier.values()]
+        for student in snapshot.students.keys() & snapshot.collected.paper_marks:
+            take_in_sheet_marks(snapshot, student, earlier.get(student))
         pending, doubts = [], dict[str, str]()
         for student in snapshot.students:
             stored = earlier.get(student)

@@ -168,7 +168,7 @@ class Jobs:
             files,
             variants,
             notices,
-            snapshot.collected.paper_marks.get(student),
+            student in snapshot.collected.paper_marks,
             snapshot.submissions[student].sender,
         )
 

@@ -79,7 +79,7 @@ class GradientBoosting:
         return [self.mean + sum(self.rate * tree(x) for tree in self.trees) for x in X]
 """
 
-# Cumulative sums, scikit-learn's base classes and conventions, `<` at thresholds, and the last of equal options.
+# Cumulative sums, scikit-learn's base classes and conventions, and the last of equal options.
 ARRAYS = """
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
@@ -103,8 +103,8 @@ class Trees(BaseEstimator):
         if depth == self.max_depth or (Y == Y[0]).all() or (best := scan(X, score)) is None:
             return lambda Z: np.tile(Y.mean(axis=0), (len(Z), 1))
         _, j, t = best
-        left, right = (self.grow(X[rows], Y[rows], depth + 1) for rows in (X[:, j] < t, X[:, j] >= t))
-        return lambda Z: np.where(Z[:, [j]] < t, left(Z), right(Z))
+        left, right = (self.grow(X[rows], Y[rows], depth + 1) for rows in (X[:, j] <= t, X[:, j] > t))
+        return lambda Z: np.where(Z[:, [j]] <= t, left(Z), right(Z))
 
 class DecisionTree(ClassifierMixin, Trees):
     def __init__(self, max_depth=None):
@@ -129,7 +129,7 @@ class AdaBoost(ClassifierMixin, BaseEstimator):
             self.stumps_.append((j, t, np.arctanh(signed @ np.sign(t - X[:, j]))))
         return self
     def decision_function(self, X):
-        return np.zeros(len(X)) + sum(alpha * np.sign(t - X[:, j]) for j, t, alpha in self.stumps_)
+        return np.zeros(len(X)) + sum(np.where(X[:, j] <= t, alpha, -alpha) for j, t, alpha in self.stumps_)
     def predict(self, X):
         return np.sign(self.decision_function(X))
 
@@ -154,6 +154,9 @@ WRONG = [
     ("DecisionTree", "(low + high) / 2", "low", "threshold_at_a_value"),
     ("DecisionTree", "if scored:", "if scored and min(scored)[0] < cost(y) - 1e-9:", "stops_at_zero_gain"),
     ("DecisionTree", "self.root", "DecisionTree.root", None),
+    ("DecisionTree", "row[self.j] > self.t", "row[self.j] >= self.t", None),
+    ("GradientBoosting", "row[self.j] > self.t", "row[self.j] >= self.t", None),
+    ("AdaBoost", "a if x[j] <= t", "a if x[j] < t", None),
     ("AdaBoost", "- 1) / 2", "- 1)", "half_left_out"),
     ("AdaBoost", "exp(-alpha", "exp(alpha", "update_reversed"),
     ("AdaBoost", "exp(-alpha * yi * (s if x[j] <= t else -s))", "exp(alpha * (yi != (s if x[j] <= t else -s)))", "only_errors_updated"),

@@ -140,3 +140,9 @@ def test_maths_in_brackets_is_typeset_and_a_broken_formula_is_an_error():
 
 def test_a_wrapped_sentence_in_the_catalogue_is_no_list():
     assert "<ol" not in to_html(Catalogue().get("update_weights").statement("pt-BR"))
+
+
+@pytest.mark.parametrize("formula", ["$C + \\lambda|T|$", "\\(H(Y | X)\\)"])
+def test_bars_in_a_formula_do_not_end_its_cell(formula):
+    html = to_html(render(f"| Name | Cost | Price |\n|---|---|---|\n| tree | {formula} | $5 |", "en", {}))
+    assert (html.count("<math"), html.count("<td"), "$5" in html) == (1, 3, True)

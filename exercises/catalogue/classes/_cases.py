@@ -20,8 +20,15 @@ class Problem(NamedTuple):
     points: Any
 
 
+def counted_table(rng: Rng, rows: int) -> Any:
+    """Whole numbers in a row, whose midpoints are exact however they are computed."""
+    return np.column_stack([rng.permutation(rows) for _ in range(2)]).astype(float)
+
+
 def points_for(rng: Rng, X: Any) -> Any:
-    """Training rows and new ones. Tables are in tenths, so no new value is a midpoint."""
+    """Training rows and new ones. Only a `counted_table` gets points on its midpoints: others are inexact."""
+    if (np.arange(len(X)) == np.sort(X, axis=0).T).all():
+        return X + 0.5
     low, high = np.rint(10 * X.min(axis=0)) - 5, np.rint(10 * X.max(axis=0)) + 5
     new = (10 * np.floor(rng.uniform(low, high, (_MOST_POINTS, X.shape[1]))) + 2) / 100
     return rng.permutation(np.vstack([X, new]))

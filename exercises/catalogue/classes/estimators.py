@@ -12,6 +12,7 @@ from gabarito.exercises.catalogue.classes._cases import (
     TIE,
     Problem,
     Tree,
+    counted_table,
     cuts,
     entries,
     independence,
@@ -104,6 +105,7 @@ def tree_cases(rng: Rng) -> Groups:
             problem(7, 2, table=table_with_constant),
             problem(5, 3, table=lambda rng, rows: np.full((rows, 2), decimals(rng, 0, 5))),
         ],
+        "on_threshold": [problem(rows, depth, table=counted_table) for rows, depth in ((6, None), (8, 2), (9, None))],
     }
     cases = {name: [one_model("DecisionTree", each) for each in problems] for name, problems in groups.items()}
     return cases | independence("DecisionTree", lambda: problem(7, 2))
@@ -162,6 +164,7 @@ def adaboost_cases(rng: Rng) -> Groups:
         "ordinary": [case(each) for each in ordinary],
         "labels": [one_model("AdaBoost", each) for each in ordinary[2:]],
         "repeated_values": [case(each) for each in repeated],
+        "on_threshold": [case(problem(rows, 1, counted_table)) for rows in (7, 9)],
         **independence("AdaBoost", lambda: problem(9, 2), "decision_function"),
     }
 
@@ -251,6 +254,7 @@ def gradient_boosting_cases(rng: Rng) -> Groups:
             problem(6, 3, 1, table_with_constant),
             *(problem(rows, 2, 1, whole=True) for rows in (5, 7)),
         ],
+        "on_threshold": [problem(rows, 1, 1, counted_table) for rows in (5, 8)],
     }
     cases = {name: [one_model("GradientBoosting", each) for each in problems] for name, problems in groups.items()}
     return cases | independence("GradientBoosting", lambda: problem(6, 2, 1))

@@ -31,7 +31,9 @@ def exam_source(assignment: Assignment, exam: Exam) -> str:
         *map(string, (assignment.title, assignment.course_settings.title, _who(exam), exam.code)),
         string("\n".join([instructions, *rules])),
     ]
-    heading += [f"header: {content(assignment.header)}"] if assignment.header else []
+    # Two spaces at the end of a line keep its break, which Markdown would otherwise join.
+    header = assignment.header.strip().replace("\n", "  \n")
+    heading += [f"header: {content(header)}"] if header else []
     body = _passage(assignment.instructions)
     for place, question in enumerate(exam.questions, 1):
         body += _passage(assignment.texts.get(question.id, ""))

@@ -16,6 +16,7 @@ from gabarito.templates.markup import portable_markdown
 # A formula waits between NULs, which neither Markdown nor `string` lets through, until all are translated at once.
 _FORMULA = re.compile("\0([ID][^\0]*)\0")
 _SPACED_BAR = re.compile(r" ?(\\\|) ?")
+_DECIMAL_COMMA = re.compile(r"(\d+)\{,\}(\d+)")  # pandoc would put a space after it
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _OPENING = {
     "strong_open": "#strong[",
@@ -67,7 +68,9 @@ def line(markdown: str) -> str:
 def with_maths(sources: Sequence[str]) -> list[str]:
     """The sources with their formulas translated, each distinct one once, in a single run of pandoc."""
     formulas = list(dict.fromkeys(formula for source in sources for formula in _FORMULA.findall(source)))
-    translated = dict(zip(formulas, _translate([formula[1:] for formula in formulas]), strict=True))
+    translated = dict(
+        zip(formulas, _translate([_DECIMAL_COMMA.sub(r"\\text{\1,\2}", each[1:]) for each in formulas]), strict=True)
+    )
 
     def equation(match: re.Match[str]) -> str:
         maths = translated[match[1]]
@@ -89,7 +92,12 @@ def _piece(token: Token, tokens: Sequence[Token], index: int) -> str:
     match token.type:
         case "inline":
             return _inline(token.content)
-        case "text" | "image":
+        case "image":
+            raise InputError(
+                f"the picture {token.attrs.get('src')!r:.80} cannot be set on paper. "
+                "Put it in a fence marked svg, or remove it."
+            )
+        case "text":
             return f"#{string(token.content)}" if token.content else ""
         case "code_inline":
             return f"#raw({string(token.content)})"
@@ -124,6 +132,9 @@ def _translate(formulas: list[str]) -> list[str]:
     for latex, equation in zip(formulas, equations, strict=True):
         # What pandoc does not understand, it writes out as escaped text.
         if not equation.startswith("$"):
-            raise InputError(f"the formula ${latex.strip()}$ cannot be set on paper: pandoc does not understand it.")
+            raise InputError(
+                f"the formula ${latex.strip()}$ cannot be set on paper: pandoc does not understand it. "
+                "Use standard LaTeX commands only, such as \\operatorname{argmin}."
+            )
     # Typst keeps the spaces that pandoc leaves around a bar, and would print |T| as | T |.
     return [_SPACED_BAR.sub(r"\1", equation[1:-1].strip()) for equation in equations]

@@ -228,7 +228,9 @@ def traceback_text(error: BaseException) -> str:
 
 def describe(error: BaseException) -> str:
     try:
-        return safe_text(f"{type(error).__name__}: {error}".removesuffix(": "), 500)
+        text = f"{type(error).__name__}: {error}".removesuffix(": ").strip()
+        # A library that wraps another's error puts the cause last.
+        return safe_text(text if len(text) <= 500 else f"{text[:200]} … {text[-290:]}", 500)
     except Exception:
         return type(error).__name__
 

@@ -28,6 +28,7 @@ def release(
     elif assignment and (extended := _with_open_extensions(course, assignment, released)):
         ids = [released.pop(row).student.id for row in extended]
         warnings.append(f"No grade yet for {some(ids)}: they can still hand in. Export again after their extension.")
+    waiting = {row: each for row, each in listed.items() if row not in released and each.result}
     zeros: dict[str, list[str]] = defaultdict(list)
     group_unknown = _has_unknown_group(course, assignment, to)
     for row in to.sheet.table.rows:
@@ -36,6 +37,10 @@ def release(
             zeros[doubt].append(standing.student.id)
             if doubt:
                 del released[row.number]
+    if kept := [
+        each.student.id for row in to.sheet.table.rows if row.cells[column] and (each := waiting.get(row.number))
+    ]:
+        warnings.append(f"The platform keeps the earlier grade of {some(kept)}, which may be out of date.")
     for doubt, ids in zeros.items():
         warnings.append(f"No 0 for {some(ids)}: {doubt}." if doubt else f"0 for {some(ids)}: nothing was handed in.")
     return released, warnings

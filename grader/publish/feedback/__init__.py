@@ -116,7 +116,8 @@ class _Pages:
         hidden = embargo(assignment, snapshot.groups.get(student.id, [student.id]))
         questions, by_hand = self._sheets.of(result.variant_of), self._written[hidden.hides_keys]
         students_own = own_cells(graded / f"{assignment.name}.ipynb") if questions else OwnCells()
-        cards = cards_of(assignment, hidden, standing, questions, students_own)
+        reused = [each.id for each in questions if not hidden.hides_keys and self._elsewhere.is_open(each, student.id)]
+        cards = cards_of(assignment, hidden, standing, questions, students_own, reused)
         for helper in (helper for card in cards for helper in card.explanation.helpers):
             if self._elsewhere.hides(helper.use):
                 helper.solution = ""

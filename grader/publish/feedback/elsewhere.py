@@ -1,4 +1,4 @@
-"""Which items a course's other assignments still grade. A worked solution must not give those away as helpers."""
+"""Which items a course's other assignments still grade. A worked solution must not give those away."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,6 +6,7 @@ from functools import cached_property
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.embargo import embargo
+from gabarito.grader.kinds.question import Question
 
 
 class GradedElsewhere:
@@ -14,12 +15,22 @@ class GradedElsewhere:
 
     def hides(self, use: str) -> bool:
         """Whether anybody has yet to get this item's key from another assignment."""
-        return any(use in uses for uses in self._under_embargo)
+        return any(embargo(other).hides_keys for other, _ in self._using(use))
+
+    def is_open(self, question: Question, student: str) -> bool:
+        """Whether the student can still hand in, for another assignment, an answer that this key would give them."""
+        return not question.has_personal_key and any(
+            embargo(other, groups.get(student, [student])).hides_telling_scores
+            for other, groups in self._using(question.use)
+            if student not in other.excused
+        )
+
+    def _using(self, use: str) -> Sequence[tuple[Assignment, dict[str, list[str]]]]:
+        return [(other, groups) for other, groups in self._others if any(use in slot.uses for slot in other.slots)]
 
     @cached_property
-    def _under_embargo(self) -> list[Sequence[str]]:
+    def _others(self) -> list[tuple[Assignment, dict[str, list[str]]]]:
         course = self._course
         others = [course.assignment(name) for name in course.assignment_names() if name != self._name]
         # A ready assignment that has no deadline and was never handed out is not part of the course yet.
-        in_use = [other for other in others if other.due or course.record_path(other.name).exists()]
-        return [slot.uses for other in in_use if embargo(other).hides_keys for slot in other.slots]
+        return [(each, course.groups(each)) for each in others if each.due or course.record_path(each.name).exists()]

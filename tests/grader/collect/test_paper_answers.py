@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 from datetime import datetime
 from string import ascii_lowercase
@@ -8,13 +9,13 @@ import openpyxl
 import pytest
 
 from gabarito.errors import InputError
-from gabarito.grader import rename_student
+from gabarito.grader import grade_class, rename_student, set_mark, standing, standings
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.collect.paper import collect_paper
 from gabarito.grader.course.course import Course
 from gabarito.grader.decode.answers import find_answers
 from gabarito.grader.decode.notebook import read_notebook
-from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli
+from support.courses import answered, hand_in, make_course, questions_of, run_cli
 from support.paper import EXAM, print_exam, type_in
 
 
@@ -70,9 +71,8 @@ def test_a_typed_sheet_is_graded_by_the_usual_rules(course, sheet):
     assert "task or an essay: s002" in collected.stdout
     graded = run_cli(course, "grade", "hw")
     assert graded.returncode == 0, graded.stderr
-    scores = {id: [item.score for item in result_of(course, id).items] for id in ("s001", "s002", "s003")}
-    assert scores == {"s001": [7, 1, 2.5, 2], "s002": [6, -0.2, 0, 0], "s003": [0, -0.2, 0, 0]}
-    assert result_of(course, "s002").items[3].verdict == "manual"
+    scores = [[item.score for item in each.items] for each in standings(course, course.assignment("hw"))]
+    assert scores == [[7, 1, 2.5, 2], [6, -0.2, 0, None], [0, -0.2, 0, 0], []]
     assert not notebook(course, "s004").parent.exists()
 
 
@@ -211,3 +211,38 @@ def test_a_sheet_from_before_a_rename_is_collected(course, sheet):
     course = rename_student(course, "s001", "a1")
     collect(course, sheet)
     assert course.layout.students_in("submitted", "hw") == ["a1"]
+
+
+def marks_after_grading(course):
+    grade_class(course, hw := course.assignment("hw"), jobs=1)
+    return [item.score for item in standing(course, hw, "s001").items[2:]]
+
+
+def test_the_sheets_marks_are_kept_rescaled_and_replaced_like_any_other(course, sheet):
+    type_in(sheet, {"s001": {"3 mark": "1", "4 mark": "2"}})
+    collect(course, sheet)
+    assert marks_after_grading(course) == [1, 2]
+    assert len([*(course.root / "marks/hw/s001").iterdir()]) == 2
+    path = course.root / "assignments/hw.toml"
+    path.write_text(re.sub(r"points = ([\d.]+)", lambda found: f"points = {2 * float(found[1])}", path.read_text()))
+    assert marks_after_grading(course) == [2, 4]
+    set_mark(course, course.assignment("hw"), "s001", "best_split", 0.5)
+    collect(course, sheet)
+    assert marks_after_grading(course) == [0.5, 4]
+    type_in(sheet, {"s001": {"3 mark": "1.5", "4 mark": None}})
+    collect(course, sheet)
+    assert marks_after_grading(course) == [1.5, None]
+
+
+def test_a_mark_from_formgrader_still_beats_a_sheet_that_the_first_release_collected(course, sheet):
+    type_in(sheet, {"s001": {"3 mark": "1", "4 mark": "2"}})
+    collect(course, sheet)
+    stored = sheet.with_name("collected.json")
+    marks = json.loads(stored.read_text())["paper_marks"]
+    stored.write_text(json.dumps({"paper_marks": {"s001": dict.fromkeys(marks["s001"])}}))
+    marks_after_grading(course)
+    set_mark(course, course.assignment("hw"), "s001", "best_split", 0.5)
+    stored.write_text(json.dumps({"paper_marks": marks}))
+    assert marks_after_grading(course) == [0.5, 2]
+    collect(course, sheet)
+    assert marks_after_grading(course) == [0.5, 2]

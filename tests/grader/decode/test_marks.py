@@ -101,12 +101,13 @@ def test_work_in_a_tasks_cell_that_defines_no_function_waits_for_a_marker(tmp_pa
 
 
 def test_one_number_among_unknown_words_waits_for_a_marker_and_a_hedge_does_not(tmp_path):
-    course = make_course(tmp_path, '[[item]]\nuse = "split_diagnostic"', 2)
-    for student, typed in zip(course.roster, ["0,25 (de impureza)", "0.25 or 0.3"], strict=True):
+    course = make_course(tmp_path, '[[item]]\nuse = "split_diagnostic"', 4)
+    answers = [{"gini_a": "0,25 (de impureza)"}, {"gini_a": "0.25 or 0.3"}, {"best": "the first one"}, {"best": "A, B"}]
+    for student, typed in zip(course.roster, answers, strict=True):
         key = questions_of(course, student)[0].key()
-        submit(course, student, {"split_diagnostic": key | {"gini_a": typed}})
+        submit(course, student, {"split_diagnostic": key | typed})
     grade_class(course, course.assignment("hw"))
-    assert [result_of(course, student).items[0].verdict for student in course.roster] == ["manual", "partial"]
+    assert [result_of(course, student).items[0].verdict for student in course.roster] == ["manual", "partial"] * 2
 
 
 def test_an_answer_that_is_right_under_another_reading_waits_for_a_marker(tmp_path):

@@ -126,6 +126,15 @@ def test_a_mark_replaces_what_any_member_of_the_group_had(course):
         assert [(each.total, each.items[1].comment) for each in standings(course, hw)[2:4]] == [(total, "New.")] * 2
 
 
+def test_two_marks_for_one_groups_answer_hold_its_grade(course):
+    hw = course.assignment("hw")
+    for student, score in (("s003", 2), ("s004", 1)):
+        mark(course.root / "gradebook.db", student, ESSAY, score)
+    assert [(each.total, "disagree" in each.items[1].held) for each in standings(course, hw)[2:4]] == [(None, True)] * 2
+    mark(course.root / "gradebook.db", "s004", ESSAY, 2)
+    assert [each.total for each in standings(course, hw)[2:4]] == [8, 8]
+
+
 def test_nbgraders_total_stays_overridden_after_a_mark(course):
     hw = edited(course, ASSIGNMENT + override("s001", 7))
     grade_class(course, hw)

@@ -146,7 +146,10 @@ def test_a_models_credit_follows_its_metric_on_the_students_own_rows(course):
 
 def test_errors_quote_only_rows_of_the_handout(course):
     training = questions_of(course, "s001")[1].item.tables.training
-    assert item(course, "global", "zone").task.raised == f"ValueError: {training.features.east[2250:].tolist()}"[:500]
+    assert (
+        item(course, "global", "zone").task.raised[:200]
+        == f"ValueError: {training.features.east[2250:].tolist()}"[:200]
+    )
     saved = item(course, "library", "zone")
     assert (saved.task.raised.partition(":")[0], saved.notices) == ("FileNotFoundError", [])
     assert len((course.handout_folder("hw", "s001") / "zone.csv").read_text().splitlines()) == 3001

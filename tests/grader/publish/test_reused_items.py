@@ -1,0 +1,21 @@
+"""A key stays hidden while another assignment that asks the same thing is open."""
+
+from gabarito.grader import grade_class, write_feedback
+from support.courses import make_course, submit
+
+ITEMS = "".join(f'[[item]]\nuse = "{use}"\n' for use in ("gini", "die", "split_diagnostic"))
+DIE = '[die.en]\ntitle = "A die"\nstatement = "Its entropy."\nanswer = 1.792\nplaces = 3\n'
+
+
+def test_only_the_student_who_can_still_hand_in_is_kept_from_keys_that_are_not_personal(tmp_path):
+    files = {
+        "items/die.toml": DIE,
+        "assignments/later.toml": f"due = 2020-01-01\nextensions.s001 = 2999-01-01\n{ITEMS}",
+    }
+    course = make_course(tmp_path, f"release_keys = true\n{ITEMS}", 2, files=files)
+    for student in course.roster:
+        submit(course, student, {})
+    grade_class(course, course.assignment("hw"), jobs=1)
+    extended, other = (page.read_text("utf-8") for page in write_feedback(course, course.assignment("hw")))
+    assert [page.count("also in an assignment that you can") for page in (extended, other)] == [2, 0]
+    assert [(key in extended, key in other) for key in ("1.792", "np.sum")] == [(False, True)] * 2
