@@ -2,6 +2,7 @@
 
 import hashlib
 import pickle
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from gabarito.grader.execute.refusals import Refusal
 from gabarito.grader.execute.sandbox import Sandbox
 
 Oracle = Callable[[list[Any]], bytes]  # gives the answer pickled, or nothing to decline
+_USES_WORKERS = re.compile(r"\b(?:n_jobs|joblib|Parallel)\b")
 _MOST_DEFINITIONS = 3  # that are tried for one task
 _WHOLE_REPLIES = {"predict": wire.Predicted, "show": wire.CellRan}  # The outcome of any other way is plain data.
 
@@ -139,7 +141,8 @@ class Program:
         helped = {name: oracle[0] for name, oracle in (oracles or {}).items()}
         pickled = [pickle.dumps(case, 5) for case in cases]
         request = wire.CallTask(version.task, version.cell, pickled, watched, helped, way)
-        slack = 4 if oracles or watched else 1
+        # Starting joblib's workers takes seconds, which say nothing about the function.
+        slack = 4 if oracles or watched or _USES_WORKERS.search(self._code) else 1
         allowance = Limits(cpu_seconds=limits.cpu_seconds * slack, wall_seconds=limits.wall_seconds)
         calls = Calls(stopped="crash")
         for _ in range(2):  # An earlier task may have killed the process that it was forked from.

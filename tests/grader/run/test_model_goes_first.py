@@ -152,11 +152,11 @@ def test_tasks_with_threaded_estimators_pass_and_one_with_a_refused_library_is_a
 def test_a_refusal_is_told_on_the_task_that_met_it_and_many_joblib_workers_fit_in_the_time(tmp_path):
     course = make_course(tmp_path, "".join(f'[[item]]\nuse = "{use}"\n' for use in ("gini", "entropy", "surprise")), 1)
     model = right_answers(questions_of(course, "s001"))["surprise"]
-    pool = "from sklearn.utils.parallel import Parallel, delayed\nParallel(12)([delayed(abs)(1)] * 48)\n"
+    pool = "from sklearn.utils.parallel import Parallel, delayed\npool = Parallel(12, batch_size=1)\n"
     answers = {
         "gini": "import tqdm\ndef gini(counts):\n    return tqdm.tqdm(counts)",
         "entropy": "def entropy(*p):\n    return 7",
-        "surprise": pool + model,
+        "surprise": pool + model.replace(":\n", ":\n    pool([delayed(abs)(1)] * 12)\n", 1),
     }
     hand_in(course, "s001", answered(course, "s001", answers))
     run_cli(course, "grade", "hw")
