@@ -50,8 +50,8 @@ def run_demo(
     Example:
         print(run_demo("demo", tell=print).report)
     """
-    _make_room(Path(folder), tell)
-    course = _demo_course(Path(folder), language)
+    make_room(Path(folder), tell)
+    course = demo_course(Path(folder), language)
     assignment = course.assignment("sample")
     tell(f"Generating a notebook for each of {_STUDENTS} simulated students.")
     generate(course, assignment, solutions=True)
@@ -68,7 +68,7 @@ def run_demo(
     return Demo(course, assignment, run, handout, feedback, write_report(course, assignment))
 
 
-def _make_room(folder: Path, tell: Callable[[str], None]) -> None:
+def make_room(folder: Path, tell: Callable[[str], None]) -> None:
     if not folder.exists() or not any(folder.iterdir()):
         return
     if not (folder / _MARK).exists():
@@ -79,7 +79,7 @@ def _make_room(folder: Path, tell: Callable[[str], None]) -> None:
     tell(f"Moved the last demo to {backup}")
 
 
-def _demo_course(folder: Path, language: str) -> Course:
+def demo_course(folder: Path, language: str) -> Course:
     create_course(folder, language)
     (folder / _MARK).touch()
     write_simulated_roster(folder, _STUDENTS)

@@ -9,6 +9,7 @@ from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.outputs import write_output
+from gabarito.grader.desk.links import links_csv
 from gabarito.grader.keep.standings import standings
 from gabarito.grader.publish.export import gradebooks, spreadsheet, zips
 from gabarito.grader.publish.export.formats import EXPORT_FORMATS
@@ -112,6 +113,7 @@ _WRITERS: dict[str, Callable[..., Exported]] = {
     "moodle-feedback": zips.moodle_feedback,
     "canvas-feedback": zips.canvas_feedback,
     "moodle-handouts": zips.moodle_handouts,
+    "links": lambda course, assignment: links_csv(course),
     "junit": _junit,
     "gradescope": _gradescope,
 }

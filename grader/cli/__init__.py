@@ -14,6 +14,7 @@ from gabarito.grader.cli.handing_out import demo, generate, init
 from gabarito.grader.cli.platforms import collect, export
 from gabarito.grader.cli.practising import practice
 from gabarito.grader.cli.publishing import feedback, report
+from gabarito.grader.cli.serving import serve
 from gabarito.grader.cli.students import rename
 
 
@@ -53,6 +54,7 @@ class _Commands(click.Group):
         preview,
         validate,
         generate,
+        serve,
         collect,
         grade,
         feedback,

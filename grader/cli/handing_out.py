@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from gabarito import grader
+from gabarito.grader.cli.serving import serve_demo
 from gabarito.grader.cli.shared import counted, open_assignment, shown
 from gabarito.templates import LANGUAGES
 
@@ -61,8 +62,12 @@ def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, redraw
 @click.command()
 @click.argument("directory", type=_folder, default="gabarito-demo")
 @_language
-def demo(directory: Path, language: str) -> None:
+@click.option("--serve", is_flag=True, help="Open a course in mid-term in the browser, as `gabarito serve` does.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="With --serve.")
+def demo(directory: Path, language: str, serve: bool, port: int) -> None:
     """Run the whole job on a simulated class."""
+    if serve:
+        return serve_demo(directory, language, port)
     from gabarito.grader.cli.results import print_run, progress_bar
 
     with progress_bar() as progress:

@@ -45,6 +45,9 @@ class Override(StrictTable):
 class _File(StrictTable):
     title: str | dict[str, str] = ""
     due: Any = None
+    opens: Any = None
+    attempts: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    time_limit_minutes: Positive | None = None
     release_keys: Any = False
     resubmission: bool = False
     allow_library_shortcuts: bool = False
@@ -96,6 +99,10 @@ class Assignment:
     weight: float | None = None  # in the term; by default its points
     excused: list[str] = field(default_factory=list)
     replaces: str = ""  # the assignment that this one is a make-up for
+    # Only the server applies these three.
+    opens: datetime | None = None
+    attempts: int | None = None
+    time_limit_minutes: float | None = None
 
     @property
     def is_generated(self) -> bool:
@@ -158,6 +165,11 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
         raise InputError(f"{path}: there are extensions, but no `due` for them to extend.")
     titles = file.title if isinstance(file.title, dict) else {course.language: file.title}
     release = file.release_keys
+    opens = None if file.opens is None else moment(file.opens, "opens")
+    if opens and len(str(file.opens).strip()) <= 10:  # A date alone opens when that day begins.
+        opens = opens.replace(hour=0, minute=0, second=0)
+    if opens and file.due is not None and opens >= moment(file.due, "due"):
+        raise InputError(f"{path}: `opens` must come before `due`.")
     return Assignment(
         name=path.stem,
         path=path,
@@ -175,6 +187,9 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
         weight=file.weight,
         excused=file.excused,
         replaces=file.replaces,
+        opens=opens,
+        attempts=file.attempts,
+        time_limit_minutes=file.time_limit_minutes,
     )
 
 

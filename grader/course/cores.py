@@ -103,7 +103,7 @@ def _receive(connection: Any) -> list[Any]:
 
 
 def _serve(setup: Setup[Item, Outcome], items: Sequence[Item], taken: Any, parent: Connection, parent_id: int) -> None:
-    _follow_parent(parent_id)
+    follow_parent(parent_id)
     try:
         with _without_openmp_threads(), setup() as function, _ending_children():
             while (index := _take(taken)) < len(items):
@@ -130,7 +130,7 @@ def _take(taken: Any) -> int:
         return int(taken.value) - 1
 
 
-def _follow_parent(parent_id: int) -> None:
+def follow_parent(parent_id: int) -> None:
     """Leaves Ctrl-C to the parent, cleans up when the parent asks us to stop, and dies when the parent dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

@@ -16,6 +16,7 @@ from gabarito.grader.course.settings import Settings, read_settings
 SETTINGS_FILE = "course.toml"
 SECRET_FILE = ".gabarito-secret"
 ROSTER_FILES = ("roster.csv", "roster.xlsx")
+SERVER_FOLDER = "server"
 SECRET_VARIABLE = "GABARITO_SECRET"
 
 

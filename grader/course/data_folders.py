@@ -15,6 +15,7 @@ _OUR_FOLDERS = (
     "solutions",
     "handouts",
     "collected",
+    "server",
     "reports",
     "exports",
     ".git",

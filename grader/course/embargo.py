@@ -23,19 +23,24 @@ def embargo(
     *,
     lasting: bool = False,
     can_always_resubmit: bool = False,
+    can_hand_in: bool = False,
+    now: datetime | None = None,
 ) -> Embargo:
     """What is hidden from a student, whose `group` is their own id and those of the other members.
 
     Without a group, it hides all that is hidden from anybody in the class. `lasting` is for what is written once and
-    not again when the keys are released, so its answer does not depend on the time.
+    not again when the keys are released, so its answer does not depend on the time. `can_hand_in` is for the
+    server, which knows that it would take another attempt from this student.
     """
     resubmits = assignment.resubmission or can_always_resubmit
     if lasting:
         return Embargo(True, resubmits)
-    now, release = datetime.now(UTC), assignment.release_keys
+    now, release = now or datetime.now(UTC), assignment.release_keys
     if due := assignment.due_for(list(assignment.extensions if group is None else group)):
         closes = due.astimezone(UTC) + timedelta(minutes=assignment.late.grace_minutes)
         if now <= closes:
             return Embargo(True, True, closes.astimezone(due.tzinfo))
+    if can_hand_in:
+        return Embargo(True, True)
     released = release if isinstance(release, bool) else now >= release
     return Embargo(not released, not released and resubmits)

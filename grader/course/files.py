@@ -29,7 +29,7 @@ def write_file(path: Path, content: bytes | str) -> None:
 
 
 @contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
+def exclusive(folder: Path, *, quietly: bool = False) -> Iterator[None]:
     """Waits until no other process or thread is writing to the course.
 
     The operating system frees the lock when its holder dies, so the file that stays behind blocks nobody.
@@ -40,7 +40,8 @@ def exclusive(folder: Path) -> Iterator[None]:
     try:
         held = lock.acquire(blocking=False)
     except Timeout:
-        print(f"Waiting for another run in {folder} to finish.", file=sys.stderr)
-        held = lock.acquire()
+        if not quietly:
+            print(f"Waiting for another run in {folder} to finish.", file=sys.stderr)
+        held = lock.acquire(poll_interval=0.005)
     with held:
         yield

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,34 +19,57 @@ _AHEAD = 3  # jobs in flight for each worker thread, which bounds our memory
 _judges: dict[int, tuple[str, Judge, ExitStack]] = {}  # on a worker: by thread, its run and its judge
 
 
+def connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask. In Gabarito\'s folder, run: pip install ".[dask]"') from None
+    try:
+        return Client(address, timeout=20, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+class ClusterJudge:
+    """Like `Judge`. The workers keep their judges warm until it is closed."""
+
+    def __init__(self, address: str, plan: Plan, own_items: dict[str, bytes], run: str = "") -> None:
+        """Judges of the same plan that name the same `run` share the workers' warm interpreters."""
+        self.client, self._run = connect(address), run or uuid.uuid4().hex
+        # A task and not scattered data, so that the scheduler can make it again when a worker dies.
+        self._shared = self.client.submit(_shared, _Opaque((self._run, plan, own_items, code_digest())), pure=False)
+
+    def submit(self, job: Job) -> Any:
+        return self.client.submit(_judge, self._shared, _Opaque(job), pure=False)
+
+    def judge(self, job: Job) -> Judged:
+        judged: Judged = self.submit(job).result()
+        return judged
+
+    def close(self) -> None:
+        with self.client, suppress(OSError):
+            self.client.run(_release, self._run, on_error="ignore")
+
+
 def judge_on_cluster(
     address: str, students: Sequence[str], plan: Plan, own_items: dict[str, bytes], job_of: Callable[[str], Job]
 ) -> Iterator[tuple[Job, Judged]]:
-    try:
-        from distributed import Client, as_completed
-    except ImportError:
-        raise InputError('--scheduler needs Dask. In Gabarito\'s folder, run: pip install ".[dask]"') from None
-    run = uuid.uuid4().hex
-    try:
-        client = Client(address, timeout=20, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        # A task and not scattered data, so that the scheduler can make it again when a worker dies.
-        shared = client.submit(_shared, _Opaque((run, plan, own_items, code_digest())), pure=False)
+    with closing(ClusterJudge(address, plan, own_items)) as judge:
+        from distributed import as_completed
+
+        client = judge.client
         waiting, sent, finished = iter(students), dict[Any, Job](), as_completed(loop=client.loop)
         while True:
             room = _AHEAD * max(sum(client.nthreads().values()), 1) - len(sent)
             for student in islice(waiting, max(room, 0)):
                 job = job_of(student)
-                future = client.submit(_judge, shared, _Opaque(job), pure=False)
+                future = judge.submit(job)
                 sent[future.key] = job
                 finished.add(future)
             if not sent:
                 break
             for future in finished.next_batch():
                 yield sent.pop(future.key), future.result()
-        client.run(_release, run, on_error="ignore")
 
 
 class _Opaque:

@@ -20,6 +20,7 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.course.data_folders import hidden_paths
 from gabarito.grader.course.files import exclusive
 from gabarito.grader.course.result import StoredResult
+from gabarito.grader.decode.submission import Files
 from gabarito.grader.judge.job import Job, Judged, Plan
 from gabarito.grader.judge.model import describe_doubts
 from gabarito.grader.judge.submission import Judge, working_files
@@ -78,12 +79,14 @@ def grade_class(
     """
     with exclusive(course.root):
         if assignment.is_generated:
-            _update_structure(course, assignment)
-        grading = _Grading(AssignmentSnapshot(course, assignment, students), confined)
+            update_structure(course, assignment)
+        snapshot = AssignmentSnapshot(course, assignment, students)
+        plan = make_plan(snapshot, confined)
+        grading = Grading(snapshot, plan, Jobs(snapshot, plan))
         return grading.run(jobs or cores(), scheduler, force, progress)
 
 
-def _update_structure(course: Course, assignment: Assignment) -> None:
+def update_structure(course: Course, assignment: Assignment) -> None:
     # These are imported here because they are slow to load, and a plain nbgrader course does not need them.
     from gabarito.grader.assign.master import register
     from gabarito.grader.kinds.store import ItemStore
@@ -98,11 +101,11 @@ def _update_structure(course: Course, assignment: Assignment) -> None:
     register(course, assignment, store)
 
 
-class _Grading:
-    def __init__(self, snapshot: AssignmentSnapshot, confined: bool) -> None:
-        self._snapshot = snapshot
-        self._plan: Plan = make_plan(snapshot, confined)
-        self._jobs = Jobs(snapshot, self._plan)
+class Grading:
+    """`run` and `keep` write, so their caller holds the course's lock from before it took the snapshot."""
+
+    def __init__(self, snapshot: AssignmentSnapshot, plan: Plan, jobs: Jobs) -> None:
+        self._snapshot, self._plan, self._jobs = snapshot, plan, jobs
         self._folder = snapshot.autograded_folder
         self._standings: dict[str, Standing] = {}
         self._unsaved: list[tuple[StoredResult, Breakdown]] = []
@@ -120,7 +123,7 @@ class _Grading:
                     self._withdraw(student, stored)
                     stored = None
                 self._standings[student] = standing_with(snapshot, student, stored)
-            elif stored and not force and self._is_current(stored):
+            elif stored and not force and self.is_current(stored):
                 self._keep(stored, on_disk=True)
             elif not stored and not force and self._graded_by_nbgrader(student):
                 run.left_to_nbgrader.append(student)
@@ -146,6 +149,12 @@ class _Grading:
         run.warnings = [*stale_tests(snapshot.course, snapshot.assignment, snapshot.written), *describe_doubts(doubts)]
         return run
 
+    def keep(self, judged: Collection[tuple[Job, Judged]]) -> None:
+        """Stores what was judged elsewhere."""
+        for each in judged:
+            self._keep(self._write(*each)[0], on_disk=False)
+        self._save()
+
     def _withdraw(self, student: str, stored: StoredResult | None) -> None:
         """Takes back a grade for work that is no longer the student's, and sets its files aside."""
         snapshot = self._snapshot
@@ -159,7 +168,7 @@ class _Grading:
             aside.mkdir(parents=True)
             shutil.move(self._folder(student), aside / "autograded")
 
-    def _is_current(self, stored: StoredResult) -> bool:
+    def is_current(self, stored: StoredResult) -> bool:
         student = stored.student
         if stored.faulty or stored.engine != self._jobs.engine_digest(student):
             return False
@@ -180,21 +189,22 @@ class _Grading:
         if scheduler:
             from gabarito.grader.run.cluster import judge_on_cluster
 
-            for job, judged in judge_on_cluster(scheduler, students, self._plan, self._snapshot.own_items, self._job):
+            for job, judged in judge_on_cluster(scheduler, students, self._plan, self._snapshot.own_items, self.job):
                 yield self._write(job, judged)
             return
 
         def work(judge: Judge, student: str) -> _Written:
-            job = self._job(student)
+            job = self.job(student)
             return self._write(job, judge.judge(job))
 
         course = self._snapshot.course
         new_judge = partial(Judge, self._plan, course.items_folder, hidden_paths(course))
         yield from judge_locally(students, new_judge, work, jobs)
 
-    def _job(self, student: str) -> Job:
+    def job(self, student: str, files: Files | None = None) -> Job:
+        """By default, for the files that are in `submitted/`."""
         course = self._snapshot.course
-        job = self._jobs.make(student, self._snapshot.submissions[student].read(course.layout.ignore))
+        job = self._jobs.make(student, files or self._snapshot.submissions[student].read(course.layout.ignore))
         # A notebook that was handed out before a student was renamed still has their former id in it.
         former = {old: variant for id, variant in job.variants.items() for old in course.former_ids.get(id, ())}
         job.variants = former | job.variants

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from gabarito.grader.assign.record import read_record, student_seed
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.data_folders import data_folders
+from gabarito.grader.course.issued import IssuedSheet
 from gabarito.grader.course.master import MasterNotebook
 from gabarito.grader.course.result import notice
 from gabarito.grader.course.settings import Limits
@@ -143,10 +144,15 @@ def _rules(plan: Plan) -> tuple[object, ...]:
 class Jobs:
     """Makes each student's job, and tells what the judging of it depends on."""
 
-    def __init__(self, snapshot: AssignmentSnapshot, plan: Plan) -> None:
+    def __init__(
+        self, snapshot: AssignmentSnapshot, plan: Plan, issued: Mapping[str, IssuedSheet] | None = None
+    ) -> None:
+        """`issued` is the record's `students`, if the caller has read it already."""
         self._snapshot = snapshot
         course, assignment = snapshot.course, snapshot.assignment
-        self._issued = read_record(course, assignment.name).students if assignment.is_generated else {}
+        if issued is None:
+            issued = read_record(course, assignment.name).students if assignment.is_generated else {}
+        self._issued = issued
         rules = (snapshot.own_items, _rules(plan), assignment.language, assignment.resubmission)
         self._engine = hashlib.sha256(code_digest() + repr(rules).encode())
 

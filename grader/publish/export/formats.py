@@ -22,6 +22,7 @@ _CANVAS = (
     "Canvas imports every column. If any grade has changed there since the gradebook was exported, export it again "
     "and give it with --worksheet."
 )
+_LINKS = "Whoever has a link is signed in as that student. Send each student only their own."
 
 EXPORT_FORMATS = {
     "csv": Format(".csv", ("scale", "missing_as_zero", "decimal_comma", "translated"), whole_term=True),
@@ -30,6 +31,7 @@ EXPORT_FORMATS = {
     "moodle-feedback": Format("-moodle-feedback.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "canvas-feedback": Format("-canvas-feedback.zip"),
     "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",), advice=_MOODLE_ZIP),
+    "links": Format("-links.csv", whole_term=True, advice=_LINKS),
     "junit": Format("-junit.xml"),
     "gradescope": Format("-gradescope.zip", ("unconfined",)),
 }

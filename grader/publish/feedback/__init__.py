@@ -11,7 +11,7 @@ from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.embargo import embargo
+from gabarito.grader.course.embargo import Embargo, embargo
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
@@ -42,7 +42,7 @@ def write_feedback(course: Course, assignment: Assignment, *, students: Collecti
     """
     with exclusive(course.root):
         snapshot = AssignmentSnapshot(course, assignment, students)
-        pages = _Pages(snapshot)
+        pages = FeedbackPages(snapshot)
         written = [path for paths in on_all_cores(pages.write, standings_in(snapshot)) for path in paths]
         current = set(written)
         for student in snapshot.students if students else course.layout.students_in("feedback", assignment.name):
@@ -97,23 +97,40 @@ def held_back(course: Course, assignment: Assignment) -> dict[str, datetime]:
     return {id: until for id in students if (until := embargo(assignment, groups.get(id, [id])).open_until)}
 
 
-class _Pages:
-    def __init__(self, snapshot: AssignmentSnapshot) -> None:
+class FeedbackPages:
+    def __init__(self, snapshot: AssignmentSnapshot, sheets: Sheets | None = None) -> None:
         self._snapshot = snapshot
         self._elsewhere = GradedElsewhere(snapshot.course, snapshot.assignment)
-        self._sheets = Sheets(snapshot.course, snapshot.assignment)
+        self._sheets = sheets or Sheets(snapshot.course, snapshot.assignment)
         self._written = {
             hides_keys: {master.name: WrittenNotebook(snapshot, master, hides_keys) for master in snapshot.written}
             for hides_keys in (True, False)
         }
 
     def write(self, standing: Standing) -> list[Path]:
-        result, snapshot = standing.result, self._snapshot
-        if result is None:
+        if standing.result is None:
             return []
-        assignment, layout, student = snapshot.assignment, snapshot.course.layout, standing.student
-        folder, graded = (layout.folder(step, assignment.name, student.id) for step in ("feedback", "autograded"))
-        hidden = embargo(assignment, snapshot.groups.get(student.id, [student.id]))
+        snapshot, id = self._snapshot, standing.student.id
+        assignment, layout = snapshot.assignment, snapshot.course.layout
+        folder, graded = (layout.folder(step, assignment.name, id) for step in ("feedback", "autograded"))
+        pages = self.render(standing, embargo(assignment, snapshot.groups.get(id, [id])))
+        paths = [folder / f"{name}.html" for name in pages]
+        for path, html in zip(paths, pages.values(), strict=True):
+            write_file(path, html)
+        for name in EXCHANGE_FILES:
+            if (graded / name).is_file():
+                write_file(folder / name, (graded / name).read_bytes())
+            else:
+                (folder / name).unlink(missing_ok=True)
+        return paths
+
+    def render(
+        self, standing: Standing, hidden: Embargo, template: str = "feedback.html", **values: object
+    ) -> dict[str, str]:
+        """The page of each notebook. Another `template` extends ours, and gets `values` too."""
+        result, snapshot, student = standing.result, self._snapshot, standing.student
+        assert result is not None
+        assignment, graded = snapshot.assignment, snapshot.autograded_folder(student.id)
         questions, by_hand = self._sheets.of(result.variant_of), self._written[hidden.hides_keys]
         students_own = own_cells(graded / f"{assignment.name}.ipynb") if questions else OwnCells()
         cards = cards_of(assignment, hidden, standing, questions, students_own)
@@ -124,13 +141,13 @@ class _Pages:
             cards = [card for card in cards if card.withheld or card.score is not None]
         summary = summarise(snapshot, standing, cards)
         notebooks = list(dict.fromkeys([*(item.notebook for item in result.items), *by_hand]))
-        paths = []
+        pages = {}
         for name in notebooks:
             own = [card for card in cards if card.notebook == name]
             written = by_hand.get(name)
             try:
-                html = page(
-                    "feedback.html",
+                pages[name] = page(
+                    template,
                     assignment.language,
                     assignment=assignment,
                     embargo=hidden,
@@ -143,16 +160,10 @@ class _Pages:
                     study=study_next(own),
                     cards=own,
                     cells=written.cells(student.id, own) if written else None,
+                    **values,
                 )
             except LatexError as error:
                 raise InputError(
                     f"{assignment.path}: an item has a broken formula ({error}). Run `gabarito validate`."
                 ) from None
-            paths.append(folder / f"{name}.html")
-            write_file(paths[-1], html)
-        for name in EXCHANGE_FILES:
-            if (graded / name).is_file():
-                write_file(folder / name, (graded / name).read_bytes())
-            else:
-                (folder / name).unlink(missing_ok=True)
-        return paths
+        return pages

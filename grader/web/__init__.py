@@ -1,0 +1,1 @@
+"""`gabarito serve`: the pages and the HTTP API over the hand-in desk."""
