@@ -1,25 +1,26 @@
 """Tasks: the student writes a function, and its answers on hidden cases are compared with the reference's."""
 
 import copy
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations, product
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gabarito.exercises.code_item import Arguments as Arguments
+from gabarito.exercises.code_item import CodeItem
+from gabarito.exercises.code_item import Function as Function
 from gabarito.exercises.expected import admits, example_of
 from gabarito.exercises.randomness import Rng, stream
 from gabarito.exercises.source_text import as_source
 from gabarito.exercises.standalone.values import close, plain
-from gabarito.exercises.text import Item
-from gabarito.templates.markup import render
+from gabarito.exercises.task_options import check_arguments, check_options, checked_cases
 from gabarito.templates.phrases import phrases_of, say
 
-Arguments = tuple[Any, ...]
-Function = Callable[..., Any]
+_LONGEST_CALL = 70
 
 
 class Case(NamedTuple):
@@ -54,12 +55,14 @@ class Assessment:
     groups: dict[str, bool]
     mistakes: list[str] = field(default_factory=list)  # every mistake that explains the outcomes
     failing: int | None = None  # the index of the smallest failing case
+    failed: list[int] = field(default_factory=list)  # the cases that gave a wrong outcome, the smallest first
 
 
-class Task(Item):
+class Task(CodeItem):
     """See `task`."""
 
     kind = "task"
+    can_be_needed = True  # whether the judge can stand in for it, when another task calls it
 
     def __init__(
         self,
@@ -74,9 +77,9 @@ class Task(Item):
         shortcuts: Sequence[str] = (),
         picture: Function | None = None,
     ) -> None:
-        super().__init__(reference.__name__)
-        self.reference = reference
-        self.parameters = list(inspect.signature(reference).parameters)
+        super().__init__(reference)
+        if not all(need.can_be_needed for need in needs):
+            raise ValueError("`needs` takes tasks that are functions, and no classes")
         self.draw_groups = cases
         self._examples = examples
         self.probe = probe
@@ -147,17 +150,21 @@ class Task(Item):
         inspected = (name for inspection in self.inspections for name in inspection.mistakes)
         return {*dict(self.wrong_solutions()), *self.corrections, *self.assumptions, *inspected}
 
-    def statement(self, language: str) -> str:
-        return render(self.text(language).statement, language, {})
+    def model_in(self, path: Path) -> str:
+        return ""  # A reference may return `AnyOf` and the like, which a student cannot.
 
-    def solution(self, language: str) -> str:
-        return f"{render(self.text(language).solution, language, {})}\n\n```python\n{self.entry.code.strip()}\n```"
+    def model_cells(self) -> list[str]:
+        return [task.entry.code for task in (*self.prerequisites(), self)]
+
+    def as_function(self, definition: Function) -> Function:
+        """What takes a case's arguments, given a solution's definition."""
+        return definition
 
     def mistake_text(self, mistake: str, language: str) -> str | None:
         """The text of one of the task's mistakes or of a general one. None if the task has since dropped it."""
         text = self.text(language)
         if mistake in text.mistakes:
-            return render(text.mistakes[mistake], language, {})
+            return self.render(text.mistakes[mistake], language)
         # A general mistake's id may carry details, as in "raises_on:zero_counts".
         name, *details = mistake.split(":")
         if name not in phrases_of("mistakes"):
@@ -187,6 +194,13 @@ class Task(Item):
 
     def call_text(self, arguments: Arguments) -> str:
         return f"{self.id}({', '.join(map(as_source, arguments))})"
+
+    def pasteable(self, arguments: Arguments) -> str:
+        """Code that repeats the call in the student's notebook."""
+        if len(call := self.call_text(arguments)) <= _LONGEST_CALL:
+            return call
+        lines = [f"{name} = {as_source(value)}" for name, value in zip(self.parameters, arguments, strict=False)]
+        return "\n".join([*lines, f"{self.id}({', '.join(self.parameters[: len(arguments)])})"])
 
     def agrees(self, outcome: Any, expected: Any, arguments: Arguments) -> bool:
         """Whether an outcome, which is plain data or `Raised`, is one that `expected` admits."""
@@ -222,25 +236,59 @@ class Task(Item):
         from gabarito.exercises.diagnosis import diagnose  # It imports this module, and only wrong answers need it.
 
         mistakes = diagnose(self, cases, outcomes, keys, failed) if len(outcomes) == len(cases) else []
-        return Assessment(share, groups, mistakes, failed[0])
+        return Assessment(share, groups, mistakes, failed[0], failed)
 
 
-def task(**options: Any) -> Callable[[Function], Task]:
+def task(
+    *,
+    cases: Callable[[Rng], Mapping[str, Sequence[Arguments]]],
+    examples: Sequence[Arguments] = (),
+    probe: str = "result",
+    compare_by: Function | None = None,
+    tolerance: float = 1e-6,
+    needs: Sequence[Task] = (),
+    shortcuts: Sequence[str] = (),
+    picture: Function | None = None,
+) -> Callable[[Function], Task]:
     """Makes a task of a function that returns the right answer, or an `AnyOf`, `Between` or `Accepts`.
 
-    cases: `cases(rng)` gives `{group: [arguments, ...]}`. Groups weigh the same, a group passes only whole, and
-        nothing is earned unless the first passes: make that one the ordinary cases.
-    examples: the arguments of the visible check. By default two cases from a public seed.
-    probe: a Python expression over `result`, the parameters and `np`, which the visible check compares in place of
-        the result. Use it where several results are right, with examples whose probed value is unique.
-    compare_by: `compare_by(value, *arguments)` maps plain data to what must be equal, such as the rows sent left.
-    tolerance: absolute and relative, for numbers.
-    needs: tasks whose functions this one may call, and whose mistakes do not cost again here.
-    shortcuts: library code that does the job, and earns no credit when called: a package such as "sklearn.tree",
-        or a function such as "scipy.stats.entropy".
-    picture: `picture(value, *arguments)` gives a figure of a returned value, for feedback.
+    The student writes a function with the same name and parameters.
+
+    Args:
+        cases: `cases(rng)` gives `{group: [arguments, ...]}`. Groups weigh the same, a group passes only whole, and
+            nothing is earned unless the first passes: make that one the ordinary cases.
+        examples: The arguments of the visible check. By default two cases from a public seed.
+        probe: A Python expression over `result`, the parameters and `np`, which the visible check compares in place
+            of the result. Use it where several results are right, with examples whose probed value is unique.
+        compare_by: `compare_by(value, *arguments)` maps plain data to what must be equal, such as the rows sent left.
+        tolerance: Absolute and relative, for numbers.
+        needs: Tasks whose functions this one may call, and whose mistakes do not cost again here.
+        shortcuts: Library code that does the job, and earns no credit when called: a package such as "sklearn.tree",
+            or a function such as "scipy.stats.entropy".
+        picture: `picture(value, *arguments)` gives a figure of a returned value, for feedback.
+
+    Example:
+        @task(cases=lambda rng: {"ordinary": [(rng.integers(0, 99, size=5),) for _ in range(20)]})
+        def spread(values):
+            return values.max() - values.min()
     """
-    return lambda reference: Task(reference, **options)
+    check_options(cases, needs, shortcuts)
+
+    def make(reference: Function) -> Task:
+        check_arguments(reference, examples, "each of `examples`")
+        return Task(
+            reference,
+            cases=checked_cases(reference, cases),
+            examples=examples,
+            probe=probe,
+            compare_by=compare_by,
+            tolerance=tolerance,
+            needs=needs,
+            shortcuts=shortcuts,
+            picture=picture,
+        )
+
+    return make
 
 
 def _copied(argument: Any) -> Any:

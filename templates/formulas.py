@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from math_core import LatexToMathML
+from math_core import LatexError, LatexToMathML
 
 _LONGEST_WHOLE = 16  # characters on show
 _BREAKS_BEFORE = tuple(f"<mo>{sign}</mo>" for sign in "=≈+−")
@@ -36,3 +36,13 @@ def _pieces(body: str) -> Iterator[str]:
                 start = tag.start()
         elements += -1 if tag[0].startswith("</") else not tag[0].endswith("/>")
     yield body[start:]
+
+
+def formula_fault(latex: str) -> str:
+    """Why a formula cannot be typeset, or nothing if it can."""
+    try:
+        mathml(latex, True)
+    except LatexError as error:
+        # The library draws a coloured diagram below its first line.
+        return re.sub(r"\x1b\[[\d;]*m", "", str(error)).strip().splitlines()[0].removeprefix("Error: ").rstrip(".")
+    return ""

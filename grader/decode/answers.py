@@ -14,10 +14,11 @@ from gabarito.exercises.standalone.marks import (
     MARK_WORDS,
     Expected,
     answer_mark,
+    definition_of,
     mend_marks,
     split_at_marks,
 )
-from gabarito.grader.course.cells import HANDOUT_MARK, OURS_BEGIN, OURS_END, Asked
+from gabarito.grader.course.cells import HANDOUT_MARK, OURS_BEGIN, OURS_END, Asked, has_text_mark, is_untouched_text
 from gabarito.grader.decode.notebook import Notebook, SubmittedCell
 from gabarito.templates.phrases import phrases_of
 
@@ -54,7 +55,10 @@ class Answers:
 def find_answers(notebook: Notebook, questions: list[Asked]) -> Answers:
     cells = _place(notebook.cells, questions)
     defines = any(
-        f"def {each.function}(" in placed.cell.source for each in questions if each.function for placed in cells
+        definition_of(each.function).search(placed.cell.source)
+        for each in questions
+        if each.function
+        for placed in cells
     )
     answers = Answers(cells, recognised=defines or any(placed.section for placed in cells))
     _read_typed(answers, {question.id: question.forms for question in questions if question.forms})
@@ -95,6 +99,9 @@ def _fill_from_other_cells(answers: Answers, forms: dict[str, Forms]) -> None:
         # A cell that answers a question no longer asked is not the student's own either.
         if placed.given or (not placed.owner and MARK_WORDS in placed.cell.source):
             continue
+        # An example in the instructions is no answer, even if the student has written beside it.
+        if has_text_mark(placed.cell.source):
+            continue
         for name, text in read_fields(placed.cell.source).items():
             candidates = askers.get(name, [])
             id = placed.section if placed.section in candidates else candidates[0] if len(candidates) == 1 else None
@@ -125,7 +132,8 @@ def _place(submitted: list[SubmittedCell], questions: list[Asked]) -> list[Place
         source = _without_our_code(cell.source)
         lines = (line for line in source.splitlines() if line.strip() and not line.startswith("# @title"))
         only_ours = source != cell.source and all(line == "import numpy as np" for line in lines)
-        placed.append(Placed(replace(cell, source=source), owner, section, given=only_ours and not owner))
+        given = only_ours or is_untouched_text(cell.source)
+        placed.append(Placed(replace(cell, source=source), owner, section, given=given and not owner))
     return placed
 
 
@@ -160,15 +168,16 @@ def _without_our_code(source: str) -> str:
 
 def code_cells(answers: Answers, questions: list[Asked]) -> list[str]:
     """What is run: the student's code cells, and a task's cell even if it was turned into text."""
-    tasks = [question for question in questions if question.function]
-    ids, definitions = {task.id for task in tasks}, tuple(f"def {task.function}(" for task in tasks)
+    definitions = {each.id: definition_of(each.function) for each in questions if each.function}
     cells = [placed for placed in answers.cells if not placed.given]
     code = "\n".join(placed.cell.source for placed in cells if placed.cell.type == "code")
-    lost = tuple(definition for definition in definitions if definition not in code)
+    lost = [definition for definition in definitions.values() if not definition.search(code)]
     sources = [
         placed.cell.source
         for placed in cells
-        if placed.cell.type == "code" or placed.owner in ids or (lost and placed.cell.source.lstrip().startswith(lost))
+        if placed.cell.type == "code"
+        or placed.owner in definitions
+        or any(each.match(placed.cell.source.lstrip()) for each in lost)
     ]
     return _rejoined(sources)
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from gabarito.exercises.faults import describe
 from gabarito.grader.assign.sheet import rebuild
 from gabarito.grader.course.cells import edition_name
 from gabarito.grader.course.result import ItemResult, Notice, Verdict, notice
@@ -60,7 +61,7 @@ class GeneratedGrader(NotebookGrader):
             if cells := question.model_cells():
                 with closing(self._program([question], cells, plan.workspace("model", plan.shipped))) as program:
                     item = _guarded(question, partial(question.judge, Work(Answers([], True), program.loaded)))
-                if item.verdict != "correct":
+                if not question.accepts_model(item):
                     because_of_us = shows_our_doing(item) or question.model_passes_unconfined()
                     check.note(use, item, because_of_us, (item.task and item.task.raised) or "")
 
@@ -134,7 +135,7 @@ class GeneratedGrader(NotebookGrader):
                 started.callback(lambda: judging.result.notices.extend(made.notices(self._language)))
                 return started.enter_context(closing(made))
 
-            work = Work(reading.answers, lambda: program().loaded(), autograded.added)
+            work = Work(reading.answers, lambda: program().loaded(), autograded.added, outputs=autograded.outputs)
             # Sorting by the number of prerequisites puts each question after the ones that it needs.
             for question in sorted(reading.questions, key=lambda each: len(each.prerequisites())):
                 if job.paper_marks is None:
@@ -149,6 +150,7 @@ class GeneratedGrader(NotebookGrader):
     def _program(self, questions: list[Question], cells: list[str], workspace: Workspace) -> Program:
         names = [name for question in questions if (name := question.asked().function)]
         most_memory = max(question.slot.limits.memory_mb for question in questions)
+        workspace = workspace._replace(files=workspace.files | self._store.files(self._plan.assignment))
         return Program(
             self._sandbox, cells, workspace, names, self._plan.assignment.course_settings.limits, most_memory
         )
@@ -179,7 +181,7 @@ def _guarded(question: Question, judge: Callable[[], ItemResult]) -> ItemResult:
     except (MissingLibrary, Changed) as error:
         return _fault(question, str(error))
     except Exception as error:
-        return _fault(question, f"{type(error).__name__}: {error}")
+        return _fault(question, describe(error))
 
 
 def _fault(question: Question, cause: str) -> ItemResult:

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
+from gabarito.exercises.notation import Notation
 from gabarito.exercises.standalone.fields import read_fields
-from gabarito.grader.assign.notebook import answer_cells, statement_cells
+from gabarito.grader.assign.notebook import answer_cells, statement_cells, text_cells
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cells import (
     ANSWER_MARK,
@@ -34,6 +35,7 @@ class Autograded:
         self._assignment, self._questions, self._answers = assignment, questions, answers
         self._statements = {question.id: _statement(question, n) for n, question in enumerate(questions, 1)}
         self._given = {one["source"].strip(): each for each in questions for one in self._statements[each.id]}
+        self.outputs: dict[str, list[dict[str, Any]]] = {}  # by question; judging fills it
         # The heading ends with the same instructions for everybody.
         instructions = say("handout.heading", assignment.language, title="", student="", due="")[-80:]
         self.added = [
@@ -48,9 +50,11 @@ class Autograded:
         """Whether a cell holds nothing but a statement of ours, however it was laid out when it was handed out."""
         if text in self._given:
             return True
-        words = _words(text) if len(text) <= _LONGEST_STATEMENT else ""
+        # The course may have set its notation after this was handed out.
+        notation = Notation(self._assignment.course_settings.notation)
+        words = _words(notation.apply(text)) if len(text) <= _LONGEST_STATEMENT else ""
         for source, question in self._given.items():
-            if (ours := _words(source)) and words.startswith(ours):
+            if (ours := _words(notation.apply(source))) and words.startswith(ours):
                 # A rubric that the handout showed may since have been moved to the solution.
                 rest, rubric = words.removeprefix(ours).strip(), say("handout.rubric", question.language)
                 if not rest or (rest.startswith(rubric) and _words(question.solution()).endswith(rest)):
@@ -64,11 +68,12 @@ class Autograded:
         for question, item in zip(self._questions, result.items, strict=False):
             copies = [placed for placed in self._answers.cells if placed.owner == question.id]
             cells += (
-                self._statements[question.id]
+                text_cells(self._assignment, question.id)
+                + self._statements[question.id]
                 + self._answer(question, item, copies)
                 + self._own(self.added, question.id)
             )
-        return notebook_bytes(cells)
+        return notebook_bytes(cells + text_cells(self._assignment, ""))
 
     def _answer(self, question: Question, item: ItemResult, copies: list[Placed]) -> list[Cell]:
         texts = dict.fromkeys(ANSWER_MARK.sub("", placed.cell.source).strip("\n") for placed in copies)
@@ -78,10 +83,12 @@ class Autograded:
             metadata = nbgrader_metadata(item.id, solution=True, points=item.max_score)
             return [_text_cell(f"{item.id}-answer", source, pictures, nbgrader=metadata)]
         answer, check = answer_cells(question, source)
+        answer["outputs"] = self.outputs.get(question.id, [])
         if not embargo(self._assignment, lasting=True).hides_score_of(item):
             language = self._assignment.language
             score = f"{number(item.score, language, 2)} / {number(item.max_score, language, 2)}"
-            lines = [f"{say(f'verdicts.{item.verdict}', language)}: {score}", *(notice.text for notice in item.notices)]
+            headline = say(f"verdicts.{item.verdict}", language) + ("" if item.verdict == "manual" else f": {score}")
+            lines = [headline, *(notice.text for notice in item.notices)]
             check["outputs"] = [stream_output("\n".join(lines) + "\n")]
         return [answer, check]
 
