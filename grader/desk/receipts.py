@@ -54,6 +54,13 @@ class Receipts:
     def queued(self) -> list[Receipt]:
         return self._where("NOT judged")
 
+    def latest(self) -> list[Receipt]:
+        """Each sender's last at each assignment."""
+        return list({(each.assignment, each.sender): each for each in self._where("TRUE")}.values())
+
+    def forget_result(self, receipt: Receipt) -> None:
+        self._store.write("DELETE FROM result WHERE receipt = ?", receipt.id)
+
     def senders(self, assignment: str) -> set[str]:
         return {
             id for (id,) in self._store.rows("SELECT DISTINCT student FROM receipt WHERE assignment = ?", assignment)

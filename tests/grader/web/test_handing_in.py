@@ -67,7 +67,7 @@ def test_blanks_and_unreadable_answers_are_told(site):
     student = site.visitor("s001")
     result = student.result(student.upload(answers=BLANK | {"true_false": {"a": "maybe", "b": "T"}}))
     warnings = [item["warnings"] for item in result["items"]]
-    assert warnings == [["Left blank."], ["a: «maybe» cannot be read.", "Left blank: c and d."], ["Left blank."]]
+    assert warnings == [["Left blank."], ["a: «maybe» cannot be read.", "Left blank: c, d."], ["Left blank."]]
 
 
 def test_nothing_tells_right_from_wrong_while_a_student_can_hand_in(site):
