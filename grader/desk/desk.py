@@ -10,7 +10,7 @@ from gabarito.errors import InputError
 from gabarito.grader.collect.placing import digest_of
 from gabarito.grader.desk.answer_sheet import AnswerSheet
 from gabarito.grader.desk.links import Links
-from gabarito.grader.desk.placing import place
+from gabarito.grader.desk.placing import is_displaced, place
 from gabarito.grader.desk.receipts import Receipt, Receipts
 from gabarito.grader.desk.rules import Position, Refused, position
 from gabarito.grader.desk.store import Store
@@ -95,6 +95,16 @@ class Desk:
     def place(self, receipt: Receipt, offered: Offered, student: str) -> None:
         with self._placing:
             place(offered, student, receipt, self.receipts)
+
+    def recover(self) -> None:
+        """Queues again the judged receipts that `submitted/` has lost."""
+        view = self.live.view()
+        for receipt in self.receipts.latest():
+            offered, student = view.offered.get(receipt.assignment), view.present_id(receipt.sender)
+            if receipt.judged and offered and is_displaced(offered, student, receipt, self.receipts):
+                self.receipts.forget_result(receipt)
+                self.place(receipt, offered, student)
+                self.on_receipt(receipt)
 
     def _settle(self, at: Position, ends: datetime) -> None:
         sheet, receipt = AnswerSheet(self.store, at), None

@@ -26,6 +26,16 @@ def place(offered: Offered, student: str, receipt: Receipt, receipts: Receipts) 
     write_folder(target, files, lambda: _make_room(target, kept, aside))
 
 
+def is_displaced(offered: Offered, student: str, receipt: Receipt, receipts: Receipts) -> bool:
+    """Whether a power cut or an older backup undid `place`. A time or a file that was mended by hand does not count."""
+    present = find_submissions(offered.course, offered.assignment, {}, [student]).get(student)
+    if not present or present.bad_timestamp:
+        return True
+    if present.submitted_at == receipt.received_at:
+        return False
+    return present.submitted_at in (each.received_at for each in receipts.of(offered.name, [receipt.sender]))
+
+
 def _make_room(target: Path, kept: Collection[str], aside: Path) -> None:
     if not os.path.lexists(target):
         return

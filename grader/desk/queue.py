@@ -133,6 +133,10 @@ class Queue:
         return [each.name for each in opened[:_WARMED]]
 
     def _watch_clocks(self) -> None:
+        try:
+            self._desk.recover()
+        except (InputError, OSError) as error:
+            self._note("submitted/", str(error))
         while not self._stopped.wait(1):
             try:
                 self._desk.settle_quizzes(datetime.now(UTC))

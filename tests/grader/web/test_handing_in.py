@@ -214,3 +214,16 @@ def test_a_typo_in_the_settings_stops_no_hand_in(site):
     site.settings("dew = 3")
     assert student.upload(notebook).status_code == 201
     assert "dew" in site.visitor("marker").get("/staff").text
+
+
+def test_a_restore_brings_back_the_latest_receipt_but_keeps_a_time_set_by_hand(site):
+    student = site.visitor("s001")
+    timestamp = site.course.layout.folder("submitted", "hw", "s001") / "timestamp.txt"
+    student.upload()
+    older = timestamp.read_text()
+    student.upload(), site.judge()
+    latest = timestamp.read_text()
+    for written, kept in ((older, latest), ("", latest), ("2020-01-01 10:00", "2020-01-01 10:00")):
+        timestamp.write_text(written)
+        site.desk.recover(), site.judge()
+        assert timestamp.read_text() == kept
