@@ -167,7 +167,8 @@ def kills(served: Served, count: int) -> None:
     def hand_in() -> None:
         while not done.wait(0.15):
             with suppress(OSError, http.client.HTTPException):
-                given[served.upload(id := rng.choice(served.ids))] = id
+                id = rng.choice(served.ids)
+                given[served.upload(id)] = id
 
     served.start()
     clients = [threading.Thread(target=hand_in, daemon=True) for _ in range(2)]

@@ -10,6 +10,8 @@ from gabarito.grader.api.demo import demo_course, make_room
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.course.course import Course
 from gabarito.grader.execute.sandbox import CannotConfine
+from gabarito.grader.keep.marking import set_mark
+from gabarito.grader.keep.standings import standings
 from gabarito.grader.run.grade import grade_class
 from gabarito.grader.simulation import simulate_class
 
@@ -51,4 +53,8 @@ def mid_term_course(folder: Path, language: str, tell: Callable[[str], None]) ->
     except CannotConfine as reason:
         tell(f"Not confining the demo's own code: {reason}. The server will run no code that is handed in.")
         grade_class(course, past, confined=False)
+    # Half of the class has had its essays marked.
+    for each in standings(course, past)[: len(course.roster) // 2]:
+        for item in each.breakdown.waiting:
+            set_mark(course, past, each.student.id, item.id, item.max_score * 0.75)
     return course

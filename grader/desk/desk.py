@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.grader.collect.placing import digest_of
+from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.desk.answer_sheet import AnswerSheet
 from gabarito.grader.desk.links import Links
 from gabarito.grader.desk.placing import is_displaced, place
@@ -72,12 +73,20 @@ class Desk:
 
     def settle_quizzes(self, now: datetime) -> None:
         """Hands in what was saved by those whose time has run out, dated at that moment."""
-        view = self.live.view()
-        for name, first_id in self.store.rows("SELECT assignment, student FROM sitting WHERE NOT settled"):
-            if (offered := view.offered.get(name)) and (student := view.present_id(first_id)) in view.roster:
+        view, failures = self.live.view(), []
+        running = self.store.rows("SELECT assignment, student, started_at FROM sitting WHERE NOT settled")
+        for name, first_id, started in running:
+            offered, student = view.offered.get(name), view.present_id(first_id)
+            if not offered or student not in view.roster or not _may_be_over(offered.assignment, started, now):
+                continue
+            try:
                 at = self.position(offered, student, now)
                 if (ends := at.ends) and now > ends + _SETTLING:
                     self._settle(at, ends)
+            except Exception as error:  # One student's trouble must not keep the others' answers back.
+                failures.append(f"{name}, {student}: {error}")
+        if failures:
+            raise InputError(failures[0])
 
     def note_shown(self, at: Position) -> None:
         """Call it before sending a key, or a score that gives one away."""
@@ -141,3 +150,9 @@ class Desk:
     @staticmethod
     def _key(at: Position) -> tuple[str, str]:
         return at.offered.name, at.offered.course.first_id(at.student)
+
+
+def _may_be_over(assignment: Assignment, started: str, now: datetime) -> bool:
+    """A quick test, as it is made every second for everybody who is sitting a quiz."""
+    limit = datetime.fromisoformat(started) + timedelta(minutes=assignment.time_limit_minutes or 0)
+    return any(isinstance(each, datetime) and now > each for each in (limit, assignment.due, assignment.release_keys))

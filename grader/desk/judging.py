@@ -72,25 +72,22 @@ class ReceiptJudge:
             files = Files(self._receipts.files(receipt) | {TIMESTAMP_FILE: receipt.timestamp})
             return self._judge_for(snapshot, plan).judge(grading.job(sender, files)).result
         stored = {id: snapshot.stored_result(id) for id in group}
-        if all(each and grading.is_current(each) for each in stored.values()) and (own := stored[sender]):
+        current = all(each and grading.is_current(each) for each in stored.values())
+        if current and (own := stored[sender]) and own.submitted_at == receipt.received_at:
             return own  # `gabarito grade` came first.
         jobs = {id: grading.job(id) for id in group}
         # The course is not locked while students' code runs.
         judged = {id: self._judge_for(snapshot, plan).judge(job) for id, job in jobs.items()}
         with exclusive(course.root, quietly=True):
             if self._live.view().offered.get(offered.name) is not offered:
-                return self._changed(offered)
+                raise _changed(offered)
             snapshot = AssignmentSnapshot(course, assignment, group)
             grading = Grading(snapshot, plan, Jobs(snapshot, plan, offered.sheets.issued))
             if all(id in snapshot.submissions and grading.job(id) == job for id, job in jobs.items()):
                 grading.keep([(jobs[id], judged[id]) for id in group])
             elif (now := snapshot.submissions.get(sender)) and now.submitted_at == receipt.received_at:
-                return self._changed(offered)
+                raise _changed(offered)
         return judged[sender].result
-
-    @staticmethod
-    def _changed(offered: Offered) -> Result:
-        raise InputError(f"{offered.assignment.path}: the course changed while a submission was being judged.")
 
     def _offered(self, name: str) -> Offered:
         if not (offered := self._live.view().offered.get(name)):
@@ -117,6 +114,10 @@ class ReceiptJudge:
             )
         self._warm[name] = (plan, judge)
         return judge
+
+
+def _changed(offered: Offered) -> InputError:
+    return InputError(f"{offered.assignment.path}: the course changed during judging, so it is done again.")
 
 
 def _run_name(plan: Plan) -> str:
