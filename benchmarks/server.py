@@ -74,9 +74,11 @@ class Served:
         return json.loads(self.ask("/api/assignments/trees/submissions", headers, body)[1])["id"]
 
     def wait(self, id: str, receipt: str, pause: float = 0.03) -> None:
+        """Asks less and less often, as the receipt's page does."""
         headers = {"Authorization": f"Bearer {self.tokens[id]}"}
         while json.loads(self.ask(f"/api/submissions/{receipt}", headers)[1])["status"] == "queued":
             time.sleep(pause)
+            pause = min(pause * 1.3, 4)
 
     def feedback(self, id: str) -> None:
         self.wait(id, self.upload(id))

@@ -56,5 +56,5 @@ def mid_term_course(folder: Path, language: str, tell: Callable[[str], None]) ->
     # Half of the class has had its essays marked.
     for each in standings(course, past)[: len(course.roster) // 2]:
         for item in each.breakdown.waiting:
-            set_mark(course, past, each.student.id, item.id, item.max_score * 0.75)
+            set_mark(course, past, each.student.id, item.result.id, item.result.max_score * 0.75)
     return course
