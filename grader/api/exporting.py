@@ -23,6 +23,7 @@ class ExportFile:
     warnings: list[str]  # such as who has no grade yet, and why
     default_path: Path  # in the course's `exports/`
     course: Course = field(repr=False)
+    private: bool = False
 
     def save(self, path: Path | str | None = None) -> Path:
         """Writes the file to `path`, or else to `default_path`, and returns where it went.
@@ -31,6 +32,8 @@ class ExportFile:
         """
         target = Path(path or self.default_path)
         write_output(target, self.content, self.course)
+        if self.private:
+            target.chmod(0o600)
         return target
 
 
@@ -86,7 +89,7 @@ def export(
         raise InputError(f"--to {to} needs an ASSIGNMENT.")
     exported = _WRITERS[to](course, assignment, **given)
     name = f"{assignment.name if assignment else 'whole-term'}{form.ending}"
-    return ExportFile(exported.content, exported.warnings, course.root / "exports" / name, course)
+    return ExportFile(exported.content, exported.warnings, course.root / "exports" / name, course, form.private)
 
 
 def _csv(course: Course, assignment: Assignment | None, **options: Any) -> Exported:

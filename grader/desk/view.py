@@ -15,7 +15,7 @@ from gabarito.grader.course.layout import CONFIG_FILE
 
 _FILES = (SETTINGS_FILE, CONFIG_FILE, *ROSTER_FILES)
 _FOLDERS = ("assignments", "items", "records", "source", "release")
-_SHEETS_KEPT = 256
+_SHEETS_KEPT = 1024
 
 
 class Offered:

@@ -8,6 +8,7 @@ class Format(NamedTuple):
     options: tuple[str, ...] = ()  # the parameters of `export` that it takes
     whole_term: bool = False  # whether it can also be written without an assignment
     advice: str = ""  # what to know before uploading it
+    private: bool = False  # whether only its owner may read the file
 
 
 _MOODLE = (
@@ -31,7 +32,7 @@ EXPORT_FORMATS = {
     "moodle-feedback": Format("-moodle-feedback.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "canvas-feedback": Format("-canvas-feedback.zip"),
     "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",), advice=_MOODLE_ZIP),
-    "links": Format("-links.csv", whole_term=True, advice=_LINKS),
+    "links": Format("-links.csv", whole_term=True, advice=_LINKS, private=True),
     "junit": Format("-junit.xml"),
     "gradescope": Format("-gradescope.zip", ("unconfined",)),
 }

@@ -126,7 +126,8 @@ def test_exported_links_stay_the_same_and_are_not_in_the_database(site):
     rows = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
     assert list(rows[0]) == ["id", "name", "email", "link", "token"]
     assert rows[0]["link"].endswith(f"/signin#{site.token('s001')}")
-    assert export(site.course, None, "links").content == content
+    saved = export(site.course, None, "links").save()
+    assert saved.read_bytes() == content and saved.stat().st_mode & 0o077 == 0
     assert not any(rows[0]["token"].encode() in path.read_bytes() for path in site.desk.store.folder.iterdir())
 
 

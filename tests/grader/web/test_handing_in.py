@@ -1,5 +1,6 @@
 """Receipts, rules and results, through the API and the pages."""
 
+import io
 import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ import pytest
 from gabarito.grader import Course, grade_class, set_mark, standing
 from gabarito.grader.desk import desk
 from support.courses import answered, hand_in, questions_of
+from support.plain_course import graded, nbgrader, released_with, solution, write_notebook
 from support.server import moment
 
 BLANK = {"split_diagnostic": {}, "true_false": {}, "essay_error_rate": ""}
@@ -227,3 +229,19 @@ def test_a_restore_brings_back_the_latest_receipt_but_keeps_a_time_set_by_hand(s
         timestamp.write_text(written)
         site.desk.recover(), site.judge()
         assert timestamp.read_text() == kept
+
+
+def test_a_hand_written_assignment_is_served_without_its_hidden_tests(site):
+    root, student = site.course.root, site.visitor("s001")
+    test = graded("test", "### BEGIN HIDDEN TESTS\nassert x == 40 + 2\n### END HIDDEN TESTS")
+    write_notebook(root / "source/ps1/a.ipynb", [solution("x", "### BEGIN SOLUTION\nx = 42\n### END SOLUTION"), test])
+    assert student.get("/assignments/ps1").status_code == 404
+    nbgrader(root, "generate_assignment", "ps1")
+    assert "42" not in str(json.loads(student.get("/assignments/ps1/files/a.ipynb").data)["cells"][0]["source"])
+    write_notebook(root / "mine.ipynb", released_with(root / "release/ps1/a.ipynb", {"x": "x = 42"}))
+    upload = {"file": (io.BytesIO((root / "mine.ipynb").read_bytes()), "a.ipynb")}
+    reply = student.post("/api/assignments/ps1/submissions", upload)
+    assert student.result(reply)["score"] == 1
+    for path in ("/assignments/ps1", "/assignments/ps1/feedback", f"/receipts/{reply.json['id']}"):
+        page = student.get(path)
+        assert page.status_code == 200 and "40 + 2" not in page.text
