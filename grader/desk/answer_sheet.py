@@ -33,7 +33,8 @@ class AnswerSheet:
         self._store, self._position = store, position
         offered = self._offered = position.offered
         self._files: dict[str, bytes] = {}
-        self._main, self._since = f"{offered.name}.ipynb", None
+        self._main = f"{offered.name}.ipynb"
+        self._since: datetime | None = None  # when those files were handed in
         self.owner = position.student  # whose questions they are: in a group, those of the last notebook
         self._handed_in: dict[str, str] = {}
         self._read_last_attempt()

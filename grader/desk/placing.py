@@ -33,7 +33,7 @@ def is_displaced(offered: Offered, student: str, receipt: Receipt, receipts: Rec
         return True
     if present.submitted_at == receipt.received_at:
         return False
-    return present.submitted_at in (each.received_at for each in receipts.of(offered.name, [receipt.sender]))
+    return present.submitted_at in [each.received_at for each in receipts.of(offered.name, [receipt.sender])]
 
 
 def _make_room(target: Path, kept: Collection[str], aside: Path) -> None:
