@@ -167,7 +167,7 @@ def kills(served: Served, count: int) -> None:
     given, done, rng = {}, threading.Event(), random.Random(0)
 
     def hand_in() -> None:
-        while not done.wait(0.15):
+        while not done.wait(0.25):
             with suppress(OSError, http.client.HTTPException):
                 id = rng.choice(served.ids)
                 given[served.upload(id)] = id
