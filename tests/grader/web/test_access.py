@@ -6,6 +6,7 @@ import re
 from datetime import timedelta
 
 from gabarito.grader import Course, export, rename_student
+from gabarito.grader.api.mid_term import SHOWN_STUDENT, mid_term_course
 from gabarito.grader.web.app import PAGES_A_MINUTE
 from support.server import JSON, Site, moment
 
@@ -162,3 +163,10 @@ def test_limits_refuse_clearly(site):
     assert student.save({"essay_error_rate": "x" * 50_001}).json["error"] == "long_answer"
     assert [student.get("/").status_code for _ in range(PAGES_A_MINUTE)][-1] == 429
     assert site.visitor("s002").get("/assignments", headers=JSON).status_code == 200
+
+
+def test_the_demo_is_a_course_in_mid_term(tmp_path, monkeypatch):
+    monkeypatch.setattr("gabarito.grader.api.demo._STUDENTS", 8)
+    site = Site(mid_term_course(tmp_path / "demo", "en", lambda text: None))
+    page = site.visitor(SHOWN_STUDENT).get("/assignments").text
+    assert all(words in page for words in ("Decision trees", "Timed: 15 min", "Graded")) and "pruning" not in page
