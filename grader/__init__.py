@@ -25,6 +25,7 @@ _NAMES_BY_MODULE = {
     "gabarito.grader.api.collecting": ["collect_answer_sheet", "collect_submissions", "is_answer_sheet"],
     "gabarito.grader.api.creating": ["create_course"],
     "gabarito.grader.api.demo": ["run_demo"],
+    "gabarito.grader.api.doctor": ["check_machine"],
     "gabarito.grader.api.exporting": ["export"],
     "gabarito.grader.api.handing_out": ["hand_out"],
     "gabarito.grader.api.practising": ["write_practice_site"],
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
     from gabarito.grader.api.collecting import is_answer_sheet as is_answer_sheet
     from gabarito.grader.api.creating import create_course as create_course
     from gabarito.grader.api.demo import run_demo as run_demo
+    from gabarito.grader.api.doctor import check_machine as check_machine
     from gabarito.grader.api.exporting import export as export
     from gabarito.grader.api.handing_out import hand_out as hand_out
     from gabarito.grader.api.practising import write_practice_site as write_practice_site

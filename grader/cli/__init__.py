@@ -9,7 +9,7 @@ import click
 
 from gabarito import grader
 from gabarito.grader.cli.authoring import list_items, new, preview, validate
-from gabarito.grader.cli.grading import check, grade
+from gabarito.grader.cli.grading import check, doctor, grade
 from gabarito.grader.cli.handing_out import demo, generate, init
 from gabarito.grader.cli.platforms import collect, export
 from gabarito.grader.cli.practising import practice
@@ -64,6 +64,7 @@ class _Commands(click.Group):
         rename,
         check,
         practice,
+        doctor,
     ],
 )
 @click.version_option(package_name="gabarito")

@@ -57,12 +57,7 @@ def grade(
                 progress=progress,
             )
     except grader.CannotConfine as reason:
-        click.echo(
-            f"Error: students' code cannot be confined here: {reason}.\n"
-            "Grade on Linux 5.13 or later, in WSL2, or in the image that Gabarito's Containerfile builds. "
-            "If you trust every notebook with your files and the course's keys, pass --unconfined.",
-            err=True,
-        )
+        click.echo(f"Error: {reason.explained()}", err=True)
         sys.exit(CANNOT_CONFINE)
     if as_json:
         click.echo(json.dumps(run_as_data(run, opened), indent=1))
@@ -84,3 +79,14 @@ def check(notebook: Path) -> None:
         click.echo(text + "\n")
     click.echo("\n".join(checked.remarks))
     sys.exit(0 if checked.passed else 1)
+
+
+@click.command()
+def doctor() -> None:
+    """Say how this machine confines students' code, and try it. Exits with 3 if it cannot."""
+    report = grader.check_machine()
+    click.echo(f"Confinement: {report.confinement or 'none'}")
+    for promise, holds in report.guards.items():
+        click.echo(f"  {'ok    ' if holds else 'FAILED'}  {promise}")
+    click.echo(report.problem or "This machine can grade students' code.")
+    sys.exit(CANNOT_CONFINE if report.problem else 0)

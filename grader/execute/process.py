@@ -36,6 +36,15 @@ class Stopped(Exception):
 class CannotConfine(Exception):
     """This system cannot confine students' code. The message says why."""
 
+    def explained(self) -> str:
+        """The reason, and what to do about it."""
+        return (
+            f"Students' code cannot be confined here: {self}.\n"
+            "Grade on Linux with libseccomp and either Landlock or ptrace, in WSL2, or in the image that Gabarito's "
+            "Containerfile builds. In a container that forbids ptrace, add --cap-add SYS_PTRACE. "
+            "If you trust every notebook with your files and the course's keys, pass --unconfined to `grade`."
+        )
+
 
 class Workspace(NamedTuple):
     """The folder that a student's code starts in."""

@@ -33,6 +33,9 @@ def imported_modules(source: str) -> list[str]:
 
 
 class _Interpreter(Protocol):
+    @property
+    def confinement(self) -> str: ...
+
     def start(self, workspace: Workspace, continuing: bool) -> Process: ...
 
     def close(self) -> None: ...
@@ -47,6 +50,12 @@ class Sandbox:
         self._confined = confined
         self._modules = tuple(modules)
         self._interpreters: dict[tuple[str, ...], _Interpreter] = {}
+        self._refusal: CannotConfine | None = None
+
+    @property
+    def confinement(self) -> str:
+        """The name of the one that this machine gets. Raises `CannotConfine` if there is none."""
+        return self._interpreter(self._modules).confinement
 
     def warm_up(self) -> None:
         """Starts the interpreter that most submissions use, without waiting for it."""
@@ -57,7 +66,15 @@ class Sandbox:
 
         When `continuing`, it finds the folder as the last process left it, if that one was closed with `keep_files`.
         """
-        modules = self._modules_for(code)
+        if self._refusal:
+            raise self._refusal
+        try:
+            return self._start(self._modules_for(code), workspace, continuing)
+        except CannotConfine as refusal:
+            self._refusal = refusal
+            raise
+
+    def _start(self, modules: tuple[str, ...], workspace: Workspace, continuing: bool) -> Process:
         try:
             return self._interpreter(modules).start(workspace, continuing)
         except (RuntimeError, Stopped):  # It was killed from outside, as when the machine ran out of memory.
@@ -87,7 +104,7 @@ class Sandbox:
 
             return FreshInterpreters(self._access, modules)
         if sys.platform != "linux":
-            raise CannotConfine("only Linux has Landlock and seccomp")
+            raise CannotConfine("only Linux has seccomp")
         from gabarito.grader.execute.confined import WarmInterpreter
 
         return WarmInterpreter(self._access, modules)

@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from gabarito.grader.execute.inside.family import PAGE, Family, Status, read_proc, status
+from gabarito.grader.execute.inside.family import ON_GVISOR, PAGE, Family, Status, data_size, read_proc, status
 from gabarito.grader.execute.inside.scratch import Scratch
 from gabarito.grader.execute.process import Stopped
 
@@ -13,6 +13,7 @@ MOST_THREADS = 160
 MOST_STARTED = 3000  # processes over the submission's life, counting the attempts that were refused
 MOST_WRITTEN = 512 * 2**20
 MOST_FILES = 5000
+_KERNEL_TELLS_SHARES = os.path.exists("/proc/self/smaps_rollup")  # gVisor does not.
 
 
 class Watch:
@@ -56,7 +57,7 @@ class Watch:
         """The time used so far by `pid` and by every other process that the student's code started."""
         for member in self._family.members() if self._started else [pid]:
             with suppress(OSError):
-                self._cpu[member] = time.clock_gettime((~member << 3) | 2)  # what clock_getcpuclockid returns
+                self._cpu[member] = _cpu_seconds(member)
         return sum(self._cpu.values())
 
     def is_working(self, pid: int) -> bool:
@@ -69,8 +70,8 @@ class Watch:
     def limit_memory(self, pid: int, more: int) -> int:
         """Allows `more` bytes than are in use now. Returns the size of the data that `pid` has now."""
         sizes = [int(pages) * PAGE for pages in read_proc(f"{pid}/statm").split()] or [0] * 6
-        self._memory_limit = more + (_proportional_memory(self._living(pid)) if self._started else sizes[1])
-        return sizes[5]
+        self._memory_limit = more + (self._memory(self._living(pid)) if self._started else sizes[1])
+        return sizes[5] or data_size(pid)
 
     def check(self, pid: int) -> None:
         """Raises if the processes, of which `pid` is at work, went past what resource limits cannot bound."""
@@ -78,7 +79,10 @@ class Watch:
             raise Stopped("crash")
         living = self._living(pid)
         # The quick sum counts a page once for every fork that shares it.
-        if sum(each.resident for each in living.values()) > self._memory_limit < _proportional_memory(living):
+        # The slow one is too high if forks start or end while it is taken, so it must be too high every time.
+        if sum(each.resident for each in living.values()) > self._memory_limit and all(
+            self._memory(self._living(pid)) > self._memory_limit for _ in range(3)
+        ):
             raise Stopped("memory")
         if sum(map(_written, living)) > MOST_WRITTEN:
             raise Stopped("disk")
@@ -96,6 +100,23 @@ class Watch:
     def _living(self, pid: int) -> dict[int, Status]:
         members = self._family.members() if self._started else {pid: status(pid)}
         return {id: member for id, member in members.items() if member and not member.ended}
+
+    def _memory(self, processes: dict[int, Status]) -> int:
+        """The bytes in use, with each shared page counted once."""
+        return _proportional_memory(processes) if _KERNEL_TELLS_SHARES else self._least_memory(processes)
+
+    def _least_memory(self, processes: dict[int, Status]) -> int:
+        """The greater of two estimates that both err in the student's favour.
+
+        One is what the forks have gained since they began. It misses pages that they rewrite, so the other is the part
+        of the machine's memory that no other process can account for.
+        """
+        shared = {pid: self._family.inherited(pid) for pid in processes if pid != self.leader}
+        gained = sum(max(each.resident - shared.get(pid, 0), 0) for pid, each in processes.items())
+        sizes = {line.split()[0]: int(line.split()[1]) * 1024 for line in read_proc("meminfo").splitlines()}
+        others = (status(name) for name in os.listdir("/proc") if name.isdigit() and int(name) not in processes)
+        rest = sizes.get(b"AnonPages:", 0) - sizes.get(b"Shmem:", 0) - sum(each.resident for each in others if each)
+        return max(gained, min(rest, sum(each.resident for each in processes.values())))
 
     def _too_much_on_disk(self) -> bool:
         pending, files, size = [*self._scratch.writable, self._scratch.private], 0, 0
@@ -115,6 +136,14 @@ class Watch:
         return False
 
 
+def _cpu_seconds(pid: int) -> float:
+    whole = time.clock_gettime((~pid << 3) | 2)  # what clock_getcpuclockid returns
+    if not ON_GVISOR:
+        return whole
+    own = time.clock_gettime((~pid << 3) | 1)  # without the kernel's part, which is many times slower here
+    return own + (whole - own) / 10
+
+
 def _thread_running(pid: int) -> bool:
     with suppress(OSError):
         return any((found := status(f"{pid}/task/{id}")) and found.running for id in os.listdir(f"/proc/{pid}/task"))
@@ -124,9 +153,12 @@ def _thread_running(pid: int) -> bool:
 def _proportional_memory(processes: dict[int, Status]) -> int:
     """The bytes in use, with each shared page divided among the processes that share it."""
     total = 0
-    for pid, process in processes.items():
+    for pid in processes:
         fields = read_proc(f"{pid}/smaps_rollup").split()
-        total += int(fields[fields.index(b"Pss:") + 1]) * 1024 if b"Pss:" in fields else process.resident
+        if b"Pss:" in fields:
+            total += int(fields[fields.index(b"Pss:") + 1]) * 1024
+        elif found := status(pid):  # It is read again, because a process that has just ended holds nothing.
+            total += found.resident
     return total
 
 

@@ -10,6 +10,8 @@ from gabarito.grader.execute.notebook_runner import Code, NotebookRunner
 from gabarito.grader.execute.process import Workspace
 from gabarito.grader.execute.sandbox import Sandbox
 
+PATIENT = Limits(cpu_seconds=30, wall_seconds=30)
+
 
 def run_cells(cells, limits=None, files=None, access=None, landlock=confined.NEWEST_LANDLOCK):
     """`landlock` is the newest version of it that the sandbox may use."""

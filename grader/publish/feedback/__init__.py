@@ -133,7 +133,8 @@ class FeedbackPages:
         assignment, graded = snapshot.assignment, snapshot.autograded_folder(student.id)
         questions, by_hand = self._sheets.of(result.variant_of), self._written[hidden.hides_keys]
         students_own = own_cells(graded / f"{assignment.name}.ipynb") if questions else OwnCells()
-        cards = cards_of(assignment, hidden, standing, questions, students_own)
+        reused = [each.id for each in questions if not hidden.hides_keys and self._elsewhere.is_open(each, student.id)]
+        cards = cards_of(assignment, hidden, standing, questions, students_own, reused)
         for helper in (helper for card in cards for helper in card.explanation.helpers):
             if self._elsewhere.hides(helper.use):
                 helper.solution = ""

@@ -7,7 +7,7 @@ import pytest
 from gabarito.grader.course.settings import Limits
 from gabarito.grader.execute.notebook_runner import Code
 from gabarito.grader.execute.refusals import Refusal
-from support.sandbox import run_cells, trouble
+from support.sandbox import PATIENT, run_cells, trouble
 
 IMPORTS = "import asyncio, multiprocessing, os, pathlib, shutil, signal, socket, subprocess, sys, time"
 SYSTEM = {
@@ -29,6 +29,15 @@ SYSTEM = {
     "a session of its own": "p = subprocess.Popen(['sleep', '60'], start_new_session=True)\n"
     "os.killpg(p.pid, signal.SIGTERM); assert p.wait() == -signal.SIGTERM",
     "pipelines": "for _ in range(25): subprocess.run('true | true | true | true > out', shell=True, check=True)",
+    "named pipe": "os.mkfifo('p')\n"
+    "assert subprocess.getoutput('echo a > p & cat p; cat p & echo b > p; wait') == 'a\\nb'",
+    "streams by name": "assert subprocess.getoutput('echo a | cat /dev/stdin > /dev/stdout') == 'a'",
+    "umask": "os.system('umask 027; mkdir u; touch u/f')\n"
+    "assert [os.stat(n).st_mode & 0o777 for n in ('u', 'u/f')] == [0o750, 0o640]",
+    "an array past the limit": "import numpy\ntry: numpy.empty(2**28); assert False\nexcept MemoryError: pass",
+    "signal a child that has ended": "p = subprocess.Popen('true'); time.sleep(0.3); os.kill(p.pid, 15); p.wait()",
+    "stop and go on": "p = subprocess.Popen(['sleep', '0.2']); p.send_signal(signal.SIGSTOP)\n"
+    "os.waitpid(p.pid, os.WUNTRACED); p.send_signal(signal.SIGCONT); assert p.wait() == 0",
     "user": "import getpass; assert subprocess.getoutput('whoami') == getpass.getuser()",
     "git": "subprocess.run('git init -qb m r; git -C r -c user.name=s -c user.email=s commit -q --allow-empty -m x',"
     " shell=True, check=True)",
@@ -52,7 +61,6 @@ NOTEBOOK = {
     "joblib's workers": "from sklearn.model_selection import cross_val_score\n"
     "assert len(cross_val_score(K(1), X, y, cv=2, n_jobs=-1, error_score='raise')) == 2",
 }
-PATIENT = Limits(cpu_seconds=30, wall_seconds=30)
 
 
 def troubles(cells, **options):
@@ -60,7 +68,7 @@ def troubles(cells, **options):
     return {name: found for name, each in zip(cells, ran[1:], strict=True) if (found := trouble(each) or each.refusals)}
 
 
-@pytest.mark.parametrize("landlock", [1, 3, 6])
+@pytest.mark.parametrize("landlock", [1, 3, 6], ids="landlock{}".format)
 def test_files_processes_and_programs(landlock):
     installed = {name: cell for name, cell in SYSTEM.items() if name not in ("git", "gcc") or shutil.which(name)}
     assert troubles(installed, landlock=landlock) == {}
@@ -88,11 +96,21 @@ def in_children(work):
         ("held = b'x' * 150_000_000; time.sleep(5)", "memory"),
         ("time.sleep(0.1)", None),
     ],
+    ids=["cpu", "memory", "within"],
 )
 def test_limits_cover_all_processes_together(work, stopped):
     limits = Limits(cpu_seconds=1 if stopped == "cpu" else 10, wall_seconds=10, memory_mb=200)
     ran = run_cells([Code(in_children(work)), Code("1 + 1")], limits)
     assert [each.stopped for each in ran] == [stopped, None]
+
+
+@pytest.mark.parametrize(
+    ("work", "stopped"), [("time.sleep(0.5)", None), ("held[::4096] = 1; time.sleep(5)", "memory")]
+)
+def test_memory_that_forks_share_counts_once_until_they_rewrite_it(work, stopped):
+    cells = ["import numpy; held = numpy.ones(180_000_000, 'b')", in_children(work)]
+    ran = run_cells(cells, Limits(cpu_seconds=30, wall_seconds=10, memory_mb=300))
+    assert [each.stopped for each in ran] == [None, stopped]
 
 
 def test_a_refusal_is_known_even_when_the_code_hides_it(tmp_path):

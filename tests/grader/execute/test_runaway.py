@@ -59,7 +59,7 @@ def as_gini(body):
 
 
 @pytest.fixture(scope="module")
-def results(tmp_path_factory):
+def results(tmp_path_factory, request):
     scenarios = {f"in {name}": as_gini(body) for name, (body, *_) in RUNAWAYS.items()}
     scenarios |= {f"top {name}": with_cell(body, before="gini") for name, (body, *_) in RUNAWAYS.items()}
     scenarios |= {name: as_gini(body) for name, body in VALUES.items()}
@@ -71,6 +71,10 @@ def results(tmp_path_factory):
     scenarios["calls_its_loop_often"] = together(scenarios["calls_its_loop_often"], alpha)
     scenarios["slow_together"] = with_cell("import time\n" + "time.sleep(0.4)\n" * 10, before="entropy")
     scenarios["hangs_on_an_edge"] = as_gini("while 0 in counts: pass\nreturn 1 - ((counts / counts.sum())**2).sum()")
+    # When only some of the tests are selected, as on each simulated host, only their scenarios are graded.
+    selected = [test.callspec.params.get("name") for test in request.session.items if hasattr(test, "callspec")]
+    wanted = {"top loop", "hangs_on_an_edge", *(f"{start}{name}" for name in selected for start in ("", "in "))}
+    scenarios = {name: scenario for name, scenario in scenarios.items() if name in wanted}
     folder = tmp_path_factory.mktemp("runaway")
     (folder / "tmp").mkdir()
     with pytest.MonkeyPatch.context() as patch:
