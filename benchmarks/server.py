@@ -203,7 +203,8 @@ def main() -> None:
         print(f"{options.students} students, made in {time.perf_counter() - began:.0f} s", flush=True)
         try:
             large.start()
-            at_a_rate(large.feedback, large.ids[:6], 100)  # The judges warm up.
+            at_a_rate(large.feedback, large.ids[:6], 100)  # The judges warm up,
+            time.sleep(3)  # and then the spare ones.
             tell("Upload to feedback, alone", [timed(large.feedback, id) for id in large.ids[:20]])
             tell("Upload to feedback, 10 a second", at_a_rate(large.feedback, large.ids[:100], 10))
             burst(large)

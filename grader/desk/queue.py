@@ -32,6 +32,7 @@ class Queue:
     def __init__(self, desk: Desk, jobs: int, scheduler: str | None = None) -> None:
         self._desk, self._jobs, self._scheduler = desk, jobs, scheduler
         self._changed, self._stopped = threading.Condition(), threading.Event()
+        self._warmed = threading.Event()
         self._waiting: list[_Waiting] = []
         self._running: dict[tuple[str, ...], float] = {}  # since when
         self._slow: set[tuple[str, ...]] = set()
@@ -69,10 +70,13 @@ class Queue:
             self._changed.notify_all()
 
     def _serve(self, index: int) -> None:
-        if index < self._jobs:
-            for name in self._likely_assignments():
-                self._note(name, self._worker(index).ask("warm_up", name))
-        while each := self._take(is_spare=index >= self._jobs):
+        is_spare = index >= self._jobs
+        if is_spare:  # A cold spare would take as long to start as the code that it stands in for.
+            self._warmed.wait()
+        for name in self._likely_assignments()[: 1 if is_spare else _WARMED]:
+            self._note(name, self._worker(index).ask("warm_up", name))
+        self._warmed.set()
+        while each := self._take(is_spare):
             receipt = each.receipt
             try:
                 problem = self._place(receipt) or self._worker(index).ask("judge", receipt.id)
@@ -126,11 +130,11 @@ class Queue:
             log.warning("Work on %s is kept, and waits to be judged: %s", name, problem)
 
     def _likely_assignments(self) -> list[str]:
-        """The open ones whose deadlines are nearest."""
+        """The open ones, with the nearest deadline first."""
         now = datetime.now(UTC)
         opened = [each.assignment for each in self._desk.live.view().offered.values() if each.state(now) == "open"]
         opened.sort(key=lambda each: abs((each.due - now).total_seconds()) if each.due else float("inf"))
-        return [each.name for each in opened[:_WARMED]]
+        return [each.name for each in opened]
 
     def _watch_clocks(self) -> None:
         try:
