@@ -9,6 +9,7 @@ from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.outputs import write_output
+from gabarito.grader.desk.links import links_csv
 from gabarito.grader.keep.standings import standings
 from gabarito.grader.publish.export import gradebooks, spreadsheet, zips
 from gabarito.grader.publish.export.formats import EXPORT_FORMATS
@@ -22,6 +23,7 @@ class ExportFile:
     warnings: list[str]  # such as who has no grade yet, and why
     default_path: Path  # in the course's `exports/`
     course: Course = field(repr=False)
+    private: bool = False
 
     def save(self, path: Path | str | None = None) -> Path:
         """Writes the file to `path`, or else to `default_path`, and returns where it went.
@@ -30,6 +32,8 @@ class ExportFile:
         """
         target = Path(path or self.default_path)
         write_output(target, self.content, self.course)
+        if self.private:
+            target.chmod(0o600)
         return target
 
 
@@ -85,7 +89,7 @@ def export(
         raise InputError(f"--to {to} needs an ASSIGNMENT.")
     exported = _WRITERS[to](course, assignment, **given)
     name = f"{assignment.name if assignment else 'whole-term'}{form.ending}"
-    return ExportFile(exported.content, exported.warnings, course.root / "exports" / name, course)
+    return ExportFile(exported.content, exported.warnings, course.root / "exports" / name, course, form.private)
 
 
 def _csv(course: Course, assignment: Assignment | None, **options: Any) -> Exported:
@@ -112,6 +116,7 @@ _WRITERS: dict[str, Callable[..., Exported]] = {
     "moodle-feedback": zips.moodle_feedback,
     "canvas-feedback": zips.canvas_feedback,
     "moodle-handouts": zips.moodle_handouts,
+    "links": lambda course, assignment: links_csv(course),
     "junit": _junit,
     "gradescope": _gradescope,
 }

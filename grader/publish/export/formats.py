@@ -8,6 +8,7 @@ class Format(NamedTuple):
     options: tuple[str, ...] = ()  # the parameters of `export` that it takes
     whole_term: bool = False  # whether it can also be written without an assignment
     advice: str = ""  # what to know before uploading it
+    private: bool = False  # whether only its owner may read the file
 
 
 _MOODLE = (
@@ -22,6 +23,7 @@ _CANVAS = (
     "Canvas imports every column. If any grade has changed there since the gradebook was exported, export it again "
     "and give it with --worksheet."
 )
+_LINKS = "Whoever has a link is signed in as that student. Send each student only their own."
 
 EXPORT_FORMATS = {
     "csv": Format(".csv", ("scale", "missing_as_zero", "decimal_comma", "translated"), whole_term=True),
@@ -30,6 +32,7 @@ EXPORT_FORMATS = {
     "moodle-feedback": Format("-moodle-feedback.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "canvas-feedback": Format("-canvas-feedback.zip"),
     "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",), advice=_MOODLE_ZIP),
+    "links": Format("-links.csv", whole_term=True, advice=_LINKS, private=True),
     "junit": Format("-junit.xml"),
     "gradescope": Format("-gradescope.zip", ("unconfined",)),
 }
