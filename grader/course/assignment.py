@@ -107,6 +107,7 @@ class Assignment:
     weight: float | None = None  # in the term; by default its points
     excused: list[str] = field(default_factory=list)
     replaces: str = ""  # the assignment that this one is a make-up for
+    is_served: bool = False  # The course has a server, which offers this assignment.
     # Only the server applies these three.
     opens: datetime | None = None
     attempts: int | None = None

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from gabarito.grader.course.settings import Settings, read_settings
 SETTINGS_FILE = "course.toml"
 SECRET_FILE = ".gabarito-secret"
 ROSTER_FILES = ("roster.csv", "roster.xlsx")
-SERVER_FOLDER = "server"
+SERVER_FOLDER, SERVER_DATABASE = "server", "server.db"
 SECRET_VARIABLE = "GABARITO_SECRET"
 
 
@@ -110,13 +111,18 @@ class Course:
         name = Path(name).name.removesuffix(".toml")
         path = self.root / "assignments" / f"{name}.toml"
         if not self.plain and path.exists():
-            return read_assignment(path, self.settings)
+            assignment = read_assignment(path, self.settings)
+            has_server = (self.root / SERVER_FOLDER / SERVER_DATABASE).exists()
+            return replace(assignment, is_served=has_server and bool(assignment.opens or not self.is_printed(name)))
         source = self.layout.folder("source", name)
         if name and (source.is_dir() or self.layout.students_in("submitted", name)):
             return Assignment(name, source, name, self.settings)
         raise InputError(
             f"{source if self.plain else path}: no such assignment. {nearest(name, self.assignment_names())}"
         )
+
+    def is_printed(self, assignment: str) -> bool:
+        return (self.handout_folder(assignment) / f"{assignment}-print.pdf").exists()
 
     def handout_folder(self, assignment: str, student: str = ".") -> Path:
         return self.root / "handouts" / assignment / student

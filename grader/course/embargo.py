@@ -23,14 +23,14 @@ def embargo(
     *,
     lasting: bool = False,
     can_always_resubmit: bool = False,
-    can_hand_in: bool = False,
+    can_hand_in: bool | None = None,
     now: datetime | None = None,
 ) -> Embargo:
     """What is hidden from a student, whose `group` is their own id and those of the other members.
 
     Without a group, it hides all that is hidden from anybody in the class. `lasting` is for what is written once and
     not again when the keys are released, so its answer does not depend on the time. `can_hand_in` is for the
-    server, which knows that it would take another attempt from this student.
+    server, which knows whether it would take another attempt from this student.
     """
     resubmits = assignment.resubmission or can_always_resubmit
     if lasting:
@@ -42,5 +42,7 @@ def embargo(
             return Embargo(True, True, closes.astimezone(due.tzinfo))
     if can_hand_in:
         return Embargo(True, True)
+    # With no deadline, the server goes on taking attempts until the keys are released.
+    resubmits |= can_hand_in is None and assignment.is_served and not due
     released = release if isinstance(release, bool) else now >= release
     return Embargo(not released, not released and resubmits)

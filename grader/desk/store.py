@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gabarito.errors import InputError
-from gabarito.grader.course.course import SERVER_FOLDER
+from gabarito.grader.course.course import SERVER_DATABASE, SERVER_FOLDER
 
 
 class CannotStore(InputError):
@@ -22,7 +22,7 @@ class Store:
 
     def __init__(self, course_root: Path) -> None:
         self.folder = course_root / SERVER_FOLDER
-        self.path = self.folder / "server.db"
+        self.path = self.folder / SERVER_DATABASE
         self._local = threading.local()
         # SQLite makes a waiting writer sleep and try again, which is slow and unfair under load.
         self._writing = threading.RLock()

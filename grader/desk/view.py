@@ -42,13 +42,10 @@ class Offered:
         if assignment.opens:
             return "open" if now >= assignment.opens else "not_yet"
         # An exam is printed days before it is sat.
-        return "on_paper" if self._is_printed() else "open"
+        return "on_paper" if self.course.is_printed(self.name) else "open"
 
     def is_open_to(self, student: str, now: datetime) -> bool:
         return self.state(now) == "open" and (student in self.sheets.issued or not self.assignment.is_generated)
-
-    def _is_printed(self) -> bool:
-        return (self.course.handout_folder(self.name) / f"{self.name}-print.pdf").exists()
 
     def files_for(self, student: str) -> dict[str, Path]:
         """What the student may download, by name. The generated notebook is made afresh, and is not among them."""

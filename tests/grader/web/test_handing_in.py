@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gabarito.grader import Course, grade_class, set_mark, standing
+from gabarito.grader import Course, grade_class, set_mark, standing, write_feedback
 from gabarito.grader.desk import desk
 from support.courses import answered, hand_in, questions_of
 from support.plain_course import graded, nbgrader, released_with, solution, write_notebook
@@ -81,6 +81,14 @@ def test_nothing_tells_right_from_wrong_while_a_student_can_hand_in(site):
         pages.append((result["items"], result["score"], feedback.count("badge good"), feedback.count("badge bad")))
         assert 'class="solution"' not in feedback
     assert pages[0] == pages[1]
+
+
+def test_the_command_lines_feedback_tells_no_more_than_the_server(site):
+    student = site.visitor("s001")
+    student.result(student.upload())
+    course = Course(site.course.root)
+    (page,) = write_feedback(course, course.assignment("hw"))
+    assert "You can still resubmit" in page.read_text("utf-8")
 
 
 def test_the_latest_attempt_counts_in_whatever_order_they_are_judged(site):
