@@ -10,6 +10,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive
 from gabarito.grader.judge.model import describe_doubts
+from gabarito.grader.publish.feedback.elsewhere import GradedElsewhere
 from gabarito.grader.run.models import check_models
 
 
@@ -61,6 +62,13 @@ def hand_out(
     models = check_models(course, assignment)
     handed_out.faults = [f"{name}: {cause}" for name, cause in models.faults.items()]
     handed_out.warnings = describe_doubts(models.doubts) + _describe_strangers(generated.strangers)
+    elsewhere = GradedElsewhere(course, assignment)
+    questions = {question.use: question for sheet in generated.sheets.values() for question in sheet}
+    handed_out.warnings += [
+        f"'{use}' has the same key in {', '.join(others)}. A student who has seen their score in one knows it in both."
+        for use, question in questions.items()
+        if (others := elsewhere.sharing_a_key(question))
+    ]
     return handed_out
 
 

@@ -1,5 +1,6 @@
 """Answers typed in the page. They are laid over the notebook last handed in, so they are judged like any upload."""
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -35,11 +36,13 @@ class AnswerSheet:
         self._files: dict[str, bytes] = {}
         self._main = f"{offered.name}.ipynb"
         self._since: datetime | None = None  # when those files were handed in
-        self.owner = position.student  # whose questions they are: in a group, those of the last notebook
+        # Whose questions they are. A group shares one sheet: its last notebook's, or else its first member's.
+        self.owner = next((id for id in position.group if id in offered.sheets.issued), position.student)
         self._handed_in: dict[str, str] = {}
         self._read_last_attempt()
         self.questions = offered.questions(self.owner)
-        self._key = (offered.name, offered.course.first_id(self.owner))
+        self.owner_key = offered.course.first_id(self.owner)  # It stays the same when a student is renamed.
+        self._key = (offered.name, self.owner_key)
         self._boxes = {name: question for question in self.questions for name in box_names(question)}
         self._read_saved()
 
@@ -56,14 +59,22 @@ class AnswerSheet:
         return [each for each in self.questions if each.id in ids]
 
     def save(self, typed: Mapping[str, str]) -> None:
-        """Keeps the boxes that changed, and ignores names that are not boxes."""
+        """Keeps the boxes that changed, and ignores names that are not boxes.
+
+        `:shown:<box>` is the `fingerprint` of what the page began with. A box that still has it was not touched, so
+        an old tab cannot undo what was saved or uploaded since.
+        """
         tidy = {name: self._tidied(name, text) for name, text in typed.items() if name in self._boxes}
         with self._store.transaction():
             for name, text in tidy.items():
-                if text != self.texts.get(name, ""):
+                if text != self.texts.get(name, "") and typed.get(f":shown:{name}") != self.fingerprint(text):
                     row = (*self._key, self._stored_name(name), text, self._position.now)
                     self._store.write("REPLACE INTO answer VALUES (?, ?, ?, ?, ?)", *row)
         self._read_saved()
+
+    @staticmethod
+    def fingerprint(text: str) -> str:
+        return hashlib.sha256(" ".join(text.split()).encode(errors="replace")).hexdigest()[:12]
 
     def reading(self, name: str) -> tuple[bool, str]:
         """Whether a box can be read, and as what. It says nothing of the key."""

@@ -14,7 +14,7 @@ from gabarito.grader.desk.links import Links
 from gabarito.grader.desk.placing import is_displaced, place
 from gabarito.grader.desk.receipts import Receipt, Receipts
 from gabarito.grader.desk.rules import Position, Refused, position
-from gabarito.grader.desk.store import Store
+from gabarito.grader.desk.store import Store, marks_for
 from gabarito.grader.desk.uploads import checked_files
 from gabarito.grader.desk.view import LiveCourse, Offered
 
@@ -45,13 +45,15 @@ class Desk:
         return self._hand_in(at.offered, at.student, checked_files(at.offered, at.student, uploads), at.now)
 
     def has_saved_answers(self, at: Position) -> bool:
-        return bool(self.store.rows("SELECT 1 FROM answer WHERE assignment = ? AND student = ?", *self._key(at)))
+        members = [at.offered.course.first_id(id) for id in at.group]
+        query = f"SELECT 1 FROM answer WHERE assignment = ? AND student IN {marks_for(members)}"
+        return bool(self.store.rows(query, at.offered.name, *members))
 
     def save_answers(self, at: Position, owner: str, typed: Mapping[str, str]) -> AnswerSheet:
-        """`owner` is whose questions the page showed."""
+        """`owner` is the `owner_key` of the sheet that the page showed."""
         at.check_open()
         sheet = AnswerSheet(self.store, at)
-        if sheet.owner != owner or not sheet.is_usable:
+        if sheet.owner_key != owner or not sheet.is_usable:
             raise Refused("page_changed")
         sheet.save(typed)
         if at.started:

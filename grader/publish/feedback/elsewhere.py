@@ -25,6 +25,11 @@ class GradedElsewhere:
             if student not in other.excused
         )
 
+    def sharing_a_key(self, question: Question) -> list[str]:
+        """The other assignments in which a student's score would tell them this question's key, and the reverse."""
+        is_telling = question.score_reveals_key and not question.has_personal_key and bool(question.key())
+        return [other.name for other, _ in self._using(question.use)] if is_telling else []
+
     def _using(self, use: str) -> Sequence[tuple[Assignment, dict[str, list[str]]]]:
         return [(other, groups) for other, groups in self._others if any(use in slot.uses for slot in other.slots)]
 

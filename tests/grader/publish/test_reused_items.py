@@ -1,6 +1,6 @@
 """A key stays hidden while another assignment that asks the same thing is open."""
 
-from gabarito.grader import grade_class, write_feedback
+from gabarito.grader import grade_class, hand_out, write_feedback
 from support.courses import make_course, submit
 
 ITEMS = "".join(f'[[item]]\nuse = "{use}"\n' for use in ("gini", "die", "split_diagnostic"))
@@ -19,3 +19,5 @@ def test_only_the_student_who_can_still_hand_in_is_kept_from_keys_that_are_not_p
     extended, other = (page.read_text("utf-8") for page in write_feedback(course, course.assignment("hw")))
     assert [page.count("also in an assignment that you can") for page in (extended, other)] == [2, 0]
     assert [(key in extended, key in other) for key in ("1.792", "np.sum")] == [(False, True)] * 2
+    (warning,) = hand_out(course, course.assignment("later")).warnings
+    assert warning.startswith("'die' has the same key in hw.")

@@ -2,13 +2,14 @@
 
 import io
 import json
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gabarito.grader import Course, grade_class, set_mark, standing, write_feedback
+from gabarito.grader import Course, grade_class, rename_student, set_mark, standing, write_feedback
 from gabarito.grader.desk import desk
 from support.courses import answered, hand_in, questions_of
 from support.plain_course import graded, nbgrader, released_with, solution, write_notebook
@@ -195,6 +196,31 @@ def test_a_timed_quiz_hands_in_what_was_saved(site):
     assert timedelta(minutes=9) < receipt.received_at - datetime.now(UTC) < timedelta(minutes=10)
     site.judge()
     assert stands(site).so_far == 3
+
+
+def test_a_groups_members_answer_one_sheet(site):
+    site.settings('time_limit_minutes = 10\ngroups = [["s001", "s002"]]')
+    first, second, boxes = site.visitor("s001"), site.visitor("s002"), right_boxes(site)
+    second.post("/assignments/hw/start")
+    for member, item in ((first, "split_diagnostic"), (second, "true_false")):
+        assert (
+            member.save({":owner": "s001"} | {k: v for k, v in boxes.items() if k.startswith(item)}).status_code == 200
+        )
+    site.desk.settle_quizzes(datetime.now(UTC) + timedelta(hours=5))
+    assert len(site.desk.receipts.queued()) == 1
+    site.judge()
+    assert [stands(site, id).so_far for id in ("s001", "s002")] == [3, 3]
+
+
+def test_an_old_tab_undoes_no_later_upload_and_survives_a_new_id(site):
+    student = site.visitor("s001")
+    shown = dict(re.findall(r'name="(:shown:.*?)" value="(.*?)"', student.get("/assignments/hw/answers").text))
+    student.upload()
+    rename_student(site.course, "s001", "new")
+    blanks = {name.removeprefix(":shown:"): "" for name in shown}
+    assert student.save(shown | blanks | {"essay_error_rate": "Changed."}, "hand_in").status_code == 303
+    site.judge()
+    assert (stands(site, "new").so_far, stands(site, "new").result.items[2].answer) == (3, "Changed.")
 
 
 def test_a_full_disk_gives_no_receipt(site):

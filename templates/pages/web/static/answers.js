@@ -69,6 +69,7 @@ async function save() {
 }
 
 form.addEventListener("input", ({ target }) => {
+  form.elements[`:shown:${target.name}`]?.remove();  // It was touched, even if it ends as it began.
   unsaved[target.name] = target.value;
   remember();
   if (!state.classList.contains("failed")) tell(form.dataset.saving);
