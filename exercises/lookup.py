@@ -42,6 +42,7 @@ class Catalogue:
     def __init__(self, own_folder: Path | None = None) -> None:
         self._own_folder = own_folder
         self._loaded: dict[Path, dict[str, Item]] = {}
+        self._spelled: dict[str, list[Path]] = {}
         self._notation = Notation()
 
     def in_notation(self, notation: Notation) -> "Catalogue":
@@ -100,8 +101,9 @@ class Catalogue:
     def _files_with(self, id: str) -> Iterator[Path]:
         """The files that define the item, the course's own first."""
         # A file that never spells the id is not parsed. That saves time, and a broken draft stops no other item.
-        spelled = (path for path, content in reversed(self._files.items()) if id.encode() in content)
-        return (path for path in spelled if id in self._tables_of(path))
+        if id not in self._spelled:
+            self._spelled[id] = [path for path, content in reversed(self._files.items()) if id.encode() in content]
+        return (path for path in self._spelled[id] if id in self._tables_of(path))
 
     def _tables_of(self, path: Path) -> dict[str, Any]:
         return _parsed(path, self._files[path])
