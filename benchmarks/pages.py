@@ -190,6 +190,8 @@ def measure(folder, options):
     print(
         f"{options.students} students\ngrade {grading:.1f} s; report {report:.1f} s, {report / grading:.2f} times that"
     )
+    # With our configuration, nbgrader would write our page and not its own.
+    (folder / "nbgrader_config.py").write_text("c = get_config()\n")
     stock = seconds(course.root, "nbgrader generate_feedback hw") if options.nbgrader else None
     shutil.rmtree(folder / "feedback", ignore_errors=True)
     ours = seconds(course.root, "gabarito feedback hw")
