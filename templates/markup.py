@@ -64,7 +64,7 @@ def portable_markdown(source: str) -> str:
 def _without_bars(maths: re.Match[str]) -> str:
     if "\n" in maths[0]:  # These are stray dollars in two rows.
         return maths[0]
-    return re.sub(r"(?<!\\)\|(?![^<>]*>>)", r"\\vert{}", maths[0])
+    return re.sub(r"(?<!\\)\|(?![^<>]*>>)", r"{\\vert}", maths[0])
 
 
 def number(value: float, language: str, places: int | None = None) -> str:

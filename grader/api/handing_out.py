@@ -69,6 +69,11 @@ def hand_out(
         for use, question in questions.items()
         if (others := elsewhere.sharing_a_key(question))
     ]
+    handed_out.warnings += [
+        f"'{use}' has no model solution to check and to show. Add `code` to its table."
+        for use, question in questions.items()
+        if question.runs_code and not question.model_cells()
+    ]
     return handed_out
 
 

@@ -57,10 +57,14 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 def print_run(run: Run, assignment: Assignment, *, table: bool) -> None:
     if table:
         _print_table(run.standings)
-    results = [each.result for each in run.standings if each.result]
-    notices = [(result.student, notice) for result in results for notice in result.notices]
-    _print_list("Notices", [f"{id}: {notice.text}" for id, notice in notices if not notice.id.startswith(_UNLIKE)])
-    notices += [(result.student, notice) for result in results for item in result.items for notice in item.notices]
+    notices = [(each.student.id, notice) for each in run.standings for notice in each.notices]
+    general = [
+        f"{each.student.id}: {notice.text}"
+        for each in run.standings
+        for notice in each.notices
+        if each.result and notice in each.result.notices and not notice.id.startswith(_UNLIKE)
+    ]
+    _print_list("Notices", general)
     _print_list("Refused, where points were then lost", _by_cause(notices, NOTICE_PREFIX))
     _print_list("Stopped at a limit", _by_cause(notices, ("cpu", "wall", "memory", "disk")))
     _print_list("Scored unlike nbgrader", _by_cause(notices, _UNLIKE))

@@ -181,7 +181,7 @@ def _transcribe(table: Spreadsheet, row: Row, exam: Exam, labels: list[str], lan
             elif text not in _DASHES and not _is_readable(text, box):
                 transcript.unreadable.append(
                     f"{exam.student.id}: '{text[:40]}' in {label} (row {row.number}) is not an answer of the "
-                    "kind asked for, and will count as wrong."
+                    "kind asked for. It counts as wrong, unless `grade` leaves it to a marker."
                 )
         except ValueError as problem:
             raise table.error(row, f"column {label}: '{text[:40]}' {problem}") from None

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gabarito.grader.course.result import ItemResult, Verdict
+from gabarito.grader.course.result import ItemResult, Notice, Verdict
 from gabarito.grader.course.rulings import Rulings
 from gabarito.grader.keep.rounding import half_up
+
+_ASKING_FOR_A_MARKER = ("needs_reading", "no_such_function", "older_handout", "above_maximum")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ class ItemStanding:
     def set_by_hand(self) -> bool:
         """Whether a mark or an override took the place of the judged score."""
         return any(step.kind in ("override", "mark") for step in self.steps)
+
+    @property
+    def settled_notices(self) -> list[Notice]:
+        """The notices that asked for a marker, once a person has given the score."""
+        return [each for each in self.result.notices if self.set_by_hand and each.id in _ASKING_FOR_A_MARKER]
 
     @property
     def verdict(self) -> Verdict:

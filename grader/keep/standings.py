@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.result import Result, StoredResult
+from gabarito.grader.course.result import Notice, Result, StoredResult
 from gabarito.grader.course.roster import Student
 from gabarito.grader.keep.holds import hold_on, unsettled
 from gabarito.grader.keep.item_standing import ItemStanding
@@ -44,6 +44,13 @@ class Standing:
     @property
     def items(self) -> Sequence[ItemStanding]:
         return self.breakdown.items
+
+    @property
+    def notices(self) -> list[Notice]:
+        """The result's own notices and its items', each once, without those that a marker has settled."""
+        every = [*(self.result.notices if self.result else ()), *(n for i in self.items for n in i.result.notices)]
+        settled = [notice for item in self.items for notice in item.settled_notices]
+        return [notice for notice in dict.fromkeys(every) if notice not in settled]
 
     @property
     def override_reason(self) -> str | None:

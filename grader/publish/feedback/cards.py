@@ -133,7 +133,9 @@ def _scored(item: ItemStanding, number: int, embargo: Embargo, language: str) ->
         max_score=half_up(result.max_score),
         comment=typeset(item.comment),
         answer=cut(ANSWER_MARK.sub("", result.answer).strip("\n")),
-        notices=[notice for notice in result.notices if notice not in _hidden_notices(result, embargo)],
+        notices=[
+            each for each in result.notices if each not in (*_hidden_notices(result, embargo), *item.settled_notices)
+        ],
         withheld=embargo.hides_score_of(result),
         bonus=item.bonus,
     )

@@ -47,8 +47,7 @@ def _reasons(standing: Standing, language: str) -> Iterator[tuple[str, str]]:
     def points(value: float) -> str:
         return number(half_up(value), language)
 
-    result, items = standing.result, [item.result for item in standing.items]
-    notices = [*(result.notices if result else ()), *(notice for item in items for notice in item.notices)]
+    notices, items = standing.notices, [item.result for item in standing.items]
     waiting = [item.result for item in standing.items if item.score is None]
     if standing.status in ("fault", "unreadable"):
         yield standing.status, " ".join(notice.text for notice in notices) or ", ".join(item.id for item in waiting)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gabarito.grader import set_mark, standing, write_feedback
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.assign.notebook import right_answers
 from gabarito.grader.assign.one_link import write_shared_notebook
@@ -108,6 +109,15 @@ def test_one_number_among_unknown_words_waits_for_a_marker_and_a_hedge_does_not(
         submit(course, student, {"split_diagnostic": key | typed})
     grade_class(course, course.assignment("hw"))
     assert [result_of(course, student).items[0].verdict for student in course.roster] == ["manual", "partial"] * 2
+    hw = course.assignment("hw")
+    assert [notice.id for notice in standing(course, hw, "s001").notices] == ["needs_reading"]
+    assert set_mark(course, hw, "s001", "split_diagnostic", 1).notices == []
+    assert ["will mark it" in page.read_text("utf-8") for page in write_feedback(course, hw)] == [
+        False,
+        False,
+        True,
+        False,
+    ]
 
 
 def test_an_answer_that_is_right_under_another_reading_waits_for_a_marker(tmp_path):

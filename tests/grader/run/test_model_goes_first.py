@@ -163,3 +163,12 @@ def test_a_refusal_is_told_on_the_task_that_met_it_and_many_joblib_workers_fit_i
     result = result_of(course, "s001")
     assert [[notice.id for notice in item.notices] for item in result.items] == [["refused_import"], [], []]
     assert (result.items[2].verdict, result.notices) == ("correct", [])
+
+
+def test_generate_names_a_task_that_has_no_model_solution(tmp_path):
+    files = {
+        "items/own.py": f"{ITEMS}\n@task(cases=tables)\ndef total(X, y):\n    return X.sum()\n",
+        "items/own.toml": "[total.en]\ntitle = 'T'\nstatement = 'S'\n",
+    }
+    course = make_course(tmp_path, '[[item]]\nuse = "total"', 1, files=files)
+    assert "'total' has no model solution" in run_cli(course, "generate", "hw").stderr
