@@ -11,12 +11,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from gabarito.grader.course.cache import cache_folder
 from gabarito.grader.course.settings import Limits
 from gabarito.grader.execute.access import Access, clean_environment
+from gabarito.grader.execute.clock import Waiting
 from gabarito.grader.execute.confinements import Confinement, Offer, choose
 from gabarito.grader.execute.inside.family import status
 from gabarito.grader.execute.inside.wire import CellRan, Enter, Fork, Forked, LimitMemory, Request, RunCell, framed
@@ -83,7 +84,7 @@ class WarmInterpreter:
         pid, descriptors = self._greeting(self._next)
         listener = confinement.listen(int(pid), descriptors)
         watch = Watch(int(pid), confinement.family, confinement.scratch, workspace.files)
-        process = ConfinedProcess(self._next, watch.leader, _Oversight(watch, supervisor, listener, self._finished))
+        process = ConfinedProcess(self._next, watch.leader, _Oversight(watch, supervisor, listener), self._finished)
         supervisor.attend(watch, process.refusals.append)
         try:
             process.send(Enter(workspace.prepare(confinement.scratch, keep_files=self._kept)))
@@ -151,14 +152,21 @@ class _Oversight:
     watch: Watch
     supervisor: Supervisor
     listener: Listener
-    finished: Callable[[bool], None] | None  # None for a fork, and once the process is closed
+    waiting: Waiting = field(default_factory=Waiting)
+    answering: float = 0  # seconds, which the student is charged, or cheap calls could keep the judge busy for long
 
 
 class ConfinedProcess(Process):
     def __init__(
-        self, channel: socket.socket, pid: int, oversight: _Oversight, refusals: deque[Refusal] | None = None
+        self,
+        channel: socket.socket,
+        pid: int,
+        oversight: _Oversight,
+        finished: Callable[[bool], None] | None,
+        refusals: deque[Refusal] | None = None,
     ) -> None:
         super().__init__(refusals)
+        self._finished = finished  # None for a fork, and once the process is closed
         self._channel, self._pid, self._oversight, self._watch = channel, pid, oversight, oversight.watch
         channel.setblocking(False)
         self._poll = select.poll()
@@ -213,7 +221,7 @@ class ConfinedProcess(Process):
             if not isinstance(reply, Forked) or not (found := status(reply.pid)) or found.parent != self._pid:
                 raise Stopped("crash")
             try:
-                yield ConfinedProcess(ours, reply.pid, replace(self._oversight, finished=None), self.refusals)
+                yield ConfinedProcess(ours, reply.pid, self._oversight, None, self.refusals)
             finally:
                 with suppress(ProcessLookupError):
                     if (found := status(reply.pid)) and found.parent == self._pid:
@@ -221,8 +229,8 @@ class ConfinedProcess(Process):
                 self._watch.kill_strays()
 
     def close(self, keep_files: bool = False) -> None:
-        if finished := self._oversight.finished:
-            self._oversight.finished = None
+        if finished := self._finished:
+            self._finished = None
             with suppress(ProcessLookupError):
                 os.killpg(self._pid, signal.SIGKILL)
             self._oversight.listener.close()
@@ -254,20 +262,26 @@ class ConfinedProcess(Process):
             if (flags := ready.get(listener.fileno(), 0)) & select.POLLIN:
                 before = time.thread_time()
                 self._oversight.supervisor.answer(listener)
-                # Otherwise cheap calls could keep us busy for long.
-                self._cpu_end -= (time.thread_time() - before) / listener.slowness
+                self._oversight.answering += time.thread_time() - before
             elif flags:
                 self._poll.unregister(listener)
             if self._channel.fileno() in ready:
                 return
 
     def _cpu_seconds(self) -> float:
+        return self._shown_seconds() - self._oversight.waiting.seconds
+
+    def _shown_seconds(self) -> float:
         listener = self._oversight.listener
-        return self._watch.cpu_seconds(self._pid) + listener.cpu_seconds() / listener.slowness
+        calls = listener.cpu_seconds() + self._oversight.answering
+        return self._watch.cpu_seconds(self._pid) + calls / listener.slowness
 
     def _check_use(self) -> None:
         self._oversight.listener.tick()
-        if self._cpu_seconds() > self._cpu_end:
+        shown, waiting = self._shown_seconds(), self._oversight.waiting
+        if waiting.is_due(shown) or shown - waiting.seconds > self._cpu_end:
+            waiting.measure(shown)
+        if shown - waiting.seconds > self._cpu_end:
             raise Stopped("cpu")
         self._watch.check(self._pid)
 
