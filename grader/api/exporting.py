@@ -46,6 +46,7 @@ def export(
     column: str | None = None,
     scale: float | None = None,
     missing_as_zero: bool = False,
+    hidden_there: bool = False,
     decimal_comma: bool = False,
     translated: bool = False,
     unconfined: bool = False,
@@ -60,6 +61,7 @@ def export(
         column: The assignment's column in Canvas, if it has another title there.
         scale: Also give the grade from 0 to this, such as 10.
         missing_as_zero: Write 0 for students who handed in nothing.
+        hidden_there: The platform hides these grades from students, so also write those that are under embargo.
         decimal_comma: Write 7,5 and semicolons, for a Brazilian spreadsheet.
         translated: Write the headers and statuses of a CSV file in the course's language.
         unconfined: Let Gradescope grade where it cannot confine students' code.
@@ -76,6 +78,7 @@ def export(
         "column": column,
         "scale": scale,
         "missing_as_zero": missing_as_zero,
+        "hidden_there": hidden_there,
         "decimal_comma": decimal_comma,
         "translated": translated,
         "unconfined": unconfined,

@@ -10,7 +10,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive
 from gabarito.grader.judge.model import describe_doubts
-from gabarito.grader.publish.feedback.elsewhere import GradedElsewhere
+from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.run.models import check_models
 
 
@@ -62,12 +62,12 @@ def hand_out(
     models = check_models(course, assignment)
     handed_out.faults = [f"{name}: {cause}" for name, cause in models.faults.items()]
     handed_out.warnings = describe_doubts(models.doubts) + _describe_strangers(generated.strangers)
-    elsewhere = GradedElsewhere(course, assignment)
     questions = {question.use: question for sheet in generated.sheets.values() for question in sheet}
     handed_out.warnings += [
-        f"'{use}' has the same key in {', '.join(others)}. A student who has seen their score in one knows it in both."
-        for use, question in questions.items()
-        if (others := elsewhere.sharing_a_key(question))
+        f"'{use}' has the same key in {', '.join(others)}. While a student can hand one of them in, the others hide "
+        "its score and their total. `reveal_reused = true` in an assignment shows them there all the same."
+        for use, others in Embargoes(course, assignment).shared().items()
+        if use in questions and questions[use].score_reveals_key
     ]
     handed_out.warnings += [
         f"'{use}' has no model solution to check and to show. Add `code` to its table."

@@ -66,6 +66,7 @@ def _show(report: "Report") -> None:
 @click.option("--column", help="The assignment's column in Canvas, if it has another title there.")
 @click.option("--scale", type=float, help="Also give the grade from 0 to this, such as 10.")
 @click.option("--missing-as-zero", is_flag=True, help="Write 0 for students who handed in nothing.")
+@click.option("--hidden-there", is_flag=True, help="The platform hides these grades: also write those under embargo.")
 @click.option("--decimal-comma", is_flag=True, help="Write 7,5 and semicolons, for a Brazilian spreadsheet.")
 @click.option("--translated", is_flag=True, help="Write headers and statuses in the course's language.")
 @click.option("--unconfined", is_flag=True, help="Let Gradescope grade where it cannot confine students' code.")

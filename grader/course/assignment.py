@@ -57,6 +57,7 @@ class _File(StrictTable):
     time_limit_minutes: Positive | None = None
     release_keys: Any = False
     resubmission: bool = False
+    reveal_reused: bool = False
     allow_library_shortcuts: bool = False
     late: Late | None = None
     extensions: dict[str, Any] = {}
@@ -99,6 +100,7 @@ class Assignment:
     due: datetime | None = None
     release_keys: bool | datetime = False
     resubmission: bool = False
+    reveal_reused: bool = False
     allow_library_shortcuts: bool = False
     late: Late = field(default_factory=Late)
     extensions: dict[str, datetime] = field(default_factory=dict)
@@ -132,6 +134,11 @@ class Assignment:
     def is_generated(self) -> bool:
         """Whether Gabarito makes its notebook from a TOML file. Otherwise it is a plain nbgrader assignment."""
         return bool(self.slots)
+
+    @property
+    def uses(self) -> list[str]:
+        """The ids of the items that its students may get."""
+        return list(dict.fromkeys(use for slot in self.slots for use in slot.uses))
 
     @property
     def named_students(self) -> list[str]:
@@ -202,6 +209,7 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
         due=None if file.due is None else moment(file.due, "due"),
         release_keys=release if isinstance(release, bool) else moment(release, "release_keys"),
         resubmission=file.resubmission,
+        reveal_reused=file.reveal_reused,
         allow_library_shortcuts=file.allow_library_shortcuts,
         late=file.late or course.late,
         extensions={id: moment(value, "extensions", id) for id, value in file.extensions.items()},

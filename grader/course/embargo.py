@@ -12,9 +12,13 @@ class Embargo(NamedTuple):
     hides_keys: bool
     hides_telling_scores: bool  # With these on show, a student who can hand in again would find the keys by trial.
     open_until: datetime | None = None  # the last moment to hand in on time, if it has not passed
+    reused: frozenset[str] = frozenset()  # the items that have the same key in an assignment which is still open
+
+    def hides_key_of(self, item: ItemResult) -> bool:
+        return self.hides_keys or item.use in self.reused
 
     def hides_score_of(self, item: ItemResult) -> bool:
-        return self.hides_telling_scores and item.score_reveals_key
+        return item.score_reveals_key and (self.hides_telling_scores or item.use in self.reused)
 
 
 def embargo(

@@ -86,7 +86,7 @@ class Position:
 
     @property
     def hidden(self) -> Embargo:
-        return embargo(self.assignment, self.group, now=self.now, can_hand_in=not self.closed)
+        return self.offered.embargoes.on(self.student, self.group, now=self.now, can_hand_in=not self.closed)
 
     def check_open(self) -> None:
         if reason := self.closed or ("not_started" if self.must_start else ""):

@@ -41,8 +41,9 @@ def own_standing(at: Position) -> tuple[AssignmentSnapshot, Standing]:
 def embargo_on(desk: Desk, at: Position, result: Result | None) -> Embargo:
     """What to hide of a result that is about to be shown."""
     hidden, items = at.hidden, result.items if result else []
-    telling = not hidden.hides_telling_scores and any(item.score_reveals_key for item in items)
-    if items and (telling or not hidden.hides_keys):
+    if any(
+        not hidden.hides_key_of(each) or (each.score_reveals_key and not hidden.hides_score_of(each)) for each in items
+    ):
         desk.note_shown(at)
     return hidden
 

@@ -12,6 +12,7 @@ from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import ROSTER_FILES, SETTINGS_FILE, Course
 from gabarito.grader.course.layout import CONFIG_FILE
+from gabarito.grader.publish.embargoes import Embargoes
 
 _FILES = (SETTINGS_FILE, CONFIG_FILE, *ROSTER_FILES)
 _FOLDERS = ("assignments", "items", "records", "source", "release")
@@ -21,9 +22,10 @@ _SHEETS_KEPT = 1024
 class Offered:
     """An assignment, with what was handed out for it."""
 
-    def __init__(self, course: Course, assignment: Assignment) -> None:
+    def __init__(self, course: Course, assignment: Assignment, known: list[Assignment]) -> None:
         self.course, self.assignment, self.name = course, assignment, assignment.name
         self.sheets = Sheets(course, assignment)
+        self.embargoes = Embargoes(course, assignment, known)
         self.questions = lru_cache(_SHEETS_KEPT)(self.sheets.of)
 
     def group_of(self, student: str) -> list[str]:
@@ -67,13 +69,15 @@ class View:
         self.roster, _ = course.roster, course.secret
         self.problems: list[str] = []
         self.offered: dict[str, Offered] = {}
+        known: list[Assignment] = []
         for name in course.assignment_names():
             try:
-                self.offered[name] = Offered(course, course.assignment(name))
+                self.offered[name] = Offered(course, course.assignment(name), known)
             except InputError as error:
                 self.problems.append(str(error))
                 if was and name in was.offered:
                     self.offered[name] = was.offered[name]
+        known += (each.assignment for each in self.offered.values())
 
     def present_id(self, first_id: str) -> str:
         return self._present_ids.get(first_id, first_id)

@@ -46,9 +46,9 @@ class ExerciseQuestion(CatalogueQuestion, TypedQuestion):
         variant = self.variant
         return Issued(self.use, self.edition, variant.draw, variant.unit.name, _digest(variant, self.origin.seed))
 
-    @property
-    def has_personal_key(self) -> bool:
-        return not self.variant.item.is_fixed
+    @classmethod
+    def has_personal_key(cls, use: str, store: ItemStore) -> bool:
+        return not cast(Exercise, store.catalogue.get(use)).is_fixed
 
     def statement(self) -> str:
         return self.variant.statement(self.language)

@@ -175,8 +175,8 @@ class Question(ABC):
     @abstractmethod
     def title(self) -> str: ...
 
-    @property
-    def has_personal_key(self) -> bool:
+    @classmethod
+    def has_personal_key(cls, use: str, store: "ItemStore") -> bool:
         """Whether the item is drawn anew, with another key, for each assignment that uses it."""
         return False
 

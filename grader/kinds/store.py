@@ -76,13 +76,13 @@ class ItemStore:
                 raise InputError(f"{assignment.place_of(slot)}: {error}") from None
 
     def warnings(self, assignment: Assignment) -> list[str]:
-        kinds = dict.fromkeys(self.kind_of(use) for slot in assignment.slots for use in slot.uses)
+        kinds = dict.fromkeys(map(self.kind_of, assignment.uses))
         return [f"{assignment.path}: {warning}" for kind in kinds for warning in kind.warnings(assignment, self)]
 
     def files(self, assignment: Assignment) -> dict[str, bytes]:
         """The data files that the assignment's items bring."""
-        uses = (use for slot in assignment.slots for use in slot.uses)
-        return {name: content for use in uses for name, content in self.kind_of(use).files(use, self).items()}
+        found = (self.kind_of(use).files(use, self) for use in assignment.uses)
+        return {name: content for files in found for name, content in files.items()}
 
     def names(self, *, own_only: bool = False) -> list[str]:
         items = [item.id for item in self.catalogue.items() if item.private or not own_only]

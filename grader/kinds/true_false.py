@@ -25,8 +25,8 @@ class DrawnBlockQuestion(BlockQuestion):
     kind = TRUE_FALSE
     own_settings = ("topic", "computed", "keys", "annul_statements")
 
-    @property
-    def has_personal_key(self) -> bool:
+    @classmethod
+    def has_personal_key(cls, use: str, store: ItemStore) -> bool:
         return True
 
     @classmethod

@@ -267,7 +267,9 @@ class Term:
         if worksheet := next((sheet for _, sheet in self.collected if sheet), None):
             rows = records(grader.export(*opened(self.root), "moodle", worksheet=worksheet).content)
             for person, row in zip(self.people, rows, strict=True):
-                if person.counting and (total := self.model.total(person)) is not None:
+                if person.counting and self.model.is_current(person) and not self.model.may_see_scores(person):
+                    assert not row["Grade"], row
+                elif person.counting and (total := self.model.total(person)) is not None:
                     scaled = min(10 * total / sum(self.model.points.values()), 10)
                     assert abs(float(row["Grade"]) - scaled) < 0.0051, (row, scaled)
                 elif person.override is None:

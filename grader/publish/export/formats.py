@@ -24,11 +24,12 @@ _CANVAS = (
     "and give it with --worksheet."
 )
 _LINKS = "Whoever has a link is signed in as that student. Send each student only their own."
+_GRADEBOOK = ("worksheet", "missing_as_zero", "hidden_there")
 
 EXPORT_FORMATS = {
     "csv": Format(".csv", ("scale", "missing_as_zero", "decimal_comma", "translated"), whole_term=True),
-    "moodle": Format("-moodle.csv", ("worksheet", "missing_as_zero"), whole_term=True, advice=_MOODLE),
-    "canvas": Format("-canvas.csv", ("worksheet", "column", "missing_as_zero"), whole_term=True, advice=_CANVAS),
+    "moodle": Format("-moodle.csv", _GRADEBOOK, whole_term=True, advice=_MOODLE),
+    "canvas": Format("-canvas.csv", (*_GRADEBOOK, "column"), whole_term=True, advice=_CANVAS),
     "moodle-feedback": Format("-moodle-feedback.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "canvas-feedback": Format("-canvas-feedback.zip"),
     "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",), advice=_MOODLE_ZIP),

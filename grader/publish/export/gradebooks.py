@@ -28,7 +28,12 @@ _POINTS_ROW = ("pointspossible", "pontospossiveis")
 
 
 def moodle_worksheet(
-    course: Course, assignment: Assignment | None, worksheet: Path | None = None, *, missing_as_zero: bool = False
+    course: Course,
+    assignment: Assignment | None,
+    worksheet: Path | None = None,
+    *,
+    missing_as_zero: bool = False,
+    hidden_there: bool = False,
 ) -> Exported:
     """With no assignment, it gets the whole term's grades, as does `canvas_gradebook`."""
     to = recipients(course, assignment, "moodle", worksheet)
@@ -39,7 +44,7 @@ def moodle_worksheet(
             "In Moodle, set the assignment's grade type to points and download it again."
         )
     index = table.columns["grade"]
-    released, warnings = release(course, assignment, to, index, missing_as_zero)
+    released, warnings = release(course, assignment, to, index, missing_as_zero, hidden_there)
     rows: list[list[Cell]] = [[*table.header]]
     undated = []
     for row in table.rows:
@@ -74,6 +79,7 @@ def canvas_gradebook(
     *,
     column: str | None = None,
     missing_as_zero: bool = False,
+    hidden_there: bool = False,
 ) -> Exported:
     to = recipients(course, assignment, "canvas", worksheet)
     table = to.sheet.table
@@ -87,7 +93,7 @@ def canvas_gradebook(
         raise table.error(
             points, f"'{table.header[index]}' is worth no points. Give it some in Canvas, and export again."
         )
-    released, warnings = release(course, assignment, to, index, missing_as_zero)
+    released, warnings = release(course, assignment, to, index, missing_as_zero, hidden_there)
     rows: list[list[Cell]] = [[*table.header]]
     for row in table.rows:
         cells: list[Cell] = [*row.cells]

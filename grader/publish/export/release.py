@@ -4,18 +4,26 @@ from collections import defaultdict
 
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.embargo import embargo
 from gabarito.grader.course.tables import Row
 from gabarito.grader.keep.standings import Standing
+from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.publish.export.recipients import Recipients
 from gabarito.grader.publish.export.term import Term, read_term
 from gabarito.grader.publish.export.totals import some, totals, withheld
 
 
 def release(
-    course: Course, assignment: Assignment | None, to: Recipients, column: int, missing_as_zero: bool
+    course: Course,
+    assignment: Assignment | None,
+    to: Recipients,
+    column: int,
+    missing_as_zero: bool,
+    hidden_there: bool,
 ) -> tuple[dict[int, Standing], list[str]]:
-    """The standing of each row that gets a grade in `column`, and the warnings about the others."""
+    """The standing of each row that gets a grade in `column`, and the warnings about the others.
+
+    `hidden_there` says that the platform will not show the grades to students.
+    """
     term = Term() if assignment else read_term(course, missing_as_zero)
     standings = {
         each.student.id: each for each in (totals(course, assignment, missing_as_zero) if assignment else term.totals)
@@ -23,11 +31,13 @@ def release(
     listed = {row: standings[id] for row, id in to.students.items() if id in standings}
     warnings = [*to.warnings, *(withheld(assignment, list(listed.values())) if assignment else term.warnings)]
     released = {row: each for row, each in listed.items() if each.total is not None}
-    if assignment and embargo(assignment, []).hides_telling_scores:
-        warnings.append("Students can still resubmit, and a total tells them whether their typed answers are right.")
-    elif assignment and (extended := _with_open_extensions(course, assignment, released)):
-        ids = [released.pop(row).student.id for row in extended]
-        warnings.append(f"No grade yet for {some(ids)}: they can still hand in. Export again after their extension.")
+    if not hidden_there:
+        for reason, rows in _under_embargo(course, assignment, term, released).items():
+            ids = [released.pop(row).student.id for row in rows]
+            warnings.append(
+                f"No grade yet for {some(ids)}: {reason}. Export again afterwards, or with --hidden-there if the "
+                "platform hides these grades from students."
+            )
     waiting = {row: each for row, each in listed.items() if row not in released and each.result}
     zeros: dict[str, list[str]] = defaultdict(list)
     group_unknown = _has_unknown_group(course, assignment, to)
@@ -46,15 +56,21 @@ def release(
     return released, warnings
 
 
-def _with_open_extensions(course: Course, assignment: Assignment, standings: dict[int, Standing]) -> list[int]:
-    """The rows whose total would give a key away, or be a 0 for work that is not due yet."""
-    groups = course.groups(assignment)
-    return [
-        row
-        for row, each in standings.items()
-        if (hidden := embargo(assignment, groups.get(each.student.id, [each.student.id]))).open_until
-        and (each.status == "missing" or any(hidden.hides_score_of(item.result) for item in each.items))
-    ]
+def _under_embargo(
+    course: Course, assignment: Assignment | None, term: Term, standings: dict[int, Standing]
+) -> dict[str, list[int]]:
+    """The rows whose total would give a key away, or count a 0 for work that is not due yet, by the reason."""
+    parts = (
+        {assignment.name: {each.student.id: each for each in standings.values()}} if assignment else term.assignments
+    )
+    embargoes = {name: Embargoes(course, assignment or course.assignment(name)) for name in parts}
+    rows = defaultdict(list)
+    for row, standing in standings.items():
+        own = ((name, by_id[standing.student.id]) for name, by_id in parts.items())
+        reasons = (embargoes[name].withheld_from_student(part) for name, part in own if part.total is not None)
+        if reason := next(filter(None, reasons), ""):
+            rows[reason].append(row)
+    return rows
 
 
 def _handed_in_nothing(standing: Standing, term: Term) -> bool:

@@ -16,8 +16,8 @@ from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standings_in
+from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.publish.feedback.cards import cards_of, general_notices
-from gabarito.grader.publish.feedback.elsewhere import GradedElsewhere
 from gabarito.grader.publish.feedback.own_cells import OwnCells, own_cells
 from gabarito.grader.publish.feedback.summary import study_next, summarise
 from gabarito.grader.publish.feedback.written import WrittenNotebook
@@ -100,7 +100,7 @@ def held_back(course: Course, assignment: Assignment) -> dict[str, datetime]:
 class FeedbackPages:
     def __init__(self, snapshot: AssignmentSnapshot, sheets: Sheets | None = None) -> None:
         self._snapshot = snapshot
-        self._elsewhere = GradedElsewhere(snapshot.course, snapshot.assignment)
+        self._embargoes = Embargoes(snapshot.course, snapshot.assignment)
         self._sheets = sheets or Sheets(snapshot.course, snapshot.assignment)
         self._written = {
             hides_keys: {master.name: WrittenNotebook(snapshot, master, hides_keys) for master in snapshot.written}
@@ -113,7 +113,7 @@ class FeedbackPages:
         snapshot, id = self._snapshot, standing.student.id
         assignment, layout = snapshot.assignment, snapshot.course.layout
         folder, graded = (layout.folder(step, assignment.name, id) for step in ("feedback", "autograded"))
-        pages = self.render(standing, embargo(assignment, snapshot.groups.get(id, [id])))
+        pages = self.render(standing, self._embargoes.on(id))
         paths = [folder / f"{name}.html" for name in pages]
         for path, html in zip(paths, pages.values(), strict=True):
             write_file(path, html)
@@ -133,10 +133,9 @@ class FeedbackPages:
         assignment, graded = snapshot.assignment, snapshot.autograded_folder(student.id)
         questions, by_hand = self._sheets.of(result.variant_of), self._written[hidden.hides_keys]
         students_own = own_cells(graded / f"{assignment.name}.ipynb") if questions else OwnCells()
-        reused = [each.id for each in questions if not hidden.hides_keys and self._elsewhere.is_open(each, student.id)]
-        cards = cards_of(assignment, hidden, standing, questions, students_own, reused)
+        cards = cards_of(assignment, hidden, standing, questions, students_own)
         for helper in (helper for card in cards for helper in card.explanation.helpers):
-            if self._elsewhere.hides(helper.use):
+            if self._embargoes.is_graded_elsewhere(helper.use):
                 helper.solution = ""
         if standing.override_reason is not None:  # the total is settled, so nothing is waiting for a marker
             cards = [card for card in cards if card.withheld or card.score is not None]

@@ -1,6 +1,5 @@
 """What a student is told about each item. What is under embargo never enters a card, so no template can leak it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from markupsafe import Markup
@@ -68,14 +67,8 @@ class Card:
 
 
 def cards_of(
-    assignment: Assignment,
-    embargo: Embargo,
-    standing: Standing,
-    questions: list[Question],
-    own: OwnCells,
-    open_elsewhere: Collection[str] = (),
+    assignment: Assignment, embargo: Embargo, standing: Standing, questions: list[Question], own: OwnCells
 ) -> list[Card]:
-    """The items whose ids are in `open_elsewhere` keep their keys hidden, whatever the embargo says."""
     by_id = {question.id: question for question in questions if not question.fault}
     cards = []
     for number, item in enumerate(standing.items, 1):
@@ -84,14 +77,13 @@ def cards_of(
         card.outputs = own.outputs.get(item.result.id, [])
         if question := by_id.get(item.result.id):
             card.notices = [_with_title(notice, question) for notice in card.notices]
-            if is_reused := question.id in open_elsewhere:
+            hides_key = embargo.hides_key_of(item.result)
+            if hides_key and not embargo.hides_keys:
                 card.notices.append(Notice("open_elsewhere", say("feedback.open_elsewhere", assignment.language)))
             try:
                 card.title, card.statement = to_inline_html(question.title), to_html(question.statement())
                 card.text_above = to_html(assignment.texts.get(question.id, ""))
-                card.explanation = question.explain(
-                    item.result, show_keys=not (embargo.hides_keys or is_reused), show_score=not card.withheld
-                )
+                card.explanation = question.explain(item.result, show_keys=not hides_key, show_score=not card.withheld)
             except Exception as error:  # A course's own item may have a broken template or formula.
                 cause = question.origin.store.describe(error, question.use)
                 raise InputError(f"{assignment.path}: cannot show the item '{question.id}': {cause}") from None

@@ -199,7 +199,7 @@ def test_a_comment_in_moodle_names_its_question_by_number(room):
     assert "<br>Questão 1: Recurso" in comment and "gini" not in comment
 
 
-def test_a_student_whose_extension_is_open_gets_no_telling_total_and_no_zero(tmp_path):
+def test_a_student_who_can_still_hand_in_gets_no_telling_total_and_no_zero(tmp_path):
     room = Classroom(tmp_path)
     room.configure("", '[[item]]\nuse = "split_diagnostic"')
     generate(*room.opened)
@@ -211,3 +211,13 @@ def test_a_student_whose_extension_is_open_gets_no_telling_total_and_no_zero(tmp
     exported = moodle_worksheet(*room.opened, missing_as_zero=True)
     assert [bool(grade) for grade in column(exported, "Nota")] == [False, True, False, True]
     assert any(line.startswith("No grade yet for 001, 003") for line in exported.warnings)
+
+    (room.root / "assignments/hw.toml").write_text('due = 2999-01-01\n[[item]]\nuse = "split_diagnostic"')
+    course, assignment = room.opened
+    for part in (assignment, None):
+        exported = moodle_worksheet(course, part, room.worksheet(), missing_as_zero=True)
+        assert not any(column(exported, "Nota"))
+        assert any("they can still hand hw in, until 2999-01-01" in line for line in exported.warnings)
+        assert all(
+            column(moodle_worksheet(course, part, room.worksheet(), missing_as_zero=True, hidden_there=True), "Nota")
+        )
