@@ -7,7 +7,7 @@ import click
 
 from gabarito import grader
 from gabarito.grader.cli.serving import serve_demo
-from gabarito.grader.cli.shared import counted, open_assignment, shown
+from gabarito.grader.cli.shared import open_assignment, print_account, shown
 from gabarito.templates import LANGUAGES
 
 _folder = click.Path(file_okay=False, path_type=Path)
@@ -41,21 +41,11 @@ def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, redraw
 
     Exits with 1 if a model solution cannot pass in this machine's sandbox.
     """
+    from gabarito.grader.api.accounts.handing_out import handout_account
+
     course, opened = open_assignment(assignment)
     made = grader.hand_out(course, opened, solutions=solutions, one_link=one_link, pdf=pdf, redraw=redraw)
-    new = f" ({len(made.newcomers)} new)" if len(made.newcomers) < len(course.roster) else ""
-    click.echo(f"{counted(len(course.roster), 'handout')}{new} in {shown(course.handout_folder(opened.name))}")
-    if solutions:
-        click.echo(f"Solutions in {shown(course.solution_folder(opened.name))}")
-    if made.shared_notebook:
-        again = " again, as it has changed" if made.post_again else ""
-        click.echo(f"The notebook to post{again}: {shown(made.shared_notebook)}")
-    for path in made.exams:
-        click.echo(f"Wrote {shown(path)}")
-    for warning in made.warnings:
-        click.echo(f"Warning: {warning}", err=True)
-    for fault in made.faults:
-        click.echo(f"Not ready to be graded: {fault}", err=True)
+    print_account(handout_account(course, opened.name, made, solutions))
     sys.exit(1 if made.faults else 0)
 
 

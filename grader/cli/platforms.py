@@ -1,15 +1,12 @@
 """Commands that talk to a learning platform."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from gabarito import grader
-from gabarito.grader.cli.shared import counted, open_assignment, shown
-
-if TYPE_CHECKING:
-    from gabarito.grader.collect.intake import Report
+from gabarito.grader.cli.shared import open_assignment, print_account, shown
 
 _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -26,36 +23,14 @@ def collect(name: str, source: Path | None, worksheet: Path | None, assign: tupl
 
     Without ZIP_OR_FOLDER, match again what was collected before.
     """
+    from gabarito.grader.api.accounts.collecting import collect_anything
+
     pairs = [pair.rpartition("=") for pair in assign]
     if not all(file and id for file, _, id in pairs):
         raise click.UsageError("--assign takes FILE=ID, as in --assign 'Untitled0.ipynb=s017'.")
     course, assignment = open_assignment(name)
-    if source and grader.is_answer_sheet(source):
-        if worksheet or assign:
-            raise click.UsageError("A paper exam's answer sheet takes neither --worksheet nor --assign.")
-        click.echo("\n".join(grader.collect_answer_sheet(course, assignment, source)))
-    else:
-        owners = {file: id for file, _, id in pairs}
-        _show(grader.collect_submissions(course, assignment, source, worksheet=worksheet, assign=owners))
+    print_account(collect_anything(course, assignment, source, worksheet, {file: id for file, _, id in pairs}))
     click.echo(f"Next: gabarito grade {assignment.name}")
-
-
-def _show(report: "Report") -> None:
-    click.echo(f"{counted(len(report.handed_in), 'student')} handed in; {len(report.changed)} new or changed.")
-    sections = {
-        "Missing": [f"{student.id}  {student.name}".rstrip() for student in report.missing],
-        "Replaced": [f"{id}: {reason}" for id, reason in report.replaced.items()],
-        "Worth a look": report.warnings,
-        "Not matched": [f"{label}: {reason}" for label, reason in report.unmatched.items()],
-    }
-    for title, lines in sections.items():
-        if lines:
-            click.echo("\n  ".join([f"{title} ({len(lines)}):", *lines]))
-    if report.unmatched:
-        import shlex
-
-        example = shlex.quote(f"{next(iter(report.unmatched))}=ID")
-        click.echo(f"To say whose one is, run this again with --assign {example}; '-' for ID leaves it out.")
 
 
 @click.command()

@@ -76,6 +76,7 @@ class Visit:
             "me": self.view.roster[self.student] if role == "student" else None,
             "course_title": self.view.course.settings.title or "Gabarito",
             "url": url_for,
+            "here": request.endpoint,
             "csrf": generate_csrf,
             "t": self.say,
             "when": self.when,

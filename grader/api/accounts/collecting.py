@@ -1,0 +1,45 @@
+"""Collects whatever file it is given, and gives the account of that."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+
+from gabarito.errors import InputError
+from gabarito.grader.api.accounts import Section, Tone, telling
+from gabarito.grader.api.collecting import collect_answer_sheet, collect_submissions, is_answer_sheet
+from gabarito.grader.collect.intake import Report
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+
+
+def collect_anything(
+    course: Course,
+    assignment: Assignment,
+    source: Path | None,
+    worksheet: Path | None,
+    assign: Mapping[str, str],
+    language: str = "en",
+) -> list[Section]:
+    """All that `gabarito collect` does. The staff's upload page calls it too, so it takes the same files."""
+    if source and is_answer_sheet(source):
+        if worksheet or assign:
+            raise InputError("A paper exam's answer sheet takes neither --worksheet nor --assign.")
+        return [Section(collect_answer_sheet(course, assignment, source))]
+    return _account(collect_submissions(course, assignment, source, worksheet=worksheet, assign=assign), language)
+
+
+def _account(report: Report, language: str) -> list[Section]:
+    tell = telling(language)
+
+    def listed(phrase: str, lines: list[str], tone: Tone, advice: str = "") -> Section:
+        return Section(lines, f"{tell(phrase)} ({len(lines)})", tone, advice)
+
+    example = shlex.quote(f"{next(iter(report.unmatched), '')}=ID")
+    advice = f"To say whose one is, run this again with --assign {example}; '-' for ID leaves it out."
+    return [
+        Section([tell("collected", count=len(report.handed_in), changed=len(report.changed))]),
+        listed("absent", [f"{student.id}  {student.name}".rstrip() for student in report.missing], "plain"),
+        listed("replaced", [f"{id}: {reason}" for id, reason in report.replaced.items()], "change"),
+        listed("worth_a_look", report.warnings, "warning"),
+        listed("unmatched", [f"{label}: {reason}" for label, reason in report.unmatched.items()], "warning", advice),
+    ]
