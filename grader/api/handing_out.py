@@ -8,9 +8,11 @@ from gabarito.grader.assign.generate import generate
 from gabarito.grader.assign.one_link import shared_notebook_path, write_shared_notebook
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.encoding import doubtful
 from gabarito.grader.course.files import exclusive
 from gabarito.grader.judge.model import describe_doubts
 from gabarito.grader.publish.embargoes import Embargoes
+from gabarito.grader.publish.export.totals import some
 from gabarito.grader.run.models import check_models
 
 
@@ -62,6 +64,7 @@ def hand_out(
     models = check_models(course, assignment)
     handed_out.faults = [f"{name}: {cause}" for name, cause in models.faults.items()]
     handed_out.warnings = describe_doubts(models.doubts) + _describe_strangers(generated.strangers)
+    handed_out.warnings += _describe_doubtful_names(course)
     questions = {question.use: question for sheet in generated.sheets.values() for question in sheet}
     handed_out.warnings += [
         f"'{use}' has the same key in {', '.join(others)}. While a student can hand one of them in, the others hide "
@@ -77,9 +80,18 @@ def hand_out(
     return handed_out
 
 
+def _describe_doubtful_names(course: Course) -> list[str]:
+    names = [] if course.plain else doubtful(course.roster_path, (each.name for each in course.roster.values()))
+    if not names:
+        return []
+    return [
+        f"{course.roster_path.name} was read as Windows-1252. If {some(names, 5)} looks wrong, save it as CSV UTF-8."
+    ]
+
+
 def _describe_strangers(paths: list[Path]) -> list[str]:
     if not paths:
         return []
     names = list(dict.fromkeys(path.name for path in paths))
-    listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+    listed = some(names, 5)
     return [f"students also get {listed}, which source/ does not have. Delete any that must not go out, as {paths[0]}."]

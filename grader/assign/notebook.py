@@ -94,8 +94,8 @@ def statement_cells(question: Question, number: int) -> list[Cell]:
     return cells
 
 
-def answer_cells(question: Question, source: str) -> list[Cell]:
-    """The answer cell and, unless a person marks it, the check that carries its points."""
+def answer_cells(question: Question, source: str, guard: str = "") -> list[Cell]:
+    """The answer cell and, unless a person marks it, the check that carries its points, with `guard` after it."""
     id, points = question.id, question.slot.points
     if question.answered_in_text:
         metadata = nbgrader_metadata(id, solution=True, points=points) | {"checksum": _blank_checksum(question)}
@@ -103,7 +103,7 @@ def answer_cells(question: Question, source: str) -> list[Cell]:
     graded = nbgrader_metadata(grade_cell_name(id, answered_in_text=False), solution=False, points=points)
     return [
         cell("code", f"{id}-answer", source, nbgrader=nbgrader_metadata(id, solution=True)),
-        cell("code", f"{id}-check", f'gabarito_check("{id}")', nbgrader=graded),
+        cell("code", f"{id}-check", f'gabarito_check("{id}"){guard}', nbgrader=graded),
     ]
 
 

@@ -69,8 +69,8 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
     }
     # After a restart the kernel has none of our code, so each cell says what to do instead of raising NameError.
     not_set_up = f"print({say('handout.not_set_up', language)!r})"
-    opens = f'gabarito_check.open({STUDENT_FIELD}) if "gabarito_check" in globals() else {not_set_up}'
-    opening = f"{OURS_BEGIN}\n{opens}\n{OURS_END}"
+    guard = f' if "gabarito_check" in globals() else {not_set_up}'
+    opening = f"{OURS_BEGIN}\ngabarito_check.open({STUDENT_FIELD}){guard}\n{OURS_END}"
     stand_in = f'{OURS_BEGIN}\ngabarito_show = globals().get("gabarito_show", lambda *_: {not_set_up})\n{OURS_END}'
     identity = (
         f'# @title {say("handout.type_id", language)}\n{STUDENT_FIELD} = ""  # @param {{type:"string"}}\n{opening}'
@@ -88,7 +88,7 @@ def write_shared_notebook(course: Course, assignment: Assignment, sheets: dict[s
             cells.append(cell("code", f"{id}-{piece}c", block))
             cells.append(cell("code", f"{id}-{piece}", f'{title}\ngabarito_show("{id}", {piece})', **COLLAPSED))
         # The empty lines catch the click of a student who is about to paste.
-        cells += answer_cells(question, source or f"{answer_mark(id)}\n\n")
+        cells += answer_cells(question, source or f"{answer_mark(id)}\n\n", guard)
     cells += text_cells(assignment, "")
     path = shared_notebook_path(course, assignment)
     for name, content in data_files(course, assignment, store).items():

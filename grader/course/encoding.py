@@ -1,6 +1,7 @@
 """Turns a CSV file's bytes into text. It reads Unicode and Windows-1252, and refuses what looks like anything else."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,13 +32,26 @@ def decoded(path: Path, content: bytes) -> str:
     return text
 
 
+def doubtful(path: Path, texts: Iterable[str]) -> list[str]:
+    """Those of a table's texts that only the detector vouches for. In another code page, they are garbled."""
+    unusual = [text for text in texts if not _has_usual_accents(text.lower())]
+    if not unusual or path.suffix != ".csv":
+        return []
+    content = path.read_bytes()
+    return [] if b"\0" in content or content.decode(errors="ignore").encode() == content else unusual
+
+
+def _has_usual_accents(text: str) -> bool:
+    return _USUAL_ACCENTS.sub("", text).isascii()
+
+
 def _looks_western(content: bytes) -> bool:
     """Whether the file was probably written in Windows-1252. Its bytes alone cannot prove that."""
     if _ACCENT_IN_UTF8.search(content):  # It was pasted together from files in two encodings.
         return False
     text = content.decode("cp1252").lower()  # The detector's statistics are for prose, and misjudge lists in capitals.
     # A few accents give the detector too little to go on, so those of our own languages need no second opinion.
-    if _USUAL_ACCENTS.sub("", text).isascii():
+    if _has_usual_accents(text):
         return True
     lowered = text.encode("cp1252")
     return lowered.decode(_likeliest(lowered, _TAKEN_FOR_WESTERN), "replace") == text

@@ -22,7 +22,10 @@ from gabarito.grader.course.cells import HANDOUT_MARK, OURS_BEGIN, OURS_END, Ask
 from gabarito.grader.decode.notebook import Notebook, SubmittedCell
 from gabarito.templates.phrases import phrases_of
 
-_CALL_OF_OURS = re.compile(r"^gabarito_(?:check|show)\(\"([\w-]+)\"(?:, \d+)?\)[ \t]*$", re.MULTILINE)
+_CALL_OF_OURS = re.compile(
+    r'^gabarito_(?:check|show)\("([\w-]+)"(?:, \d+)?\)(?: if "gabarito_check" in globals\(\) else .*)?[ \t]*$',
+    re.MULTILINE,
+)
 _HEADING = re.compile(r"## (\d{1,4})\. ")
 
 

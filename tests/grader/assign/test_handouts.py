@@ -216,15 +216,17 @@ def test_the_shared_notebook_survives_a_restart_and_a_corrected_id(tmp_path):
     notebook = json.loads(text.replace('student_id = \\"\\"', 'student_id = \\"s001\\"'))
     cells = {cell["id"]: cell for cell in notebook["cells"]}
     corrected = code(cells["gabarito-id"]["source"].replace("s001", "s002")) | {"id": "corrected"}
+    early = ("tree_cost-0", "tree_cost-check", "gabarito-id")
     notebook["cells"] = [
-        *(cells[id] | {"id": f"early-{id}"} for id in ("tree_cost-0", "gabarito-id")),
+        *(cells[id] | {"id": f"early-{id}"} for id in early),
         *notebook["cells"],
         cells["gabarito-setup"] | {"id": "setup-again"},
         corrected,
         cells["tree_cost-0"] | {"id": "again"},
     ]
     shown = printed(notebook, tmp_path)
-    assert all("Run the first two code cells" in shown[f"early-{id}"] for id in ("tree_cost-0", "gabarito-id"))
+    assert all("Run the first two code cells" in shown[f"early-{id}"] for id in early)
+    assert "Run the first two" not in shown["tree_cost-check"] and "blank" in shown["tree_cost-check"]
     assert all("The id has changed" in shown[id] and "##" not in shown[id] for id in ("tree_cost-0", "true_false-0"))
     assert ("For s002" in shown["again"], "data:image/svg+xml" in shown["again"]) == (True, True)
 

@@ -1,7 +1,9 @@
 import pytest
 
 from gabarito.errors import InputError
+from gabarito.grader import Course, hand_out
 from gabarito.grader.course.roster import Student, read_roster
+from support.courses import make_course
 from support.platforms import CANVAS
 
 
@@ -58,3 +60,14 @@ def test_canvas_may_split_the_names(tmp_path):
         "utf-8",
     )
     assert [(each.id, each.name) for each in read_roster(path).values()] == [("002", "Simulado Araújo")]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "warned"),
+    [("Hélène Lefèvre", "cp1252", True), ("Hélène Lefèvre", "utf-8", False), ("João Gonçalves", "cp1252", False)],
+)
+def test_names_that_another_code_page_could_have_garbled_are_shown(tmp_path, name, encoding, warned):
+    course = make_course(tmp_path, '[[item]]\nuse = "essay_error_rate"', 1)
+    course.roster_path.write_bytes(f"id,name\ns001,{name}\n".encode(encoding))
+    warnings = hand_out(Course(course.root), course.assignment("hw")).warnings
+    assert [name in each and "Windows-1252" in each for each in warnings] == [True] * warned
