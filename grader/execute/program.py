@@ -5,6 +5,7 @@ import pickle
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -45,6 +46,7 @@ class Calls:
     shortcut: str | None = None
     missing: set[str] = field(default_factory=set)
     refusals: list[Refusal] = field(default_factory=list)
+    names: set[str] | None = None  # all that the function can use, if that is known
 
 
 class Program:
@@ -58,7 +60,7 @@ class Program:
         most_memory: float,
     ) -> None:
         self._sandbox, self._workspace, self._tasks = sandbox, workspace, tasks
-        self._limits, self._most_memory = limits, most_memory
+        self._limits, self._ceiling = limits, limits.memory_mb + most_memory
         self.cells = cells
         modules = (data.decode(errors="replace") for name, data in workspace.files.items() if name.endswith(".py"))
         self._code = "\n".join([*cells, *modules])
@@ -132,7 +134,7 @@ class Program:
         oracles: Mapping[str, tuple[list[str], Oracle]] | None = None,
         meanwhile: Callable[[], object] = lambda: None,
     ) -> Calls:
-        """Calls the function in a copy of the loaded notebook, so that it cannot disturb the next task.
+        """Calls the function so that it cannot disturb the next task: in a copy of the notebook, unless it is pure.
 
         `meanwhile` is our own work, done once the calls have started. Their replies pile up and are read together.
         """
@@ -148,14 +150,17 @@ class Program:
         for _ in range(2):  # An earlier task may have killed the process that it was forked from.
             process, started, intact = self._advance(version.cells_run), False, False
             try:
-                with process.fork() as child:
-                    calls, started = Calls(), True
+                # What an oracle has answered must go with the fork that asked.
+                names = self._names_if_pure(process, version) if not oracles else None
+                is_pure = names is not None
+                with nullcontext(process) if is_pure else process.fork() as child:
+                    calls, started = Calls(names=names), True
                     child.allow(allowance)
-                    child.limit_memory(limits.memory_mb, limits.memory_mb)
+                    child.limit_memory(limits.memory_mb, self._ceiling if is_pure else limits.memory_mb)
                     child.send(request)
                     meanwhile()
                     _gather(child, calls, request, oracles or {}, allowance.cpu_seconds)
-                    intact = child is not process
+                    intact = is_pure or child is not process
             except Stopped as stop:
                 calls.stopped = stop.reason
             finally:
@@ -170,6 +175,15 @@ class Program:
         if self._process:
             self._process.close()
         self._process, self._loaded = None, 0
+
+    def _names_if_pure(self, process: Process, version: Version) -> set[str] | None:
+        if not self.runs_all_cells(version):  # Even a pure call reseeds the generators, which later cells may use.
+            return None
+        process.allow(Limits())
+        process.send(wire.Inspect(version.task, version.cell))
+        if not isinstance(reply := process.receive(), wire.Inspected):
+            raise Stopped("crash")
+        return reply.names
 
     def _advance(self, count: int) -> Process:
         """The process, with the first `count` cells loaded."""
@@ -188,7 +202,7 @@ class Program:
     def _start(self) -> Process:
         self._budget.restart()
         self._process = process = self._sandbox.start(self._code, self._workspace)
-        process.limit_memory(self._limits.memory_mb, self._limits.memory_mb + self._most_memory)
+        process.limit_memory(self._limits.memory_mb, self._ceiling)
         process.send(wire.ExpectTasks(self._tasks, importable_modules(*self._sandbox.libraries)))
         return process
 

@@ -5,6 +5,7 @@ import os
 import pickle
 import socket
 import sys
+import threading
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, NoReturn
@@ -12,6 +13,7 @@ from typing import Any, NoReturn
 from gabarito.grader.execute.inside.calls import asking_the_judge, call_on_cases
 from gabarito.grader.execute.inside.cells import Cells
 from gabarito.grader.execute.inside.interpreter import allow_only, seed_randomness
+from gabarito.grader.execute.inside.purity import names_used_if_pure
 from gabarito.grader.execute.inside.shell import Shell, create_shell
 from gabarito.grader.execute.inside.statements import Statements
 from gabarito.grader.execute.inside.ways import attempt
@@ -24,6 +26,8 @@ from gabarito.grader.execute.inside.wire import (
     Fork,
     Forked,
     ImportRefused,
+    Inspect,
+    Inspected,
     LimitMemory,
     LoadCell,
     Reply,
@@ -88,6 +92,8 @@ class Runner:
                     self._statements = Statements(self._shell, tasks, self._send)
                 case LoadCell():
                     self._send(self._statements.load(request))
+                case Inspect():
+                    self._send(self._inspect(request))
                 case Fork():
                     self._fork()
                 case CallTask():
@@ -109,6 +115,11 @@ class Runner:
             return b""
         self._send(question)
         return bytes(self._channel.receive().pickled)
+
+    def _inspect(self, request: Inspect) -> Inspected:
+        if threading.active_count() > 1:  # What a thread does in the meantime cannot be told.
+            return Inspected(None)
+        return Inspected(names_used_if_pure(self._statements.restore(request.task, request.cell), self._shell.user_ns))
 
     def _call(self, request: CallTask) -> None:
         function, names = self._statements.restore(request.task, request.cell), self._shell.user_ns

@@ -52,6 +52,13 @@ class LoadCell(Request):
     declarations_only: bool
 
 
+class Inspect(Request):
+    """Asks whether a task's function can be called without a fork. Answered by `Inspected`."""
+
+    task: str
+    cell: int
+
+
 class Fork(Request):
     """Answered by `Forked`. The child's socket follows this request."""
 
@@ -101,6 +108,10 @@ class OutOfMemory(Reply):
     pass
 
 
+class Inspected(Reply):
+    names: set[str] | None  # all that the function can use, or None unless it is pure
+
+
 class Forked(Reply):
     pid: int
 
@@ -142,9 +153,9 @@ class CellRan(Reply):
     missing: str = ""
 
 
-AnyRequest = Enter | LimitMemory | RunCell | ExpectTasks | LoadCell | Fork | CallTask | Answer
+AnyRequest = Enter | LimitMemory | RunCell | ExpectTasks | LoadCell | Inspect | Fork | CallTask | Answer
 _CaseReply = Returned | Predicted | Failed | Shortcut | Ask
-AnyReply = Starting | CellLoaded | ImportRefused | OutOfMemory | Forked | CellRan | _CaseReply
+AnyReply = Starting | CellLoaded | ImportRefused | OutOfMemory | Inspected | Forked | CellRan | _CaseReply
 _encode = msgspec.msgpack.Encoder().encode
 decode_request = msgspec.msgpack.Decoder(AnyRequest).decode
 decode_reply = msgspec.msgpack.Decoder(AnyReply).decode

@@ -45,19 +45,12 @@ class FunctionJudge:
 
     def judge(self, versions: list[Version], wrong_needs: list[Task]) -> ItemResult:
         question, program = self._question, self._program
-        best, obstacles = self._best_of(versions), []
+        trials = self._trials(versions)
+        best, obstacles = max(trials, key=lambda trial: trial.assessment.share), []
         if best.assessment.share < 1:
-            best.assessment = self._task.diagnosed(best.assessment, self._cases, best.calls.outcomes, self._keys)
             errors = [each.message for each in best.calls.outcomes if isinstance(each, Raised)]
             obstacles = question.obstacles(program, best.calls, errors)
-        result = self._result(best)
-        if result.verdict != "correct" and wrong_needs:
-            oracles = {need.id: (need.parameters, partial(answer_for_student, need)) for need in wrong_needs}
-            share = self._best_of(versions, oracles=oracles).assessment.share
-            # Return only the score: the student's code could leak reference answers through its output.
-            if (helped := question.result(share)).score > result.score:
-                result = helped
-                result.notices = [notice("helped", question.language, item=question.use, needs=list(oracles))]
+        result = self._helped(trials, wrong_needs, best.assessment.share) or self._result(best)
         result.answer = program.source_of(best.version)
         result.notices += obstacles if result.verdict != "correct" else []
         return result
@@ -74,7 +67,22 @@ class FunctionJudge:
     def _keys(self) -> list[Any]:
         return [self._task.expected(case.arguments) for case in self._cases]
 
-    def _best_of(self, versions: list[Version], **options: Any) -> Trial:
+    def _helped(self, trials: list[Trial], wrong_needs: list[Task], own_share: float) -> ItemResult | None:
+        """The result with right prerequisites, if it is better."""
+        question, needs = self._question, [need.id for need in wrong_needs]
+        versions = [
+            each.version for each in trials if each.calls.names is None or not each.calls.names.isdisjoint(needs)
+        ]
+        if own_share == 1 or not (needs and versions):
+            return None
+        oracles = {need.id: (need.parameters, partial(answer_for_student, need)) for need in wrong_needs}
+        # Return only the score: the student's code could leak reference answers through its output.
+        result = question.result(max(trial.assessment.share for trial in self._trials(versions, oracles=oracles)))
+        result.notices = [notice("helped", question.language, item=question.use, needs=needs)]
+        return result if result.score > question.result(own_share).score else None
+
+    def _trials(self, versions: list[Version], **options: Any) -> list[Trial]:
+        """Tries the versions until one is right."""
         trials = []
         for version in versions:
             calls = self._call(version, range(len(self._cases)), meanwhile=lambda: self._keys, **options)
@@ -82,7 +90,7 @@ class FunctionJudge:
             trials.append(Trial(version, calls, assessment))
             if assessment.share == 1:
                 break
-        return max(trials, key=lambda trial: trial.assessment.share)
+        return trials
 
     def _call(self, version: Version, which: Sequence[int], **options: Any) -> Calls:
         question, arguments = self._question, [self._cases[index].arguments for index in which]
@@ -91,7 +99,8 @@ class FunctionJudge:
         )
 
     def _result(self, trial: Trial) -> ItemResult:
-        question, calls, assessment = self._question, trial.calls, trial.assessment
+        question, calls = self._question, trial.calls
+        assessment = trial.assessment = self._task.diagnosed(trial.assessment, self._cases, calls.outcomes, self._keys)
         if calls.shortcut:
             result = question.result(0)
             result.mistake = "library_shortcut"
