@@ -12,8 +12,8 @@ from pathlib import Path
 from types import ModuleType
 
 # Each comes after those that it imports, and the last one that is loaded has the `main` to run.
-_MODULES = ["wire", "outputs", "interpreter", "disguise", "shell", "cells", "salvage", "statements"]
-_MODULES += ["purity", "calls", "ways", "runner"]
+_MODULES = ["wire", "outputs", "interpreter", "disguise", "shell", "plain_cells", "cells"]
+_MODULES += ["salvage", "statements", "purity", "calls", "ways", "runner"]
 _CONFINING_MODULES = ["scratch", "family", "landlock", "system_calls", "confine", "server"]
 
 

@@ -1,20 +1,32 @@
-"""Runs the cells of a hand-written notebook whole, through IPython and inside an event loop, as a kernel does."""
+"""Runs the cells of a hand-written notebook whole, through IPython and inside an event loop, as a kernel does.
+
+Most notebooks cannot tell whether they get either, so they take a shorter way until a cell might.
+"""
 
 import contextvars
+import re
 import signal
+import sys
 from collections.abc import Collection
+from contextlib import suppress
+from types import CodeType
 from typing import Any
 
 from gabarito.grader.execute.inside.outputs import outputs, restore_streams
+from gabarito.grader.execute.inside.plain_cells import compile_plain
 from gabarito.grader.execute.inside.shell import Shell, missing_module, traceback_text
 from gabarito.grader.execute.inside.wire import CellRan, safe_text
+
+_KERNEL_WORDS = ("async", "await", "ipython", "IPython", "InteractiveShell", "__future__", "__import__", "importlib")
+_HARMLESS = re.compile(r"from IPython\.display import|get_ipython\(\)\.run_line_magic\('matplotlib',")
+_IMPORT = re.compile(r"(?:from[ \t]+(\w+)[\w.]*[ \t]+)?import[ \t]+([\w., \t]*)")
 
 
 class Cells:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         self._context = contextvars.copy_context()  # NumPy keeps its print options here, from one cell to the next.
-        self._running = False
+        self._running = self._needs_kernel = False
         signal.signal(signal.SIGINT, self._interrupt)
         outputs.capture_descriptors()
         restore_streams()
@@ -22,17 +34,14 @@ class Cells:
     def run(self, source: str, kept_names: Collection[str]) -> CellRan:
         outputs.restart()
         self._shell.kept_names = kept_names
-        loop = self._shell.loop
-        task = loop.create_task(self._execute(source), context=self._context)
         error: BaseException | None
         try:
             try:
                 self._running = True
-                error = loop.run_until_complete(task)
+                error = self._run_plain(source, codes) if (codes := self._plain(source)) else self._run_in_loop(source)
             finally:
                 self._running = False
         except BaseException as raised:
-            task.cancel()
             error = raised
         if error is None:
             return CellRan(outputs.collected())
@@ -40,6 +49,28 @@ class Cells:
         if not any(output.kind == "error" for output in outputs.collected()):
             outputs.fail(traceback_text(error))
         return CellRan(outputs.collected(), safe_text(type(error).__name__, 100), missing_module(error))
+
+    def _plain(self, source: str) -> list[CodeType] | None:
+        """The cell's code, if it can take the shorter way."""
+        shell, python = self._shell, "get_ipython"
+        if not self._needs_kernel:
+            with suppress(Exception):  # IPython is going to report it.
+                python = shell.transform_cell(source)
+        self._needs_kernel = _may_need_kernel(python)
+        if self._needs_kernel or shell.kept_names or python.rstrip() != source.rstrip():
+            return None
+        return compile_plain(python, shell.compile.cache(python, shell.execution_count, source))
+
+    def _run_plain(self, source: str, codes: list[CodeType]) -> BaseException | None:
+        return self._context.run(self._shell.run_compiled, source, codes)
+
+    def _run_in_loop(self, source: str) -> BaseException | None:
+        loop = self._shell.loop
+        task = loop.create_task(self._execute(source), context=self._context)
+        try:
+            return loop.run_until_complete(task)
+        finally:
+            task.cancel()
 
     async def _execute(self, source: str) -> BaseException | None:
         shell = self._shell
@@ -60,3 +91,13 @@ class Cells:
     def _interrupt(self, *_: Any) -> None:
         if self._running:
             raise KeyboardInterrupt
+
+
+def _may_need_kernel(python: str) -> bool:
+    """Whether the code could use the event loop or change IPython. So could any library that is not loaded yet."""
+    python = _HARMLESS.sub("#", python) if "ython" in python else python
+    if any(word in python for word in _KERNEL_WORDS):
+        return True
+    imports = _IMPORT.findall(python) if "import" in python else []
+    modules = (each for package, names in imports for each in ([package] if package else names.split(",")))
+    return not all(re.split(r"[. \t]", module.strip())[0] in sys.modules for module in modules)

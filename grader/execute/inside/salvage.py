@@ -5,9 +5,9 @@ import re
 import textwrap
 from collections.abc import Callable
 
+from gabarito.grader.execute.inside.plain_cells import STATEMENT_START
 from gabarito.grader.execute.inside.shell import describe
 
-_STATEMENT_START = re.compile(r"^(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)", re.MULTILINE)
 _UNFINISHED = ("was never closed", "unterminated triple-quoted", "unexpected EOF")
 _LONGEST_STATEMENT = 30  # in pieces, as when a string or a bracket goes on at the margin
 _LONGEST_TRANSLATION = 300  # lines; IPython's time grows with the square of their number
@@ -26,7 +26,7 @@ def parse_cell(source: str, translate: Callable[[str], str]) -> tuple[list[ast.s
             return ast.parse(translate(source)).body, {}
     except _UNPARSABLE:
         pass
-    pieces = _STATEMENT_START.split(textwrap.dedent(source))
+    pieces = STATEMENT_START.split(textwrap.dedent(source))
     statements, errors, start, line = [], {}, 0, 0
     while start < len(pieces):
         try:

@@ -12,13 +12,14 @@ import warnings
 from collections.abc import Collection
 from contextlib import closing, nullcontext, suppress
 from functools import cached_property
+from types import CodeType
 from typing import Any
 
 import numpy as np
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import UsageError
-from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
 from gabarito.grader.execute.inside.disguise import disguise_as_kernel
@@ -81,6 +82,29 @@ class Shell(InteractiveShell):
         sys.path.insert(0, "")
         if pools := sys.modules.get("multiprocessing.process"):
             vars(pools)["ORIGINAL_DIR"] = folder  # Spawned workers look for the student's modules there.
+
+    def run_compiled(self, source: str, codes: list[CodeType]) -> BaseException | None:
+        """What `run_cell` does for a cell of plain Python, which is already compiled."""
+        result = ExecutionResult(info := ExecutionInfo(source, True, False, True, None))
+        result.execution_count = number = self.execution_count
+        self.execution_count += 1
+        self.events.trigger("pre_execute")
+        self.events.trigger("pre_run_cell", info)
+        assert self.history_manager
+        self.history_manager.store_inputs(number, source, source)
+        try:
+            with self.builtin_trap, self.display_trap:
+                self.displayhook.exec_result = result
+                for code in codes:
+                    exec(code, self.user_ns)
+        except BaseException as error:
+            result.error_in_exec = error
+            self.showtraceback()
+        self.displayhook.exec_result = None
+        self.last_execution_succeeded, self.last_execution_result = result.success, result
+        self.events.trigger("post_execute")
+        self.events.trigger("post_run_cell", result)
+        return result.error_in_exec
 
     def transform_cell(self, raw_cell: str) -> str:
         # IPython's translation is slow, and plain Python does not need it. A lone line may be a magic without its `%`.
