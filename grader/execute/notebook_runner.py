@@ -1,10 +1,13 @@
 """Runs a hand-written notebook cell by cell. A runaway cell is interrupted or, failing that, left out."""
 
+import marshal
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from gabarito.grader.course.settings import Limits
+from gabarito.grader.execute.inside.plain_cells import compile_plain
 from gabarito.grader.execute.inside.wire import CellRan, Output, RunCell
 from gabarito.grader.execute.process import Process, Reason, Stopped, Workspace
 from gabarito.grader.execute.refusals import Refusal
@@ -22,6 +25,7 @@ class Code(NamedTuple):
     source: str
     keep: Sequence[str] = ()  # names that this cell must not define again
     added: bool = False
+    is_instructors: bool = False  # whether its text is the instructor's, and so safe for the judge to compile
 
 
 @dataclass
@@ -76,7 +80,9 @@ class NotebookRunner:
         process.allow(self.limits.shortened(share))
         try:
             try:
-                process.send(RunCell(cell.source, list(cell.keep)))
+                process.send(
+                    RunCell(cell.source, list(cell.keep), _compiled(cell.source) if cell.is_instructors else b"")
+                )
                 reply, stopped = process.receive(), None
             finally:
                 self._spent += share * max(process.spent(), 0) if cell.added else 0
@@ -94,6 +100,11 @@ class NotebookRunner:
         if reply.error == "MemoryError":  # What the cell took may still be held, and would starve the rest.
             raise Stopped("memory")
         return Ran(reply, stopped, process.take_refusals())
+
+
+@lru_cache(maxsize=1000)
+def _compiled(source: str) -> bytes:
+    return marshal.dumps(compile_plain(source))
 
 
 def _trim(reply: CellRan, room: int) -> int:

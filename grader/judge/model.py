@@ -77,6 +77,6 @@ def _memo(plan: Plan) -> Path | None:
         for entry in sys.path
         if entry.endswith("-packages") and os.path.isdir(entry)
     ]
-    key = repr((plan.digest, plan.confined, platform.uname()[:3], sys.executable, libraries))
+    key = repr((plan.digest, plan.confined, platform.node(), platform.release(), sys.executable, libraries))
     folder = cache_folder("model-checks")
     return folder / hashlib.sha256(key.encode()).hexdigest()[:32] if folder else None

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from gabarito.grader.course.master import MasterNotebook
 from gabarito.grader.course.result import ItemResult, Notice, Result, Verdict, notice
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
-from gabarito.grader.decode.written import Alignment, align
+from gabarito.grader.decode.written import AlignedCell, Alignment, align
 from gabarito.grader.execute.notebook_runner import Code, NotebookRunner, Ran
 from gabarito.grader.execute.sandbox import CannotConfine
 from gabarito.grader.judge.grader import Judging, NotebookGrader
@@ -134,11 +134,15 @@ class WrittenGrader(NotebookGrader):
 def _run_cells(alignment: Alignment, runner: NotebookRunner) -> dict[int, Ran]:
     """How each cell that is to be run fared, by its position."""
     code = {
-        index: Code(each.cell.source, each.defined_elsewhere, not each.master)
+        index: Code(each.cell.source, each.defined_elsewhere, not each.master, _is_instructors(each))
         for index, each in enumerate(alignment.cells)
         if each.cell.type == "code" and each.cell.source.strip() and not each.cell.skipped
     }
     return dict(zip(code, runner.run(list(code.values())), strict=True))
+
+
+def _is_instructors(aligned: AlignedCell) -> bool:
+    return bool(aligned.master and aligned.master.source == aligned.cell.source)
 
 
 def _leave_unjudged(judging: Judging, master: MasterNotebook, verdict: Verdict) -> None:

@@ -4,10 +4,10 @@ Most notebooks cannot tell whether they get either, so they take a shorter way u
 """
 
 import contextvars
+import marshal
 import re
 import signal
 import sys
-from collections.abc import Collection
 from contextlib import suppress
 from types import CodeType
 from typing import Any
@@ -15,7 +15,7 @@ from typing import Any
 from gabarito.grader.execute.inside.outputs import outputs, restore_streams
 from gabarito.grader.execute.inside.plain_cells import compile_plain
 from gabarito.grader.execute.inside.shell import Shell, missing_module, traceback_text
-from gabarito.grader.execute.inside.wire import CellRan, safe_text
+from gabarito.grader.execute.inside.wire import CellRan, RunCell, safe_text
 
 _KERNEL_WORDS = ("async", "await", "ipython", "IPython", "InteractiveShell", "__future__", "__import__", "importlib")
 _HARMLESS = re.compile(r"from IPython\.display import|get_ipython\(\)\.run_line_magic\('matplotlib',")
@@ -31,14 +31,17 @@ class Cells:
         outputs.capture_descriptors()
         restore_streams()
 
-    def run(self, source: str, kept_names: Collection[str]) -> CellRan:
+    def run(self, cell: RunCell) -> CellRan:
         outputs.restart()
-        self._shell.kept_names = kept_names
+        self._shell.kept_names = cell.keep
         error: BaseException | None
         try:
             try:
                 self._running = True
-                error = self._run_plain(source, codes) if (codes := self._plain(source)) else self._run_in_loop(source)
+                if codes := self._plain(cell):
+                    error = self._context.run(self._shell.run_compiled, cell.source, codes)
+                else:
+                    error = self._run_in_loop(cell.source)
             finally:
                 self._running = False
         except BaseException as raised:
@@ -50,19 +53,18 @@ class Cells:
             outputs.fail(traceback_text(error))
         return CellRan(outputs.collected(), safe_text(type(error).__name__, 100), missing_module(error))
 
-    def _plain(self, source: str) -> list[CodeType] | None:
+    def _plain(self, cell: RunCell) -> list[CodeType] | None:
         """The cell's code, if it can take the shorter way."""
-        shell, python = self._shell, "get_ipython"
-        if not self._needs_kernel:
-            with suppress(Exception):  # IPython is going to report it.
-                python = shell.transform_cell(source)
-        self._needs_kernel = _may_need_kernel(python)
-        if self._needs_kernel or shell.kept_names or python.rstrip() != source.rstrip():
+        if self._needs_kernel:
             return None
-        return compile_plain(python, shell.compile.cache(python, shell.execution_count, source))
-
-    def _run_plain(self, source: str, codes: list[CodeType]) -> BaseException | None:
-        return self._context.run(self._shell.run_compiled, source, codes)
+        shell, python, codes = self._shell, cell.source, None
+        if not (cell.keep or shell.is_lone_magic(python)):
+            codes = marshal.loads(cell.compiled) if cell.compiled else compile_plain(python)
+        if not codes:
+            with suppress(Exception):  # IPython is going to report it.
+                python = shell.transform_cell(python)
+        self._needs_kernel = may_need_kernel(python)
+        return None if self._needs_kernel else codes
 
     def _run_in_loop(self, source: str) -> BaseException | None:
         loop = self._shell.loop
@@ -93,11 +95,11 @@ class Cells:
             raise KeyboardInterrupt
 
 
-def _may_need_kernel(python: str) -> bool:
+def may_need_kernel(python: str) -> bool:
     """Whether the code could use the event loop or change IPython. So could any library that is not loaded yet."""
     python = _HARMLESS.sub("#", python) if "ython" in python else python
     if any(word in python for word in _KERNEL_WORDS):
         return True
     imports = _IMPORT.findall(python) if "import" in python else []
-    modules = (each for package, names in imports for each in ([package] if package else names.split(",")))
-    return not all(re.split(r"[. \t]", module.strip())[0] in sys.modules for module in modules)
+    modules = (each.split() for package, names in imports for each in (package or names).split(","))
+    return not all(words and words[0].partition(".")[0] in sys.modules for words in modules)

@@ -5,10 +5,11 @@ import warnings
 from types import CodeType
 
 STATEMENT_START = re.compile(r"^(?=[^\s#)\]}])(?!(?:else|elif|except|finally)\b)", re.MULTILINE)
+_UNNAMED = "<plain cell>"
 _BLOCK = re.compile(r"(?:def|class|if|for|while|try|with)\b")
 
 
-def compile_plain(source: str, filename: str) -> list[CodeType] | None:
+def compile_plain(source: str) -> list[CodeType] | None:
     """Code that displays the value of a last expression, as IPython's does. None if that takes IPython itself."""
     starts = [found.start() for found in STATEMENT_START.finditer(source)] or [0]
     # IPython compiles each statement by itself, so that every bare string becomes `__doc__`.
@@ -20,8 +21,14 @@ def compile_plain(source: str, filename: str) -> list[CodeType] | None:
         return None
     # If both parts compile, then `last` really is one whole statement.
     parts = [(head, "exec"), ("\n" * head.count("\n") + last, "exec" if is_block else "single")]
+    # Errors and warnings are left to IPython. `catch_warnings` would upset the judge's other threads.
+    warnings.filterwarnings("error", module=_UNNAMED)
     try:
-        with warnings.catch_warnings(action="error"):
-            return [compile(text, filename, mode, dont_inherit=True) for text, mode in parts]
+        return [compile(text, _UNNAMED, mode, dont_inherit=True) for text, mode in parts]
     except Exception:
         return None
+
+
+def renamed(code: CodeType, filename: str) -> CodeType:
+    constants = (renamed(each, filename) if isinstance(each, CodeType) else each for each in code.co_consts)
+    return code.replace(co_filename=filename, co_consts=tuple(constants))

@@ -85,8 +85,8 @@ class Runner:
                     self._shell.enter(folder)
                 case LimitMemory(size, ceiling):
                     self._limit_memory(size, ceiling)
-                case RunCell(source, keep):
-                    self._send(self._cells.run(source, keep))
+                case RunCell():
+                    self._send(self._cells.run(request))
                 case ExpectTasks(tasks, importable):
                     allow_only(importable, self._shell.user_ns, self._refuse_import)
                     self._statements = Statements(self._shell, tasks, self._send)

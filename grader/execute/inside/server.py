@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from gabarito.grader.execute.inside.confine import Restrictions, limit_memory
 from gabarito.grader.execute.inside.family import Family
+from gabarito.grader.execute.inside.rehearsal import rehearse
 from gabarito.grader.execute.inside.runner import Channel, Runner
 from gabarito.grader.execute.inside.scratch import Scratch
 from gabarito.grader.execute.inside.shell import Shell, create_shell
@@ -28,6 +29,7 @@ def main(settings: dict[str, Any]) -> NoReturn:
             control.send(f"!{error}".encode())
             raise SystemExit(1) from None
         shell = create_shell(settings["modules"])
+        rehearse(shell)
         os.environ.update(scratch.environment())
         with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
             file.write("1000")  # If the machine runs out of memory, the judge must not be the one that is killed.

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Collection
-from contextlib import closing, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from types import CodeType
 from typing import Any
@@ -24,13 +24,15 @@ from traitlets.config import Config
 
 from gabarito.grader.execute.inside.disguise import disguise_as_kernel
 from gabarito.grader.execute.inside.interpreter import patch_interpreter
-from gabarito.grader.execute.inside.outputs import MOST_TEXT, outputs, restore_streams
+from gabarito.grader.execute.inside.outputs import MOST_TEXT, outputs
+from gabarito.grader.execute.inside.plain_cells import renamed
 from gabarito.grader.execute.inside.wire import safe_text
 
 _INSTALLER = re.compile(r"\b(pip3?|conda|mamba|apt(-get)?|uv)\b.*\b(install|add|update|upgrade)\b")
 # A line that may be a magic, a command, a request for help, a pasted prompt or the cell's indented start.
 _NOT_PLAIN_PYTHON = re.compile(r"\A\s*[ \t]\S|(?:^|=)[ \t]*[%!?,;/]|\?[ \t]*$|^[ \t]*(?:>>>|In \[)", re.MULTILINE)
 _SIMPLE = (int, float, bool, np.float64, np.int64, np.bool_)
+_NUMBER = re.compile(r"\d+")
 _CELL_PREFIXES = ("<ipython-input-", "<cell ")
 
 
@@ -92,11 +94,12 @@ class Shell(InteractiveShell):
         self.events.trigger("pre_run_cell", info)
         assert self.history_manager
         self.history_manager.store_inputs(number, source, source)
+        filename = self.compile.cache(source if source.endswith("\n") else f"{source}\n", number, source)
         try:
             with self.builtin_trap, self.display_trap:
                 self.displayhook.exec_result = result
                 for code in codes:
-                    exec(code, self.user_ns)
+                    exec(renamed(code, filename), self.user_ns)
         except BaseException as error:
             result.error_in_exec = error
             self.showtraceback()
@@ -106,10 +109,13 @@ class Shell(InteractiveShell):
         self.events.trigger("post_run_cell", result)
         return result.error_in_exec
 
+    def is_lone_magic(self, source: str) -> bool:
+        """A cell of one line may be a magic without its `%`."""
+        return "\n" not in source.strip() and bool(self.find_line_magic(next(iter(source.split()), "")))
+
     def transform_cell(self, raw_cell: str) -> str:
-        # IPython's translation is slow, and plain Python does not need it. A lone line may be a magic without its `%`.
-        lone_magic = "\n" not in raw_cell.strip() and self.find_line_magic(next(iter(raw_cell.split()), ""))
-        if lone_magic or _NOT_PLAIN_PYTHON.search(raw_cell) or self.input_transformers_post:
+        # IPython's translation is slow, and plain Python does not need it.
+        if self.is_lone_magic(raw_cell) or _NOT_PLAIN_PYTHON.search(raw_cell) or self.input_transformers_post:
             return str(InteractiveShell.transform_cell(self, raw_cell))
         return raw_cell if raw_cell.endswith("\n") else f"{raw_cell}\n"
 
@@ -210,24 +216,7 @@ def create_shell(modules: list[str]) -> Shell:
         # The first plot loads fonts and back ends.
         pyplot.plot([0, 1])
         pyplot.show()
-    _warm_up(shell)
     return shell
-
-
-def _warm_up(shell: Shell) -> None:
-    """Does what each fork would otherwise load or compile for itself. Python optimises code after a few runs."""
-
-    async def run_a_cell() -> None:
-        shell.run_cell("__import__('numpy').testing.assert_allclose([1.0], [1])")
-
-    restore_streams()
-    shell.transform_cell("%time 1")
-    assert shell.display_formatter
-    shell.display_formatter.format([np.zeros(1)])
-    with closing(asyncio.new_event_loop()) as loop:
-        for _ in range(10):
-            loop.run_until_complete(run_a_cell())
-    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
 
 
 def _unprinted_number(value: Any) -> float | bool | None:
@@ -244,7 +233,7 @@ def traceback_text(error: BaseException) -> str:
     while entry:
         code = entry.tb_frame.f_code
         if code.co_filename.startswith(_CELL_PREFIXES):
-            cell, text = re.findall(r"\d+", code.co_filename)[0], linecache.getline(code.co_filename, entry.tb_lineno)
+            cell, text = _NUMBER.findall(code.co_filename)[0], linecache.getline(code.co_filename, entry.tb_lineno)
             lines.append(f"<cell {cell}>, line {entry.tb_lineno}, in {code.co_name}\n    {text.strip()[:300]}")
         entry = entry.tb_next
     return "\n".join([*(lines if len(lines) <= 20 else [*lines[:10], "...", *lines[-10:]]), describe(error)])

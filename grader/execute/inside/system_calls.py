@@ -6,6 +6,7 @@ import signal
 import socket
 import tempfile
 import termios
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 # The last descriptor that a process may have. In a traced one it is a socket, on which files arrive from the judge.
@@ -70,6 +71,8 @@ def system_call_filter(kernel: Kernel) -> bytes:
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(_NOTIFY if kernel.notifies else _TRACE)
+    with suppress(OSError):  # A search tree is quicker to load and to run than a list. It needs libseccomp 2.5.
+        rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, 2)
 
     def add(action: int, name: str, *conditions: Any) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:

@@ -34,6 +34,7 @@ class RunCell(Request):
 
     source: str
     keep: list[str]  # names that the student defined elsewhere, and that this untouched stub must not replace
+    compiled: bytes = b""  # what `compile_plain` gives, marshalled, for a cell that is the same for everybody
 
 
 class ExpectTasks(Request):
