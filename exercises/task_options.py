@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from gabarito.exercises.randomness import Rng
@@ -9,6 +10,7 @@ from gabarito.exercises.text import Item
 
 DrawCases = Callable[[Rng], Mapping[str, Sequence[tuple[Any, ...]]]]
 _CASES_REMEDY = 'Write cases=lambda rng: {"ordinary": [(argument, ...), ...]}'
+_signature = lru_cache(maxsize=256)(inspect.signature)
 
 
 def check_options(cases: Any, needs: Any, shortcuts: Any) -> None:
@@ -21,10 +23,12 @@ def check_options(cases: Any, needs: Any, shortcuts: Any) -> None:
 
 
 def check_arguments(reference: Callable[..., Any], calls: Iterable[Any], what: str) -> None:
-    signature = inspect.signature(reference)
+    signature, counts = _signature(reference), set[int]()
     for arguments in calls:
         try:
-            signature.bind(*arguments)
+            if (count := len(tuple(arguments))) not in counts:
+                signature.bind(*range(count))
+                counts.add(count)
         except TypeError:
             wanted = f"({', '.join(signature.parameters)}{',' if len(signature.parameters) == 1 else ''})"
             raise TypeError(f"{what} must be a tuple of {reference.__name__}'s arguments. Write {wanted}") from None

@@ -21,7 +21,7 @@ def as_numbers(values: ArrayLike, name: str, ndim: int | None = None) -> Floats:
         raise ValueError(f"{name} is empty")
     if ndim is not None and array.ndim != ndim:
         raise ValueError(f"{name} must have {ndim} dimension(s), but its shape is {array.shape}")
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < array.size:  # On small arrays, counting is quicker than `all`.
         raise ValueError(f"{name} contains NaN or infinity")
     return array
 
@@ -29,9 +29,9 @@ def as_numbers(values: ArrayLike, name: str, ndim: int | None = None) -> Floats:
 def as_counts(values: ArrayLike, name: str, ndim: int = 1) -> Floats:
     """Counts, weights or probabilities: none negative, not all zero."""
     array = as_numbers(values, name, ndim)
-    if array.min() < 0:
+    if array.item(array.argmin()) < 0:
         raise ValueError(f"{name} contains a negative value")
-    if not array.any():
+    if not np.count_nonzero(array):
         raise ValueError(f"{name} is all zero")
     return array
 
@@ -80,9 +80,11 @@ def encode_labels(y: ArrayLike, n_rows: int) -> tuple[Labels, Indices]:
     # NumPy would turn the NaN in ["a", nan] into the label "nan", so look at the original objects.
     originals = np.asarray(y, dtype=object) if labels.dtype.kind == "U" else labels
     try:
-        if (originals != originals).any():
+        if np.count_nonzero(originals != originals):
             raise ValueError("y contains NaN")
-        return np.unique(labels, return_inverse=True)
+        ordered = np.sort(labels)
+        classes = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])  # `np.unique` is slower.
+        return classes, classes.searchsorted(labels)
     except TypeError as error:
         raise ValueError("y has missing labels, or mixes labels that cannot be sorted") from error
 

@@ -72,23 +72,26 @@ def candidate_splits(
     sample_weight: ArrayLike | None = None,
     min_samples_leaf: int = 1,
     base: float = math.e,
+    within: float = math.inf,
 ) -> list[Split]:
     """Every midpoint of every feature with its score, by feature and then by threshold.
 
-    `criterion` is "gini", "entropy", "error" or, for regression, "squared_error".
+    `criterion` is "gini", "entropy", "error" or, for regression, "squared_error". `within` leaves out the splits
+    whose impurity exceeds the lowest by more than that.
     """
     require_whole(min_samples_leaf, "min_samples_leaf", 1)
     table = as_table(X)
     weights = as_weights(sample_weight, len(table))
     scorer = make_criterion(criterion, y, weights, base)
-    rows = np.flatnonzero(weights)
+    rows = weights.nonzero()[0]
     node = scorer.leaf(rows, "")
     values, reductions = score_gaps(table[rows].T, rows, node, scorer, min_samples_leaf)
+    worst = reductions.max(initial=-math.inf) - within * node.weight
     return [
         split_at(feature, column[gap], column[gap + 1], reduction, node)
         for feature, column in enumerate(values.tolist())
         for gap, reduction in enumerate(reductions[feature].tolist())
-        if reduction > -math.inf
+        if reduction > -math.inf and reduction >= worst
     ]
 
 

@@ -1,6 +1,7 @@
 """Markdown for Jupyter and Colab, which take any two dollars for a formula."""
 
 import re
+from functools import lru_cache
 
 from gabarito.templates.markup import INLINE_MATHS, portable_markdown
 
@@ -13,6 +14,7 @@ _DOLLARS = re.compile(
 )
 
 
+@lru_cache(maxsize=256)  # A task's statement is the same for a whole class.
 def notebook_markdown(source: str) -> str:
     """The same text, in which the dollars that our pages show as they are cannot become maths."""
     source = portable_markdown(source)

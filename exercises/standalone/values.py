@@ -52,6 +52,9 @@ def plain(value: Any, *, as_recorded: bool = False) -> Any:
             return [convert(child, depth + 1) for child in entry]
         if isinstance(entry, float):
             return float(entry)
+        if _is_plain_vector(entry) and entry.size < room and depth + 2 <= DEEPEST_NESTING:  # only to save time
+            room -= entry.size + 1
+            return entry.tolist()
         if isinstance(entry, str):
             return entry[:1000].encode(errors="replace").decode()
         if isinstance(entry, Mapping):
@@ -71,6 +74,11 @@ def plain(value: Any, *, as_recorded: bool = False) -> Any:
         return f"<{kind.__name__}>"
 
     return convert(value, 0)
+
+
+def _is_plain_vector(entry: Any) -> bool:
+    numpy = sys.modules.get("numpy")
+    return bool(numpy and type(entry) is numpy.ndarray and entry.ndim == 1 and entry.dtype.char in "?ild")
 
 
 def _labelled_or_dated(entry: Any) -> Any:

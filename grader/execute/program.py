@@ -1,6 +1,8 @@
 """The code of a generated notebook, loaded in a process, with its runaway statements left out."""
 
+import copyreg
 import hashlib
+import io
 import pickle
 import re
 import time
@@ -11,6 +13,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from gabarito.exercises.standalone.values import TooLarge, plain
 from gabarito.exercises.tasks import Arguments, Raised
@@ -64,6 +67,7 @@ class Program:
         self.cells = cells
         modules = (data.decode(errors="replace") for name, data in workspace.files.items() if name.endswith(".py"))
         self._code = "\n".join([*cells, *modules])
+        self._uses_workers = bool(_USES_WORKERS.search(self._code))
         self._refusals: list[tuple[int, Refusal]] = []  # while loading, each with its cell
         self._process: Process | None = None
         self._loaded = 0
@@ -141,19 +145,19 @@ class Program:
         # Watching every call is slow, and needless when the code never names such a library.
         watched = [name for name in shortcuts if name.partition(".")[0] in self._code]
         helped = {name: oracle[0] for name, oracle in (oracles or {}).items()}
-        pickled = [pickle.dumps(case, 5) for case in cases]
+        pickled = [_pickled(case) for case in cases]
         request = wire.CallTask(version.task, version.cell, pickled, watched, helped, way)
         # Starting joblib's workers takes seconds, which say nothing about the function.
-        slack = 4 if oracles or watched or _USES_WORKERS.search(self._code) else 1
+        slack = 4 if oracles or watched or self._uses_workers else 1
         allowance = Limits(cpu_seconds=limits.cpu_seconds * slack, wall_seconds=limits.wall_seconds)
         calls = Calls(stopped="crash")
         for _ in range(2):  # An earlier task may have killed the process that it was forked from.
             process, started, intact = self._advance(version.cells_run), False, False
             try:
-                # What an oracle has answered must go with the fork that asked.
                 names = self._names_if_pure(process, version) if not oracles else None
                 is_pure = names is not None
-                with nullcontext(process) if is_pure else process.fork() as child:
+                # A process that has heard an oracle is not kept: even a fork could pass the answers on through a file.
+                with nullcontext(process) if is_pure or oracles else process.fork() as child:
                     calls, started = Calls(names=names), True
                     child.allow(allowance)
                     child.limit_memory(limits.memory_mb, self._ceiling if is_pure else limits.memory_mb)
@@ -230,6 +234,20 @@ class Program:
             self._refusals += [(number, refusal) for refusal in process.take_refusals()]
         self._reports[number] = reply
         self._loaded += 1
+
+
+def _pickled(case: Arguments) -> bytes:
+    pickler = pickle.Pickler(file := io.BytesIO(), 5)
+    pickler.dispatch_table = copyreg.dispatch_table | {np.ndarray: _reduced_array}
+    pickler.dump(case)
+    return file.getvalue()
+
+
+def _reduced_array(array: Any) -> Any:
+    """NumPy's own way spends most of its time on describing the type."""
+    if array.dtype.kind in "biuf" and array.flags.c_contiguous and array.flags.writeable:
+        return np.ndarray, (array.shape, array.dtype.str, bytearray(array.tobytes()))
+    return array.__reduce_ex__(5)
 
 
 def _gather(

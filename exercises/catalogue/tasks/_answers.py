@@ -75,5 +75,5 @@ def any_cut(cuts: Sequence[Cut], X: Any) -> Accepts:
 
 
 def best_cuts(X: Any, y: Any, criterion: str = "gini", min_samples_leaf: int = 1) -> list[Cut]:
-    splits = reference.candidate_splits(X, y, criterion, min_samples_leaf=min_samples_leaf)
+    splits = reference.candidate_splits(X, y, criterion, min_samples_leaf=min_samples_leaf, within=2 * SLACK)
     return [(split.feature, split.threshold) for split in lowest(splits, lambda split: split.impurity)]

@@ -140,7 +140,7 @@ def labelled_tables(rng: Rng) -> Groups:
     def with_repeats(size: int) -> Arguments:
         return until(
             lambda: (repeated_table(rng, size), labels(rng, size)),
-            lambda case: reference.optimal_splits(*case)[0].gain > SLACK,
+            lambda case: reference.candidate_splits(*case, within=0)[0].gain > SLACK,
         )
 
     return {
@@ -162,7 +162,7 @@ def labelled_tables(rng: Rng) -> Groups:
     shortcuts=TREE_LIBRARIES,
 )
 def best_split(X: Any, y: Any) -> Accepts:
-    if not np.ptp(y):  # A student's `grow_tree` may rely on whatever their own version does here.
+    if not np.count_nonzero(y != y[0]):  # A student's `grow_tree` may rely on whatever their own version does here.
         raise ValueError("a pure node is outside this task's domain")
     return any_cut(best_cuts(X, y), X)
 

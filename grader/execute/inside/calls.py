@@ -82,7 +82,8 @@ def asking_the_judge(task: str, own: Any, parameters: list[str], ask: Callable[[
     known: dict[str, bytes] = {}  # a search for a split asks about the same few counts again and again
 
     def stand_in(*arguments: Any, **named: Any) -> Any:
-        ordered = plain([*arguments, *(named[name] for name in parameters[len(arguments) :] if name in named)])
+        by_name = [named[name] for name in parameters[len(arguments) :] if name in named] if named else []
+        ordered = plain([*arguments, *by_name])
         if (key := repr(ordered)) not in known:
             known[key] = ask(Ask(task, ordered))
         return _loads(known[key]) if known[key] else own(*arguments, **named)
