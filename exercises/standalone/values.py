@@ -36,6 +36,8 @@ def plain(value: Any, *, as_recorded: bool = False) -> Any:
     `as_recorded` leaves labels and dates out. The digests of handed-out variants are made of that form, which must
     never change.
     """
+    if type(value) is float:  # the usual answer
+        return value
     room = MOST_VALUES
 
     def convert(entry: Any, depth: int) -> Any:

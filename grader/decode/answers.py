@@ -119,7 +119,8 @@ def _fill_from_other_cells(answers: Answers, forms: dict[str, Forms]) -> None:
 def _place(submitted: list[SubmittedCell], questions: list[Asked]) -> list[Placed]:
     ids = {each.id: [each.function] if each.function else list(each.forms) for each in questions}
     cells = [piece for cell in submitted for piece in _pieces(cell, ids)]
-    marked = [found[1] if (found := ANSWER_MARK.search(cell.source)) and found[1] in ids else None for cell in cells]
+    marks = (MARK_WORDS in cell.source and ANSWER_MARK.search(cell.source) for cell in cells)
+    marked = [found[1] if found and found[1] in ids else None for found in marks]
     labelled = [next((id for id in (c.grade_id, _stem(c.id, "answer")) if id in ids), None) for c in cells]
     mark_counts = Counter(marked)
     placed, section = [], None
@@ -130,7 +131,7 @@ def _place(submitted: list[SubmittedCell], questions: list[Asked]) -> list[Place
         heading = _HEADING.match(cell.source)
         number = int(heading[1]) - 1 if heading else -1
         titled = 0 <= number < len(questions) and questions[number].title in cell.source
-        called = _CALL_OF_OURS.search(cell.source)
+        called = "gabarito_" in cell.source and _CALL_OF_OURS.search(cell.source)
         section = owner or (questions[number].id if titled else called[1] if called and called[1] in ids else section)
         source = _without_our_code(cell.source)
         lines = (line for line in source.splitlines() if line.strip() and not line.startswith("# @title"))

@@ -12,13 +12,12 @@ import numpy as np
 
 _CONSTANTS = {type(None), bool, int, float, complex, str, bytes, np.float64, np.int64}
 _ROUTINES = {type, FunctionType, BuiltinFunctionType, np.ufunc, type(np.sum)}
-# NumPy's generator is seeded anew for each task.
-_MODULES = {"math", "collections", "itertools", "statistics", "numpy", "numpy.linalg", "numpy.random"}
+_MODULES = {"math", "collections", "itertools", "statistics", "numpy", "numpy.linalg"}
 _CHANGING_INSTRUCTIONS = {
     dis.opmap[name] for name in ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "DELETE_ATTR", "IMPORT_NAME")
 }
 _CHANGING_NAMES = {"eval", "exec", "globals", "vars", "getattr", "setattr", "delattr", "breakpoint", "ctypes"}
-_CHANGING_NAMES |= {"set_printoptions", "setbufsize", "set_bit_generator", "as_strided"}
+_CHANGING_NAMES |= {"set_printoptions", "setbufsize", "as_strided"}
 
 
 def names_used_if_pure(function: Any, notebook: dict[str, Any]) -> set[str] | None:

@@ -16,6 +16,10 @@ SCENARIOS = {
     "bits and a wrong gain": together(
         BITS, with_answer("information_gain", "def information_gain(*sides):\n    raise ValueError(entropy(sides[0]))")
     ),
+    "spoils a later task": together(
+        with_answer("entropy", "def entropy(counts):\n    np.sum = None"),
+        with_answer("gini", "def gini(c):\n    return 1 - np.sum((c / c.sum()) ** 2)"),
+    ),
     "no entropy": with_answer("entropy", "def entropy(counts):\n    raise NotImplementedError"),
     "scipy inside": SCIPY,
     "scipy imported inside": with_answer(
@@ -60,6 +64,24 @@ def test_one_mistake_costs_once(results, name):
 def test_nothing_from_the_helped_run_is_kept(results):
     gain = item_of(results["bits and a wrong gain"], "information_gain")
     assert (gain.score, gain.notices) == (0, [])
+
+
+def test_a_helped_run_cannot_pass_answers_on_through_a_file(tmp_path):
+    # Each task hears the right entropy, and shows what the other has left in the file.
+    leak = """(*_):
+    with open('heard', 'a+') as file:
+        file.write(f'{entropy([1, 1])} ')
+        file.seek(0)
+        raise ValueError(set(file.read().split()))"""
+    tasks = ["information_gain", "mutual_information"]
+    edits = [with_answer(task, f"def {task}{leak}") for task in tasks]
+    scenario = together(with_answer("entropy", "entropy = lambda counts: -1"), *edits)
+    result = grade_scenarios(tmp_path, {"leak": scenario}, ASSIGNMENT + '[[item]]\nuse = "mutual_information"')["leak"]
+    assert [item_of(result, task).task.raised for task in tasks] == ["ValueError: {'-1'}"] * 2
+
+
+def test_what_one_task_changes_costs_no_other(results):
+    assert item_of(results["spoils a later task"], "gini").verdict == "correct"
 
 
 @pytest.mark.parametrize("name", ["scipy inside", "scipy imported inside", "scipy alone"])
