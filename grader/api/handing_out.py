@@ -7,9 +7,9 @@ from pathlib import Path
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.assign.one_link import shared_notebook_path, write_shared_notebook
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.course import Course
+from gabarito.grader.course.course import PRINTING_FILE, Course
 from gabarito.grader.course.encoding import doubtful
-from gabarito.grader.course.files import exclusive
+from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.judge.model import describe_doubts
 from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.publish.export.totals import some
@@ -48,6 +48,9 @@ def hand_out(
     Example:
         print(hand_out(course, assignment, one_link=True).shared_notebook)
     """
+    printing = course.handout_folder(assignment.name) / PRINTING_FILE
+    if pdf:  # Otherwise a running server would show the exam until its PDFs are ready, or for good if they fail.
+        write_file(printing, b"")
     generated = generate(course, assignment, solutions=solutions, redraw=redraw)
     handed_out = HandedOut(generated.newcomers)
     shared = shared_notebook_path(course, assignment)
@@ -61,6 +64,7 @@ def hand_out(
             from gabarito.grader.assign.paper import write_exams
 
             handed_out.exams = write_exams(course, assignment, generated.sheets)
+    printing.unlink(missing_ok=True)
     models = check_models(course, assignment)
     handed_out.faults = [f"{name}: {cause}" for name, cause in models.faults.items()]
     handed_out.warnings = describe_doubts(models.doubts) + _describe_strangers(generated.strangers)

@@ -14,7 +14,7 @@ from gabarito.grader.collect.contents import Inspector, too_large
 from gabarito.grader.collect.decisions import Decision, Decisions
 from gabarito.grader.collect.download import is_called, open_download
 from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, attempt_folder, read_ledger, write_ledger
-from gabarito.grader.collect.matching import Matcher, MatchStrength, listed
+from gabarito.grader.collect.matching import Matcher, listed
 from gabarito.grader.collect.order import latest, possibly_latest
 from gabarito.grader.collect.people import Directory, Person, enrolled
 from gabarito.grader.collect.placing import Placer, digest_of, write_folder
@@ -203,14 +203,10 @@ class _Intake:
         write_file(self.folder / COLLECTED_FILE, msgspec.json.encode(collected))
         groups = self.course.groups(self.assignment)
         teams: dict[tuple[str, ...], list[CollectedAttempt]] = defaultdict(list)
-        newest = self.ledger.newest()
         for attempt, match in matcher.matches.items():
             if match.student:
                 teams[tuple(groups.get(match.student, [match.student]))].append(attempt)
-            elif match.evidence != MatchStrength.INSTRUCTOR:
-                # An older file whose name was used again goes by its folder under `attempts/`.
-                shadowed = not attempt.sender and newest[attempt.label] is not attempt
-                self.report.unmatched[attempt.digest if shadowed else attempt.label] = match.remark
+        self.report.unmatched = {label: matcher.matches[each].remark for label, each in matcher.unmatched().items()}
         placer = Placer(self.course, self.assignment, self.ledger, self.warn)
         notices = self._place(placer, teams, matcher, set(collected.paper_marks))
         collected.times, self.report.replaced = placer.times, placer.replaced

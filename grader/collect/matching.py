@@ -59,6 +59,16 @@ class Matcher:
         self.matches = {attempt: self._match(attempt) for attempt in ledger.attempts}
         self._refuse_rivals()
 
+    def unmatched(self) -> dict[str, CollectedAttempt]:
+        """The attempts that are nobody's and were not left out on purpose, by the name that `--assign` takes."""
+        newest, found = self.ledger.newest(), {}
+        for attempt, match in self.matches.items():
+            if not match.student and match.evidence != MatchStrength.INSTRUCTOR:
+                # An older file whose name was used again goes by its folder under `attempts/`.
+                shadowed = not attempt.sender and newest[attempt.label] is not attempt
+                found[attempt.digest if shadowed else attempt.label] = attempt
+        return found
+
     def student_of(self, person: Person) -> str | None:
         """Who a row of a worksheet is. It follows their uploads, so that a grade goes where the work came from."""
         sent = [

@@ -39,6 +39,9 @@ class ItemSettings(StrictTable):
     wall_seconds: Positive | None = None
     memory_mb: Positive | None = None
 
+    def annuls(self, statement: str, pair: str) -> bool:
+        return statement in self.annul_statements or pair in self.annul_statements
+
 
 class Override(StrictTable):
     student: str
@@ -55,6 +58,7 @@ class _File(StrictTable):
     opens: Any = None
     attempts: Annotated[int, msgspec.Meta(ge=1)] | None = None
     time_limit_minutes: Positive | None = None
+    extra_minutes: dict[str, Positive] = {}
     release_keys: Any = False
     resubmission: bool = False
     reveal_reused: bool = False
@@ -110,10 +114,11 @@ class Assignment:
     excused: list[str] = field(default_factory=list)
     replaces: str = ""  # the assignment that this one is a make-up for
     is_served: bool = False  # The course has a server, which offers this assignment.
-    # Only the server applies these three.
+    # Only the server applies these four.
     opens: datetime | None = None
     attempts: int | None = None
     time_limit_minutes: float | None = None
+    extra_minutes: dict[str, float] = field(default_factory=dict)  # by student
     # Markdown that is the same for every student.
     header: str = ""  # only on paper
     instructions: str = ""
@@ -142,9 +147,10 @@ class Assignment:
 
     @property
     def named_students(self) -> list[str]:
-        """The ids in its extensions, excuses, groups and overrides."""
+        """The ids in its extensions, extra time, excuses, groups and overrides."""
         grouped = (id for group in self.groups for id in group)
-        return [*self.extensions, *self.excused, *grouped, *(override.student for override in self.overrides)]
+        overridden = (override.student for override in self.overrides)
+        return [*self.extensions, *self.extra_minutes, *self.excused, *grouped, *overridden]
 
     @property
     def language(self) -> str:
@@ -164,9 +170,14 @@ class Assignment:
         """The deadline of a student or a group: the latest of the class's and their extensions."""
         return self.due and max([self.due, *(self.extensions[id] for id in students if id in self.extensions)])
 
+    def minutes_for(self, students: list[str]) -> float | None:
+        """The time limit of a student or a group, with the most extra time that any of them has."""
+        extra = max((self.extra_minutes.get(id, 0) for id in students), default=0)
+        return self.time_limit_minutes and self.time_limit_minutes + extra
+
     def without_personal_data(self) -> "Assignment":
         """What judging needs, for sending to another machine."""
-        return replace(self, extensions={}, groups=[], overrides=[], excused=[])
+        return replace(self, extensions={}, extra_minutes={}, groups=[], overrides=[], excused=[])
 
 
 def read_assignment(path: Path, course: Settings) -> Assignment:
@@ -193,11 +204,11 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
 
     if file.extensions and file.due is None:
         raise InputError(f"{place / 'extensions'}: there are extensions, but no `due` for them to extend. Add one.")
+    if file.extra_minutes and not file.time_limit_minutes:
+        raise InputError(f"{place / 'extra_minutes'}: there is no `time_limit_minutes` for them to add to. Add one.")
     titles = file.title if isinstance(file.title, dict) else {course.language: file.title}
     release = file.release_keys
-    opens = None if file.opens is None else moment(file.opens, "opens")
-    if opens and len(str(file.opens).strip()) <= 10:  # A date alone opens when that day begins.
-        opens = opens.replace(hour=0, minute=0, second=0)
+    opens = opening(file.opens, course.zone, place / "opens")
     if opens and file.due is not None and opens >= moment(file.due, "due"):
         raise InputError(f"{path}: `opens` must come before `due`.")
     return Assignment(
@@ -221,6 +232,7 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
         opens=opens,
         attempts=file.attempts,
         time_limit_minutes=file.time_limit_minutes,
+        extra_minutes=file.extra_minutes,
         header=course.header if file.header is None else passage(file.header, course.language, place / "header"),
         instructions=passage(file.instructions, course.language, place / "instructions"),
         texts=texts,
@@ -258,6 +270,14 @@ def _slots(item: ItemSettings, course: Settings, where: Place) -> list[Slot]:
     if item.draw > len(item.pool) or len(set(item.pool)) < len(item.pool):
         raise InputError(f"{where}: `from` must list {item.draw} or more different items.")
     return [Slot(f"{id}_{position + 1}", item, limits, position) for position in range(item.draw)]
+
+
+def opening(value: Any, zone: ZoneInfo, where: Place) -> datetime | None:
+    """A date alone opens when that day begins."""
+    if value is None:
+        return None
+    moment = _moment(value, zone, where)
+    return moment.replace(hour=0, minute=0, second=0) if len(str(value).strip()) <= 10 else moment
 
 
 def _moment(value: Any, zone: ZoneInfo, where: Place) -> datetime:

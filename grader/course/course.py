@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from gabarito.errors import InputError, nearest
-from gabarito.grader.course.assignment import Assignment, read_assignment
+from gabarito.exercises.places import Place
+from gabarito.grader.course.assignment import Assignment, opening, read_assignment
 from gabarito.grader.course.collected import Collected, read_collected
 from gabarito.grader.course.identity import FormerIds, Identity, check_ids, identity_of, read_former_ids
 from gabarito.grader.course.layout import CONFIG_FILE, Layout
@@ -18,6 +19,7 @@ SETTINGS_FILE = "course.toml"
 SECRET_FILE = ".gabarito-secret"
 ROSTER_FILES = ("roster.csv", "roster.xlsx")
 SERVER_FOLDER, SERVER_DATABASE = "server", "server.db"
+PRINTING_FILE = ".printing"  # among an exam's handouts, from before they are written until its PDFs are
 SECRET_VARIABLE = "GABARITO_SECRET"
 
 
@@ -57,6 +59,10 @@ class Course:
         roster = read_roster(self.roster_path)
         check_ids(self.roster_path, roster, self.former_ids, self.layout)
         return roster
+
+    @property
+    def has_roster(self) -> bool:
+        return any((self.root / name).exists() for name in ROSTER_FILES)
 
     @property
     def roster_path(self) -> Path:
@@ -113,16 +119,26 @@ class Course:
         if not self.plain and path.exists():
             assignment = read_assignment(path, self.settings)
             has_server = (self.root / SERVER_FOLDER / SERVER_DATABASE).exists()
-            return replace(assignment, is_served=has_server and bool(assignment.opens or not self.is_printed(name)))
+            return replace(assignment, is_served=has_server and not self.awaits_opening(assignment))
         source = self.layout.folder("source", name)
         if name and (source.is_dir() or self.layout.students_in("submitted", name)):
-            return Assignment(name, source, name, self.settings)
+            where = Place(self.root / SETTINGS_FILE, ("nbgrader_opens", name))
+            opens = opening(self.settings.nbgrader_opens.get(name), self.settings.zone, where)
+            return Assignment(name, source, name, self.settings, opens=opens)
         raise InputError(
             f"{source if self.plain else path}: no such assignment. {nearest(name, self.assignment_names())}"
         )
 
+    def awaits_opening(self, assignment: Assignment) -> bool:
+        """Whether the server hides it until it is given an opening time.
+
+        An exam is printed days before it is sat, and nbgrader fills `release/` for the instructor to look at.
+        """
+        return not assignment.opens and (not assignment.is_generated or self.is_printed(assignment.name))
+
     def is_printed(self, assignment: str) -> bool:
-        return (self.handout_folder(assignment) / f"{assignment}-print.pdf").exists()
+        folder = self.handout_folder(assignment)
+        return (folder / PRINTING_FILE).exists() or (folder / f"{assignment}-print.pdf").exists()
 
     def handout_folder(self, assignment: str, student: str = ".") -> Path:
         return self.root / "handouts" / assignment / student

@@ -16,6 +16,11 @@ _STARTER = Path(__file__).parent / "starter"
 _SKELETON = Path(__file__).parent / "skeleton"
 
 
+def is_sample_roster(course: Course) -> bool:
+    """Whether the roster is still the one that `create_course` wrote."""
+    return [each.email for each in course.roster.values()] == [f"s00{number}@example.org" for number in (1, 2, 3)]
+
+
 def create_course(path: Path, language: str = DEFAULT_LANGUAGE) -> Course:
     """Adds a course to `path`, which may be an nbgrader course already. No file is overwritten."""
     if (path / SETTINGS_FILE).exists():

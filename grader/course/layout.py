@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -61,14 +62,17 @@ class Layout:
         return self.root / self._structure.format(nbgrader_step=directory, student_id=student, assignment_id=assignment)
 
     def students_in(self, step: Step, assignment: str) -> list[str]:
+        return sorted(self.each_student_in(step, assignment))
+
+    def each_student_in(self, step: Step, assignment: str) -> Iterator[str]:
         return self._matching(self.folder(step, assignment, "\0"))
 
     def source_assignments(self) -> list[str]:
-        return self._matching(self.folder("source", "\0"))
+        return sorted(self._matching(self.folder("source", "\0")))
 
     @staticmethod
-    def _matching(template: Path) -> list[str]:
+    def _matching(template: Path) -> Iterator[str]:
         """The names that make `template` an existing folder when put in place of its NUL character."""
         pattern = re.compile(re.escape(str(template)).replace("\0", "(.+)"))
-        paths = glob.glob(glob.escape(str(template)).replace("\0", "*"))
-        return sorted(match[1] for path in paths if os.path.isdir(path) and (match := pattern.fullmatch(path)))
+        paths = glob.iglob(glob.escape(str(template)).replace("\0", "*"))
+        return (match[1] for path in paths if os.path.isdir(path) and (match := pattern.fullmatch(path)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec import Meta, Struct, field
@@ -68,6 +68,7 @@ class Settings(StrictTable):
     limits: Limits = field(default_factory=Limits)
     late: Late = field(default_factory=Late)
     term: Sequence[TermCategory] = ()
+    nbgrader_opens: dict[str, Any] = {}  # when the server shows each plain nbgrader assignment
 
     def __post_init__(self) -> None:
         check_backslashes([self.header], "header")

@@ -10,6 +10,7 @@ from gabarito.errors import InputError
 from gabarito.grader.collect.placing import digest_of
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.desk.answer_sheet import AnswerSheet
+from gabarito.grader.desk.chores import Chores
 from gabarito.grader.desk.links import Links
 from gabarito.grader.desk.placing import is_displaced, place
 from gabarito.grader.desk.receipts import Receipt, Receipts
@@ -30,6 +31,7 @@ class Desk:
         self.live = LiveCourse(root)
         self.store = Store(root)
         self.receipts = Receipts(self.store)
+        self.chores = Chores(self.store)
         self.on_receipt: Callable[[Receipt], None] = lambda receipt: None
         self._placing = threading.Lock()
 

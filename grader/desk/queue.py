@@ -42,6 +42,9 @@ class Queue:
     def __len__(self) -> int:
         return len(self._waiting) + len(self._running)
 
+    def waiting_for(self, assignment: str) -> int:
+        return sum(each.assignment == assignment for each in self._desk.receipts.queued()) if len(self) else 0
+
     def start(self) -> None:
         self._desk.on_receipt = self._add
         for receipt in self._desk.receipts.queued():

@@ -54,9 +54,13 @@ class Position:
         return bool(self.assignment.time_limit_minutes) and not self.started
 
     @property
+    def minutes(self) -> float | None:
+        return self.assignment.minutes_for(self.group)
+
+    @property
     def ends(self) -> datetime | None:
         """When the time runs out: at the limit, or sooner at the deadline or when the keys come out."""
-        minutes, release = self.assignment.time_limit_minutes, self.assignment.release_keys
+        minutes, release = self.minutes, self.assignment.release_keys
         if not minutes:
             return None
         started = self.started or self.now

@@ -21,3 +21,8 @@ CREATE TABLE IF NOT EXISTS sitting (
     PRIMARY KEY (assignment, student)
 );
 CREATE TABLE IF NOT EXISTS shown (assignment TEXT, student TEXT, shown_at TEXT NOT NULL, PRIMARY KEY (assignment, student));
+CREATE TABLE IF NOT EXISTS chore (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, assignment TEXT NOT NULL, title TEXT NOT NULL, started_at TEXT NOT NULL,
+    status TEXT NOT NULL, seen INTEGER NOT NULL DEFAULT 0, step TEXT NOT NULL DEFAULT '',
+    done INTEGER NOT NULL DEFAULT 0, total INTEGER NOT NULL DEFAULT 0, request BLOB NOT NULL, outcome BLOB
+);

@@ -37,14 +37,13 @@ class Offered:
         return list(dict.fromkeys([f"{self.name}.ipynb"] * self.assignment.is_generated + written))
 
     def state(self, now: datetime) -> str:
-        """One of "not_generated", "on_paper", "not_yet" and "open". Students see only the last."""
+        """One of "not_generated", "hidden", "not_yet" and "open". Students see only the last."""
         assignment = self.assignment
         if not (self.sheets.issued if assignment.is_generated else self.notebooks()):
             return "not_generated"
-        if assignment.opens:
-            return "open" if now >= assignment.opens else "not_yet"
-        # An exam is printed days before it is sat.
-        return "on_paper" if self.course.is_printed(self.name) else "open"
+        if self.course.awaits_opening(assignment):
+            return "hidden"
+        return "not_yet" if assignment.opens and now < assignment.opens else "open"
 
     def is_open_to(self, student: str, now: datetime) -> bool:
         return self.state(now) == "open" and (student in self.sheets.issued or not self.assignment.is_generated)
@@ -66,6 +65,8 @@ class View:
         self.course = course = Course(root)
         if course.plain:
             raise InputError(f"{root}: the server needs a roster and a secret. `gabarito init .` adds them.")
+        if not course.has_roster and not (was and was.roster):
+            course.roster = {}  # The instructor's first page asks for one.
         self.roster, _ = course.roster, course.secret
         self.problems: list[str] = []
         self.offered: dict[str, Offered] = {}

@@ -16,6 +16,7 @@ from gabarito.grader.kinds.explanation import Explanation
 from gabarito.grader.kinds.question import CatalogueQuestion, Changed, Origin, Question
 from gabarito.grader.kinds.statements import BlockQuestion, check_same_statement, wording_digest
 from gabarito.grader.kinds.store import ItemStore
+from gabarito.question_bank import Statement
 from gabarito.question_bank.fixed_blocks import giveaways, repeated_pattern, statements_of
 
 
@@ -35,6 +36,10 @@ class FixedBlockQuestion(CatalogueQuestion, BlockQuestion):
                     f"'{slot.id}' has no statement '{name}'. A statement goes by its place in the item's file, "
                     f"and not by a student's letter: {', '.join(ids[:8])}."
                 )
+
+    @classmethod
+    def possible_statements(cls, slot: Slot, use: str, assignment: Assignment, store: ItemStore) -> list[Statement]:
+        return list(statements_of(cast(FixedBlock, store.catalogue.get(use))))
 
     @classmethod
     def stress(cls, settings: ItemSettings, store: ItemStore, seeds: int) -> Findings:

@@ -148,6 +148,11 @@ class Question(ABC):
         if (again.statement(), again.key()) != (self.statement(), self.key()):
             yield "the same seed gives different questions: draw from `origin.seed` alone"
 
+    @classmethod
+    def possible_statements(cls, slot: Slot, use: str, assignment: Assignment, store: "ItemStore") -> list[Statement]:
+        """The true/false statements that a student may get, whose keys the assignment can correct."""
+        return []
+
     # Drawing and recording.
 
     @classmethod

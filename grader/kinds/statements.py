@@ -36,7 +36,7 @@ class BlockQuestion(TypedQuestion):
         """The keys in force, after the instructor's corrections. None is an annulled statement."""
         settings = self.slot.settings
         return [
-            None if {each.id, each.pair} & set(settings.annul_statements) else settings.keys.get(each.id, each.truth)
+            None if settings.annuls(each.id, each.pair) else settings.keys.get(each.id, each.truth)
             for each in self.statements
         ]
 

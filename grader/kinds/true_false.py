@@ -46,6 +46,11 @@ class DrawnBlockQuestion(BlockQuestion):
                 raise InputError(f"the topic '{topic}' has no statement '{unknown[0]}'. {nearest(unknown[0], valid)}")
 
     @classmethod
+    def possible_statements(cls, slot: Slot, use: str, assignment: Assignment, store: ItemStore) -> list[Statement]:
+        topic = slot.settings.topic
+        return [store.bank.statement(topic, id, seed_number(0)) for id in store.bank.statement_ids(topic)]
+
+    @classmethod
     def stress(cls, settings: ItemSettings, store: ItemStore, seeds: int) -> Findings:
         findings = Findings(TOPIC_PREFIX + settings.topic, seeds)
         findings.gather(_topic_problems(store.bank, settings.topic, findings))

@@ -215,11 +215,14 @@ class Grading:
 
     def _write(self, job: Job, judged: Judged) -> _Written:
         write_notebooks(self._folder(job.student), working_files(self._plan, job) | judged.notebooks)
+        return self.to_store(job, judged), judged.doubts
+
+    def to_store(self, job: Job, judged: Judged) -> StoredResult:
         snapshot, result = self._snapshot, judged.result
         inputs, engine = snapshot.inputs(job.student, job.files), self._jobs.engine_digest(job.student)
         if result.variant_of not in (group := snapshot.group_of(job.student)):
             result.variant_of = next(id for id in group if result.variant_of in snapshot.course.former_ids.get(id, ()))
-        return StoredResult(**asdict(result), inputs=inputs, engine=engine), judged.doubts
+        return StoredResult(**asdict(result), inputs=inputs, engine=engine)
 
     def _keep(self, result: StoredResult, *, on_disk: bool) -> None:
         """Stores the result with today's rulings beside it, and queues it for the gradebook."""

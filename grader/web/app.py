@@ -29,7 +29,7 @@ POLICY = (
     "base-uri 'none'; form-action 'self'"
 )
 _STATUS = dict.fromkeys(["wrong_file", "missing_notebook", "no_file", "file_names", "long_answer"], 422)
-_STATUS |= {"too_often": 429, "too_much": 413, "page_changed": 409}
+_STATUS |= {"too_often": 429, "too_much": 413, "page_changed": 409, "busy": 429}
 
 
 def create_app(desk: Desk, queue: Queue, url: str) -> Flask:
@@ -111,6 +111,8 @@ def _explain(error: Exception) -> ResponseReturnValue:
     elif isinstance(error, HTTPException):
         status = error.code or 500
         reason = {401: "signed_out", 403: "forbidden", 404: "not_found", 413: "too_large"}.get(status, "bad_request")
+    elif isinstance(error, InputError) and not isinstance(error, CannotStore) and request.blueprint == "staff":
+        reason, status, detail = "bad_input", 422, str(error)
     elif isinstance(error, InputError | OSError):
         log.warning("%s %s: %s", request.method, request.endpoint, error)
         reason, status = ("not_stored", 507) if isinstance(error, CannotStore | OSError) else ("unavailable", 503)
@@ -123,7 +125,7 @@ def _explain(error: Exception) -> ResponseReturnValue:
     current = visit()
     message = current.say(f"refused_{reason}", **values)
     if _wants_json():
-        response = make_response(jsonify(error=reason, message=message), status)
+        response = make_response(jsonify(error=reason, message=detail if reason == "bad_input" else message), status)
     else:
         # A fault's cause may quote a key, so only the staff read it.
         is_staff = current.holder and current.holder.role != "student"

@@ -8,12 +8,17 @@ from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gabarito.errors import InputError
+from gabarito.grader.course.term import categories_of
 from gabarito.grader.desk.answer_sheet import LONGEST_FIELD, LONGEST_TEXT, AnswerSheet, box_names
 from gabarito.grader.desk.desk import log
 from gabarito.grader.desk.receipts import Receipt
 from gabarito.grader.desk.rules import Position, Refused
 from gabarito.grader.desk.seen import Seen, embargo_on, own_standing, seen_attempt, seen_standing
 from gabarito.grader.desk.uploads import MOST_MEGABYTES
+from gabarito.grader.keep.standings import Standing
+from gabarito.grader.keep.term_total import term_total
+from gabarito.grader.publish.export.term import calculation, has_taken_place
+from gabarito.grader.publish.export.totals import as_exported
 from gabarito.grader.publish.feedback import FeedbackPages
 from gabarito.grader.web.visit import download, open_to, uploads, visit
 
@@ -26,18 +31,35 @@ class Progress:
     due: datetime | None
     status: str  # names the phrase `web.status_<status>`
     seen: Seen | None = None
+    standing: Standing | None = None  # Only `seen` may be shown.
 
 
 @blueprint.get("/assignments")
 @open_to("student")
 def assignments() -> ResponseReturnValue:
-    current = visit()
-    names = [name for name, each in current.view.offered.items() if each.is_open_to(current.student, current.now)]
-    rows = [_progress(current.position(name)) for name in names]
-    rows.sort(key=lambda row: row.due.timestamp() if row.due else float("inf"))
-    return current.page(
+    rows = _all_progress()
+    return visit().page(
         "assignments", open=[row for row in rows if not row.at.closed], closed=[row for row in rows if row.at.closed]
     )
+
+
+@blueprint.get("/term")
+@open_to("student")
+def term() -> ResponseReturnValue:
+    """The total is of the work that the student has a settled standing in, so it holds no score that is hidden."""
+    view, rows, counted = visit().view, _all_progress(), {}
+    for row in rows:
+        assignment, standing = row.at.assignment, row.standing
+        if not standing or (row.seen and row.seen.hidden):
+            continue
+        is_over = row.at.closed or row.at.is_late
+        if standing.status != "missing" or (is_over and has_taken_place(view.course, assignment, [standing])):
+            counted[assignment.name] = as_exported(standing, assignment, missing_as_zero=True)
+    working = term_total(
+        categories_of(view.course, {name: each.assignment for name, each in view.offered.items()}), counted
+    )
+    sums = calculation(working, view.course.settings.language)
+    return visit().page("term", rows=rows, counted=counted, working=working, calculation=sums)
 
 
 @blueprint.get("/assignments/<name>")
@@ -157,6 +179,13 @@ def _is_sealed(at: Position) -> bool:
     return at.must_start and not at.closed
 
 
+def _all_progress() -> list[Progress]:
+    current = visit()
+    names = [name for name, each in current.view.offered.items() if each.is_open_to(current.student, current.now)]
+    rows = [_progress(current.position(name)) for name in names]
+    return sorted(rows, key=lambda row: row.due.timestamp() if row.due else float("inf"))
+
+
 def _progress(at: Position) -> Progress:
     desk = visit().desk
     try:
@@ -164,7 +193,7 @@ def _progress(at: Position) -> Progress:
     except InputError as error:  # One assignment's faulty file must not hide the others.
         log.warning("%s", error)
         return Progress(at, at.due, "ungraded" if at.handed_in else "missing")
-    progress = Progress(at, snapshot.rulebook.deadlines.due_for(at.student, at.group), standing.status)
+    progress = Progress(at, snapshot.rulebook.deadlines.due_for(at.student, at.group), standing.status, None, standing)
     if standing.result or standing.total is not None:
         progress.seen = seen_standing(desk, at, standing)
         # Whether a typed answer waits for a person depends on whether it is right.

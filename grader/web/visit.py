@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from io import BytesIO
+from pathlib import Path
 from typing import Any, TypeVar
 
 from flask import Response, abort, g, request, send_file, url_for
@@ -105,8 +106,9 @@ def uploads() -> list[tuple[str, bytes]]:
     return [(each.filename, each.read()) for each in request.files.getlist("file") if each.filename]
 
 
-def download(name: str, content: bytes) -> Response:
+def download(name: str, content: bytes | Path) -> Response:
     """Whatever the file holds, a browser saves it and never shows it."""
-    response = send_file(BytesIO(content), "application/octet-stream", as_attachment=True, download_name=name)
+    source = BytesIO(content) if isinstance(content, bytes) else content
+    response = send_file(source, "application/octet-stream", as_attachment=True, download_name=name)
     response.headers["Content-Security-Policy"] = "default-src 'none'; sandbox"
     return response

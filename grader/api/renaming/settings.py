@@ -24,9 +24,10 @@ def renamed_in_assignment(path: Path, old: str, new: str) -> bytes:
     for override in document.get("override", []):
         if isinstance(override, dict) and override.get("student") == old:
             override["student"] = new
-    if old in (extensions := document.get("extensions", {})):
-        extensions[new] = extensions[old]
-        del extensions[old]
+    for table in (document.get("extensions", {}), document.get("extra_minutes", {})):
+        if old in table:
+            table[new] = table[old]
+            del table[old]
     return tomlkit.dumps(document).encode()
 
 

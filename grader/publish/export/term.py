@@ -1,9 +1,12 @@
 """Reads the whole term's grades, and puts into words how each was reached."""
 
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import SETTINGS_FILE, Course
+from gabarito.grader.course.result import read_result
 from gabarito.grader.course.term import categories_of
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.keep.term_total import CategoryTotal, TermTotal, term_total
@@ -17,21 +20,23 @@ class Term:
     assignments: dict[str, dict[str, Standing]] = field(default_factory=dict)  # by name, then by student
     totals: list[Standing] = field(default_factory=list)
     workings: dict[str, TermTotal] = field(default_factory=dict)  # by student
+    unlisted: list[str] = field(default_factory=list)  # the assignments that no category has
     warnings: list[str] = field(default_factory=list)
 
 
-def read_term(course: Course, missing_as_zero: bool = False) -> Term:
-    """An assignment that nobody has handed in is left out, as it is yet to come."""
+def read_term(course: Course, missing_as_zero: bool = False, only: Collection[str] = ()) -> Term:
+    """An assignment that nobody has handed in is left out, as it is yet to come. `only` reads a few students."""
     term, assignments = Term(), {name: course.assignment(name) for name in course.assignment_names()}
     categories = categories_of(course, assignments)
     listed = dict.fromkeys(each.name for category in categories for entry in category.entries for each in entry)
     for name in (name for name in assignments if name in listed or not course.settings.term):
-        standings = totals(course, assignments[name], missing_as_zero)
-        if all(each.status == "missing" for each in standings):
+        standings = totals(course, assignments[name], missing_as_zero, only)
+        if not has_taken_place(course, assignments[name], standings):
             term.warnings.append(f"{name} is left out: nobody has handed it in.")
         else:
             term.assignments[name] = {each.student.id: each for each in standings}
     if unlisted := [name for name in assignments if name not in listed]:
+        term.unlisted = unlisted
         term.warnings.append(f"Left out, because no [[term]] in {SETTINGS_FILE} lists them: {', '.join(unlisted)}.")
     students = {id: each.student for by_id in term.assignments.values() for id, each in by_id.items()}
     waiting = defaultdict(list)
@@ -47,6 +52,18 @@ def read_term(course: Course, missing_as_zero: bool = False) -> Term:
             waiting[part.name].append(part.standing)
     term.warnings += [line for name in term.assignments for line in withheld(assignments[name], waiting[name])]
     return term
+
+
+def has_taken_place(course: Course, assignment: Assignment, known: Sequence[Standing]) -> bool:
+    """Whether anybody has work or a total in it. `known` has the standings of the whole class, or of some of it."""
+    if any(each.status != "missing" for each in known) or any(each.item is None for each in assignment.overrides):
+        return True
+    layout, name = course.layout, assignment.name
+    if any(id not in layout.excluded_students for id in layout.each_student_in("submitted", name)):
+        return True
+    # Grades stay when all of `submitted/` is cleared out.
+    graded = (id for id in layout.each_student_in("autograded", name) if course.plain or id in course.roster)
+    return any(read_result(layout.folder("autograded", name, id)) for id in graded)
 
 
 def calculation(working: TermTotal, language: str) -> str:

@@ -1,12 +1,14 @@
 """What every export shares: which totals may leave, and on what scale."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.keep.rounding import half_up
-from gabarito.grader.keep.standings import Standing, standings
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
+from gabarito.grader.keep.standings import Standing, standings_in
 
 _WITHHELD = {
     "missing": "nothing was handed in (--missing-as-zero writes 0)",
@@ -23,9 +25,12 @@ class Exported:
     warnings: list[str] = field(default_factory=list)
 
 
-def totals(course: Course, assignment: Assignment, missing_as_zero: bool = False) -> list[Standing]:
+def totals(
+    course: Course, assignment: Assignment, missing_as_zero: bool = False, only: Collection[str] = ()
+) -> list[Standing]:
     """A total of None is withheld, and stays an empty cell."""
-    return [as_exported(each, assignment, missing_as_zero) for each in standings(course, assignment)]
+    found = standings_in(AssignmentSnapshot(course, assignment, only))
+    return [as_exported(each, assignment, missing_as_zero) for each in found]
 
 
 def as_exported(standing: Standing, assignment: Assignment, missing_as_zero: bool) -> Standing:

@@ -22,6 +22,13 @@ addEventListener("submit", (event) => {
   else sentAt = Date.now();
 });
 
+// The browser still has what was typed in the form that was refused.
+const goBack = document.getElementById("go-back");
+if (goBack && history.length > 1) {
+  goBack.hidden = false;
+  goBack.firstElementChild.onclick = () => history.back();
+}
+
 async function waitForResult(pause) {
   try {
     const reply = await fetch(location.href, { headers: { Accept: "application/json" } });

@@ -1,0 +1,53 @@
+"""Where a whole class stands on one assignment, in brief."""
+
+import hashlib
+from collections import Counter
+
+from msgspec import Struct
+
+from gabarito.errors import InputError
+from gabarito.grader.api.accounts import Section
+from gabarito.grader.api.accounts.grading import troubles
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
+from gabarito.grader.keep.standings import standings
+from gabarito.grader.publish.export.recipients import matcher_for
+
+
+class Survey(Struct):
+    states: dict[str, str] = {}  # by student: `Standing.state`, or "excused" if they need hand in nothing
+    unmatched: dict[str, tuple[str, str]] = {}  # by the name that `--assign` takes: the attempt's digest, and why
+    troubles: list[Section] = []
+    grades: str = ""  # a digest of the totals, which tells whether an export is out of date
+    is_whole: bool = True  # False if a faulty file stopped it, which `troubles` names
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(self.states.values())
+
+    @property
+    def handed_in(self) -> int:
+        return sum(state not in ("missing", "excused") for state in self.states.values())
+
+
+def stopped_by(error: InputError) -> Survey:
+    return Survey(troubles=[Section([str(error)], tone="fault")], is_whole=False)
+
+
+def survey(course: Course, assignment: Assignment) -> Survey:
+    """It judges nothing, but it reads every submission, which takes seconds in a large class."""
+    try:
+        everybody, matcher = standings(course, assignment), matcher_for(course, assignment)
+    except InputError as error:
+        return stopped_by(error)
+    states = {each.student.id: each.state for each in everybody}
+    states |= {
+        id: "excused" for id, state in states.items() if state == "missing" and not assignment.is_required_of(id)
+    }
+    totals = [(each.student.id, each.total, each.max_score) for each in everybody]
+    return Survey(
+        states,
+        {label: (each.digest, matcher.matches[each].remark) for label, each in matcher.unmatched().items()},
+        [each for each in troubles(everybody, assignment.language) if each.lines],
+        hashlib.sha256(repr(totals).encode()).hexdigest()[:24],
+    )

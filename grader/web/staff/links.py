@@ -1,0 +1,36 @@
+"""Everybody's personal links."""
+
+from flask import redirect, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from gabarito.grader.desk.links import INSTRUCTOR, MARKER, links_csv
+from gabarito.grader.web.staff.common import enrolled, get, page_of_students, post
+from gabarito.grader.web.visit import download, visit
+
+
+@get("/links")
+def links() -> ResponseReturnValue:
+    links = visit().links
+    students, paging = page_of_students()
+    holders = [INSTRUCTOR, MARKER, *(links.of_student(each.id) for each in students)]
+    instructor, marker, *others = map(links.address, links.tokens(holders))
+    rows = list(zip(students, others, strict=True))
+    staff = {"instructor": instructor, "marker": marker}
+    return visit().page("links", staff=staff, rows=rows, paging=paging, revoked="revoked" in request.args)
+
+
+@get("/links.csv")
+def all_links() -> ResponseReturnValue:
+    return download("links.csv", links_csv(visit().view.course, visit().desk.store).content)
+
+
+@post("/links/revoke")
+def revoke() -> ResponseReturnValue:
+    current, id = visit(), request.form.get("student", "")
+    staff = {each.role: each for each in (INSTRUCTOR, MARKER)}
+    own = next((each for role, each in staff.items() if role == request.form.get("role")), None)
+    holder = own or current.links.of_student(enrolled(id))
+    current.links.revoke(holder)
+    if holder == current.holder:  # Their own session ended with the link.
+        session["id"] = current.links.start_session(current.links.token(holder))
+    return redirect(url_for(".links", q=id or None, revoked=1), 303)

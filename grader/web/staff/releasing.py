@@ -1,0 +1,47 @@
+"""Releasing the keys, and writing the feedback pages that go to a platform."""
+
+from datetime import datetime, timedelta
+
+from flask import abort, request
+from flask.typing import ResponseReturnValue
+
+from gabarito.grader.web.staff import forms
+from gabarito.grader.web.staff.common import begin, edit_of, generated, get, page, post, words
+from gabarito.grader.web.staff.stages import stage_of
+from gabarito.grader.web.visit import visit
+from gabarito.grader.web.work import Amendment, Step
+
+
+@get("/assignments/<name>/release")
+def release_form(name: str) -> ResponseReturnValue:
+    offered, now = visit().offered(name), visit().now
+    extended = sorted(id for id, due in offered.assignment.extensions.items() if due > now)
+    return page("release", offered, stage=stage_of(offered), extended=extended, shared=offered.embargoes.shared())
+
+
+@post("/assignments/<name>/release")
+def release(name: str) -> ResponseReturnValue:
+    current, action = visit(), request.form.get("action")
+    if action == "pages":
+        return begin(current.offered(name).name, "release", Step("feedback"))
+    offered = generated(name)
+    zone, due = offered.course.settings.zone, offered.assignment.due
+    now = current.now.astimezone(zone).replace(microsecond=0)
+    changes: dict[tuple[str | int, ...], datetime | bool]
+    if action in ("now", "later"):
+        # It is a time and not `true`, with which an assignment that has no deadline would go on taking work.
+        if not (moment := now if action == "now" else forms.moment("release_keys")):
+            raise forms.refusal("bad_moment", text="")
+        changes = {("release_keys",): moment}
+        description = words("did_release", moment=current.when(moment.replace(tzinfo=moment.tzinfo or zone)))
+    elif action == "withhold":
+        changes, description = {("release_keys",): False}, words("did_withhold")
+    elif action == "show" and stage_of(offered).keys_are_out:
+        # Whoever missed a printed exam must not be able to hand it in here, which a time for the keys ensures.
+        changes = {("opens",): min(now, due - timedelta(minutes=1)) if due else now, ("release_keys",): now}
+        description = words("did_show")
+    else:
+        abort(400)
+    return begin(
+        name, "release", Step("feedback"), amendment=Amendment(edit_of(offered, changes), description, "never")
+    )
