@@ -119,6 +119,9 @@ class Numeric(Part):
         return number(self.value_of(expected), language, self.places)
 
     def hint(self, item: Item, language: str) -> str:
+        return self.precision(language)
+
+    def precision(self, language: str) -> str:
         if self.places == 0:
             return say("items.hint_whole", language)
         return say("items.hint_places", language, places=self.places, rounding=self.by_hand is not None)
@@ -144,7 +147,7 @@ class Vector(Numeric):
 
     def hint(self, item: Item, language: str) -> str:
         listed = say("items.hint_vector", language, length=len(example_of(self.key)))
-        return f"{listed}; {super().hint(item, language)}"
+        return f"{listed}; {self.precision(language)}"
 
 
 class Choice(Part):

@@ -12,7 +12,9 @@ import numpy as np
 from gabarito.exercises.parts import Numeric, Part, is_finite
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.answers import Unreadable, parse
+from gabarito.exercises.standalone.values import brief, plain
 from gabarito.exercises.text import Item
+from gabarito.templates import DEFAULT_LANGUAGE
 
 MOST_DRAWS = 500
 
@@ -158,6 +160,22 @@ class Variant:
 
     def forms(self) -> dict[str, dict[str, Any]]:
         return {name: part.form(self.item) for name, part in self.parts.items()}
+
+    def shown(self) -> str:
+        """Equal for two variants of an item that put the same numbers before a student."""
+        return brief(plain(sorted(self.show.items())))
+
+    def giveaways(self) -> set[tuple[str, ...]]:
+        """It gives away any variant with which it shares one of these: its numbers, its keys or its worked solution."""
+        item = self.item
+        found: set[tuple[str, ...]] = {("numbers", item.id, self.shown())}
+        # An option is bound to be the key of many variants, so options alone say nothing about any one of them.
+        if any(part.kind != "choice" for part in self.parts.values()):
+            found.add(("keys", item.id, *self.key(DEFAULT_LANGUAGE).values()))
+        # Nor does a solution into which no value is filled.
+        if (solution := self.solution(DEFAULT_LANGUAGE).strip()) != item.text(DEFAULT_LANGUAGE).solution.strip():
+            found.add(("solution", item.id, solution))
+        return found
 
     def confusable(self) -> bool:
         # Twice the tolerance, because the student who makes the mistake rounds too.

@@ -50,6 +50,8 @@ def export(
     decimal_comma: bool = False,
     translated: bool = False,
     unconfined: bool = False,
+    variants: int | None = None,
+    moodle_only: bool = False,
 ) -> ExportFile:
     """Makes a file for another system, in memory. Call its `save` to write it.
 
@@ -65,6 +67,8 @@ def export(
         decimal_comma: Write 7,5 and semicolons, for a Brazilian spreadsheet.
         translated: Write the headers and statuses of a CSV file in the course's language.
         unconfined: Let Gradescope grade where it cannot confine students' code.
+        variants: How many variants of each item a Moodle quiz gets. By default, 20.
+        moodle_only: The assignment is not graded here, so a Moodle quiz may have its fixed questions and statements.
 
     Example:
         grades = export(course, assignment, "csv", scale=10)
@@ -82,6 +86,8 @@ def export(
         "decimal_comma": decimal_comma,
         "translated": translated,
         "unconfined": unconfined,
+        "variants": variants,
+        "moodle_only": moodle_only,
     }
     given = {option: value for option, value in options.items() if value is not None and value is not False}
     if unused := [option for option in given if option not in form.options]:
@@ -112,6 +118,13 @@ def _gradescope(course: Course, assignment: Assignment, unconfined: bool = False
     return Exported(build_autograder(course, assignment, unconfined))
 
 
+def _moodle_quiz(course: Course, assignment: Assignment, **options: Any) -> Exported:
+    # It is imported here for the same reason.
+    from gabarito.grader.publish.export.moodle_quiz import moodle_quiz
+
+    return moodle_quiz(course, assignment, **options)
+
+
 _WRITERS: dict[str, Callable[..., Exported]] = {
     "csv": _csv,
     "moodle": gradebooks.moodle_worksheet,
@@ -119,6 +132,7 @@ _WRITERS: dict[str, Callable[..., Exported]] = {
     "moodle-feedback": zips.moodle_feedback,
     "canvas-feedback": zips.canvas_feedback,
     "moodle-handouts": zips.moodle_handouts,
+    "moodle-quiz": _moodle_quiz,
     "links": lambda course, assignment: links_csv(course),
     "junit": _junit,
     "gradescope": _gradescope,

@@ -70,8 +70,10 @@ def _show(report: "Report") -> None:
 @click.option("--decimal-comma", is_flag=True, help="Write 7,5 and semicolons, for a Brazilian spreadsheet.")
 @click.option("--translated", is_flag=True, help="Write headers and statuses in the course's language.")
 @click.option("--unconfined", is_flag=True, help="Let Gradescope grade where it cannot confine students' code.")
+@click.option("--variants", type=int, help="How many variants of each item a Moodle quiz gets; by default, 20.")
+@click.option("--moodle-only", is_flag=True, help="It is not graded here, so a quiz may have its fixed questions.")
 def export(name: str | None, to: str, output: str | None, **options: Any) -> None:
-    """Write grades, feedback or handouts for another system.
+    """Write grades, feedback, handouts or a quiz for another system.
 
     Without ASSIGNMENT, --to csv, moodle or canvas writes the whole term.
     """

@@ -8,6 +8,7 @@ from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.decode.answers import Answers
 from gabarito.grader.kinds.question import Answer, CatalogueQuestion, Origin, Question
+from gabarito.grader.kinds.quiz import QuizForm
 from gabarito.grader.kinds.work import Work
 from gabarito.templates.phrases import say
 
@@ -49,6 +50,9 @@ class EssayQuestion(CatalogueQuestion):
         result = self.result(0, "manual" if text or elsewhere else "blank")
         result.answer = text[:100_000]
         return result
+
+    def quiz_form(self) -> QuizForm:
+        return QuizForm()
 
     def _read(self, answers: Answers) -> str:
         return answers.text(self.id, placeholder="your_text")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
+from gabarito.exercises.gaps import gap_hint, gaps_of
 from gabarito.exercises.parts import Numeric
 from gabarito.exercises.randomness import Rng
 from gabarito.exercises.standalone.values import brief, plain
@@ -14,6 +15,7 @@ from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult, PartResult
 from gabarito.grader.kinds.digests import canonical, keyed_digest
 from gabarito.grader.kinds.question import CatalogueQuestion, Changed, Field, Origin, Question
+from gabarito.grader.kinds.quiz import QuizForm, Row
 from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.kinds.typed import TypedQuestion
 from gabarito.templates.phrases import say
@@ -89,6 +91,22 @@ class ExerciseQuestion(CatalogueQuestion, TypedQuestion):
 
     def _text_of_mistake(self, mistake: str) -> str | None:
         return self.variant.mistake_text(mistake, self.language)
+
+    def quiz_form(self) -> QuizForm:
+        form = QuizForm()
+        for name, part in self.variant.parts.items():
+            gaps = gaps_of(self.variant, name, self.language)
+            form.rows.append(Row(self.variant.question(name, self.language), gaps, gap_hint(part, self.language)))
+            if part.follows:
+                form.losses.append("An answer that follows from an earlier wrong one earns nothing")
+            if len(gaps) > 1:
+                form.losses.append("Each number of a list earns its share, where we ask for all of them")
+        if self.numeric_parts():
+            form.advice = say("quiz.numbers", self.language)
+        return form
+
+    def giveaways(self) -> set[tuple[str, ...]]:
+        return self.variant.giveaways()
 
     def traits(self) -> Iterator[tuple[str, str]]:
         yield "numbers", brief(plain(self.variant.show))

@@ -1,13 +1,14 @@
 """What every kind of item can do. A `Question` is one student's instance of an item."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from gabarito.errors import InputError
+from gabarito.exercises.gaps import NotForQuiz
 from gabarito.exercises.parts import Numeric
 from gabarito.exercises.randomness import Rng
 from gabarito.exercises.text import Item
@@ -19,6 +20,7 @@ from gabarito.grader.course.result import ItemResult, Verdict
 from gabarito.grader.course.settings import Settings
 from gabarito.grader.decode.answers import Answers
 from gabarito.grader.kinds.explanation import Explanation
+from gabarito.grader.kinds.quiz import QuizForm
 from gabarito.grader.kinds.work import Work
 from gabarito.question_bank import Statement
 from gabarito.templates import LANGUAGES
@@ -306,11 +308,27 @@ class Question(ABC):
     def _text_of_mistake(self, mistake: str) -> str | None:
         return None
 
+    # As a question of a platform's own quiz. Both methods raise `NotForQuiz` where a quiz could not ask it.
+
+    @classmethod
+    def draw_for_quiz(cls, origin: Origin, use: str, graded_statements: Collection[str]) -> Self:
+        """A new question that has none of those statements of the bank."""
+        if cls.runs_code:
+            raise NotForQuiz("a quiz cannot run students' code")
+        return cls.draw(origin, use, [])
+
+    def quiz_form(self) -> QuizForm:
+        raise NotForQuiz("its kind of item has no form for a quiz")
+
     # Facts for the class report, the practice site and simulated students.
 
     def traits(self) -> Iterator[tuple[str, str]]:
         """What this variant may have in common with classmates', each as a category and a name."""
         return iter(())
+
+    def giveaways(self) -> set[tuple[str, ...]]:
+        """Publishing this variant's key gives away any other that shares one of these."""
+        return set()
 
     def numeric_parts(self) -> dict[str, Numeric]:
         return {}

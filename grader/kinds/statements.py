@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Literal
 
+from gabarito.exercises.gaps import Gap, Outcome
 from gabarito.exercises.randomness import Rng
 from gabarito.exercises.standalone.answers import Unreadable, parse
 from gabarito.grader.course.issued import Issued, IssuedStatement
@@ -11,6 +13,7 @@ from gabarito.grader.course.result import ItemResult, PartResult
 from gabarito.grader.kinds.digests import canonical, keyed_digest
 from gabarito.grader.kinds.explanation import Explanation
 from gabarito.grader.kinds.question import Changed, Field
+from gabarito.grader.kinds.quiz import QuizForm, Row
 from gabarito.grader.kinds.typed import TypedQuestion
 from gabarito.question_bank import Statement, rule_text, score_block
 from gabarito.templates.phrases import say
@@ -105,6 +108,27 @@ class BlockQuestion(TypedQuestion):
             elif isinstance(answer := _read(row.typed), bool):
                 row.verdict = "correct" if answer is truth else "wrong"
         return Explanation(rows, advice="true_false")
+
+    def quiz_form(self) -> QuizForm:
+        """One list has every way to answer the block, since a quiz would add up the marks of four separate lists."""
+        policy = self.origin.assignment.course_settings.true_false_policy
+        whole, with_blanks = list[Outcome](), list[Outcome]()
+        for answers in product((True, False, None), repeat=len(LETTERS)):
+            share = score_block(self.truths, answers, policy)
+            given = (say("quiz.blank", self.language) if each is None else self._letter(each) for each in answers)
+            label = ", ".join(f"{letter}: {each}" for letter, each in zip(LETTERS, given, strict=True))
+            outcome = Outcome(label, max(share, 0) if self.slot.settings.bonus else share)
+            (with_blanks if None in answers else whole).append(outcome)
+        if len({outcome.share for outcome in with_blanks}) == 1:
+            with_blanks = [Outcome(say("quiz.any_blank", self.language), with_blanks[0].share)]
+        form = QuizForm([Row(f"**{each.name})** {each.question}", []) for each in self.fields()])
+        form.rows.append(Row(say("quiz.four_answers", self.language), [Gap(1, whole + with_blanks)]))
+        if with_blanks[-1].share < 0:
+            form.advice = say("quiz.untouched", self.language)
+            form.losses.append(
+                "A blank costs its penalty when chosen from the list, but choosing nothing earns 0"
+            )
+        return form
 
     def traits(self) -> Iterator[tuple[str, str]]:
         return (("statement", statement.id) for statement in self.statements)

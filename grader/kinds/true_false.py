@@ -1,21 +1,25 @@
 """Drawn blocks: each student gets four true/false statements from a topic of the bank."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Self
 
 from gabarito.errors import InputError, nearest
 from gabarito.exercises.faults import formula_problems_at
+from gabarito.exercises.gaps import NotForQuiz
+from gabarito.exercises.notation import Notation
 from gabarito.exercises.standalone.values import brief, plain
 from gabarito.exercises.validation import Findings, seed_number
 from gabarito.grader.course.assignment import Assignment, ItemSettings, Slot
 from gabarito.grader.course.issued import Issued, IssuedStatement
 from gabarito.grader.kinds.digests import keyed_digest
 from gabarito.grader.kinds.question import Changed, Origin, Question
+from gabarito.grader.kinds.quiz import QuizForm
 from gabarito.grader.kinds.statements import BlockQuestion, check_same_statement, wording_digest
 from gabarito.grader.kinds.store import TOPIC_PREFIX, TRUE_FALSE, ItemStore
-from gabarito.question_bank import Bank, Statement, draw_block, score_block
+from gabarito.question_bank import BLOCK_SIZE, Bank, Statement, draw_block, score_block
 from gabarito.question_bank.fixed_blocks import lopsided
+from gabarito.question_bank.practice_bank import PREFIX, PracticeBank
 from gabarito.templates import LANGUAGES
 from gabarito.templates.html import to_html
 from gabarito.templates.phrases import say
@@ -65,6 +69,21 @@ class DrawnBlockQuestion(BlockQuestion):
     def rebuild(cls, origin: Origin, issued: Issued) -> Self:
         return cls(origin, [_find_statement(each, origin) for each in issued.statements])
 
+    @classmethod
+    def draw_for_quiz(cls, origin: Origin, use: str, graded_statements: Collection[str]) -> Self:
+        topic, wish = origin.slot.settings.topic, origin.slot.settings.computed
+        bank, pool = _quiz_pool(origin, graded_statements)
+        fixed, generators = set(bank.pairs(topic)), set(bank.generators(topic))
+        computed = max(min(1 if wish is None else wish, len(pool & generators)), BLOCK_SIZE - len(pool & fixed))
+        ids = draw_block(bank, topic, origin.seed, computed=computed, exclude=(fixed | generators) - pool)
+        return cls(origin, [bank.statement(topic, id, origin.seed) for id in ids])
+
+    def quiz_form(self) -> QuizForm:
+        form = super().quiz_form()
+        if any(statement.pair.startswith(PREFIX) for statement in self.statements):
+            form.losses.append("The topic's statements are graded here, so the quiz has those of the practice site")
+        return form
+
     @property
     def use(self) -> str:
         return TRUE_FALSE
@@ -73,6 +92,26 @@ class DrawnBlockQuestion(BlockQuestion):
     def title(self) -> str:
         topic = self.origin.store.bank.title(self.slot.settings.topic, self.language)
         return say("handout.true_false_title", self.language, topic=topic)
+
+
+def _quiz_pool(origin: Origin, graded: Collection[str]) -> tuple[Bank, set[str]]:
+    """The names that this block may draw in a quiz. The practice statements come in only if the others are too few."""
+    topic, course = origin.slot.settings.topic, origin.assignment.course_settings
+    # A quiz draws each question alone, so blocks on one topic get separate statements, or one could answer another.
+    blocks = [slot for slot in origin.assignment.slots if slot.settings.topic == topic and not slot.settings.annul]
+
+    def free(bank: Bank, private_only: bool) -> list[str]:
+        names = bank.pairs(topic, private_only=private_only) + ([] if private_only else bank.generators(topic))
+        return [name for name in names if name not in graded]
+
+    bank = origin.store.bank
+    if len(names := free(bank, course.private_statements_only)) < BLOCK_SIZE * len(blocks):
+        bank = PracticeBank(bank.private_paths).in_notation(Notation(course.notation))
+        names = free(bank, False)
+    shares, place = min(len(blocks), len(names) // BLOCK_SIZE), blocks.index(origin.slot)
+    if place >= shares:
+        raise NotForQuiz("too few statements of its topic are left that are not graded here")
+    return bank, set(names[place::shares])
 
 
 def _find_statement(issued: IssuedStatement, origin: Origin) -> Statement:

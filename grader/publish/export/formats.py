@@ -23,6 +23,11 @@ _CANVAS = (
     "Canvas imports every column. If any grade has changed there since the gradebook was exported, export it again "
     "and give it with --worksheet."
 )
+_QUIZ = (
+    "In Moodle, open Question bank > Import and choose Moodle XML format. In a quiz, add one random question from each "
+    "category, and set its maximum mark to the points in the category's name. Keep the behaviour 'Deferred feedback'. "
+    "Moodle shows keys and solutions after each attempt, unless you change the quiz's review options."
+)
 _LINKS = "Whoever has a link is signed in as that student. Send each student only their own."
 _GRADEBOOK = ("worksheet", "missing_as_zero", "hidden_there")
 
@@ -33,6 +38,7 @@ EXPORT_FORMATS = {
     "moodle-feedback": Format("-moodle-feedback.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "canvas-feedback": Format("-canvas-feedback.zip"),
     "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",), advice=_MOODLE_ZIP),
+    "moodle-quiz": Format("-moodle-quiz.xml", ("variants", "moodle_only"), advice=_QUIZ, private=True),
     "links": Format("-links.csv", whole_term=True, advice=_LINKS, private=True),
     "junit": Format("-junit.xml"),
     "gradescope": Format("-gradescope.zip", ("unconfined",)),

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from gabarito.exercises.fixed import FixedBlock
 from gabarito.exercises.seeds import derive
 from gabarito.exercises.variants import Exercise, Variant
-from gabarito.grader.publish.practice.graded import Graded, shown, traits
+from gabarito.grader.publish.graded import Graded
 from gabarito.grader.publish.practice.rules import GRAMMAR, rule_of, truth_rule
 from gabarito.question_bank import BLOCK_SIZE, Bank, Statement, draw_block
 from gabarito.question_bank.fixed_blocks import statements_of
@@ -57,9 +57,9 @@ def ungraded_variants(item: Exercise, unit: str, graded: Graded, count: int) -> 
     seen = set()
     for draw in range(count * _DRAWS_PER_VARIANT):
         variant = item.variant(derive(PUBLIC_SEED, item.id, str(draw)), unit)
-        if shown(variant) not in seen and graded.variants.isdisjoint(traits(variant)):
+        if variant.shown() not in seen and graded.variants.isdisjoint(variant.giveaways()):
             found[draw + 1] = variant
-        seen.add(shown(variant))
+        seen.add(variant.shown())
         if len(found) == count:
             break
     return found

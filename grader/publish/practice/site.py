@@ -11,6 +11,7 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.settings import Settings
 from gabarito.grader.kinds.store import ItemStore
+from gabarito.grader.publish.graded import Graded, can_be_practised, graded_by
 from gabarito.grader.publish.practice.drills import (
     Drill,
     block_drill,
@@ -18,7 +19,6 @@ from gabarito.grader.publish.practice.drills import (
     fixed_block_drill,
     ungraded_variants,
 )
-from gabarito.grader.publish.practice.graded import Graded, can_be_practised, graded_by
 from gabarito.grader.publish.practice.simulators import simulators
 from gabarito.question_bank.practice_bank import PracticeBank
 from gabarito.templates.html import page

@@ -8,8 +8,8 @@ from gabarito.errors import InputError
 from gabarito.exercises.lookup import Catalogue
 from gabarito.grader import Course, generate, grade_class, standings, validate_items, write_feedback
 from gabarito.grader.assign.sheet import Sheets
+from gabarito.grader.publish.graded import graded_by
 from gabarito.grader.publish.practice.drills import ungraded_variants
-from gabarito.grader.publish.practice.graded import graded_by
 from support.courses import answered, hand_in, make_course, questions_of
 
 HEADS, TAILS = "{ text = 'Heads.', key = true, why = 'It is a head.' },\n", "{ text = 'Tails.', key = false },\n"

@@ -11,9 +11,9 @@ from gabarito.exercises.parts import Choice, Numeric, Prediction, Split, Vector
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.answers import Unreadable, parse
 from gabarito.exercises.variants import Exercise
+from gabarito.grader.publish.graded import Graded
 from gabarito.grader.publish.practice import site
 from gabarito.grader.publish.practice.drills import ungraded_variants
-from gabarito.grader.publish.practice.graded import Graded
 from gabarito.grader.publish.practice.rules import rule_of
 from gabarito.grader.publish.practice.site import write_site
 from gabarito.templates.recognised import TRUTH_FORM

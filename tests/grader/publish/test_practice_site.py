@@ -12,9 +12,9 @@ from gabarito.exercises.parts import Choice
 from gabarito.grader.assign.generate import generate
 from gabarito.grader.course.course import Course
 from gabarito.grader.kinds.store import ItemStore
+from gabarito.grader.publish.graded import Graded, graded_by
 from gabarito.grader.publish.practice import simulators, site
 from gabarito.grader.publish.practice.drills import block_drill, ungraded_variants
-from gabarito.grader.publish.practice.graded import Graded, graded_by, traits
 from gabarito.question_bank import Bank
 from gabarito.question_bank.practice_bank import PracticeBank
 from gabarito.templates.html import to_inline_html
@@ -138,7 +138,7 @@ def test_the_same_option_is_no_leak_but_the_same_worked_solution_is(tmp_path):
         own.write_text(re.sub("solution = .*", f"solution = '{solution}'", own.read_text()))
         drawn = ItemStore(course.items_folder).catalogue.get("double").variant(b"")
         one, other = (replace(drawn, show={"n": n}, parts={"answer": Choice("A", ["A", "B"])}) for n in (2, 4))
-        assert bool(traits(one) & traits(other)) == leaks
+        assert bool(one.giveaways() & other.giveaways()) == leaks
 
 
 def test_a_block_s_name_never_comes_to_mean_another_block():
