@@ -27,7 +27,7 @@ class Graded:
 
     def is_given_away_by(self, question: Question) -> bool:
         """Whether this question's key would answer one that is graded. For drawn statements, see `pairs`."""
-        has_common_key = not question.has_personal_key and bool(question.key())
+        has_common_key = bool(question.key()) and not question.has_personal_key(question.use, question.origin.store)
         return (has_common_key and question.use in self.items) or not self.variants.isdisjoint(question.giveaways())
 
 

@@ -53,9 +53,7 @@ def moodle_quiz(course: Course, assignment: Assignment, variants: int = 20, mood
 
 def _check(course: Course, assignment: Assignment, variants: int, moodle_only: bool) -> None:
     if not assignment.is_generated:
-        raise InputError(
-            f"'{assignment.name}' is a hand-written notebook, and a quiz can only be made from items."
-        )
+        raise InputError(f"'{assignment.name}' is a hand-written notebook, and a quiz can only be made from items.")
     if not 1 <= variants <= MOST_VARIANTS:
         raise InputError(f"--variants takes a number from 1 to {MOST_VARIANTS}, not {variants}.")
     if moodle_only and read_record(course, assignment.name).students and embargo(assignment).hides_keys:

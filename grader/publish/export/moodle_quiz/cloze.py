@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 from gabarito.exercises.gaps import Gap, Outcome, Range
-from gabarito.grader.publish.export.moodle_quiz.html import plain_text, to_moodle
+from gabarito.grader.publish.export.moodle_quiz.html import plain_text, to_feedback
 
 _SYNTAX = re.compile(r"[&{}~#\\]")
 
@@ -34,7 +34,7 @@ def _alternative(outcome: Outcome, feedback: str) -> str:
         answer = f"{(low + high) / 2:.14g}:{(high - low) / 2:.14g}"
     else:
         answer = _escaped(plain_text(outcome.answer))
-    return f"%{outcome.share * 100:g}%{answer}" + (f"#{_escaped(to_moodle(feedback))}" if feedback else "")
+    return f"%{outcome.share * 100:g}%{answer}" + (f"#{_escaped(to_feedback(feedback))}" if feedback else "")
 
 
 def _escaped(html: str) -> str:

@@ -71,7 +71,7 @@ def _question_text(question: Question, form: QuizForm, attachments: Attachments)
             hint = f" <small>({plain_text(row.hint)})</small>" if row.hint else ""
             pieces.append(f"<p>{gaps}{hint}</p>")
     if form.advice:
-        pieces.append(f'<div class="small">{to_moodle(form.advice)}</div>')
+        pieces.append(f'<div class="small">{to_moodle(form.advice, attachments)}</div>')
     return "\n".join(filter(None, pieces))
 
 

@@ -3,15 +3,16 @@
 import base64
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from gabarito.grader.publish.export.moodle_quiz.flat_maths import flat_formula
 from gabarito.templates.html import new_parser
 
 # Braces make a gap, @@PLUGINFILE@@ a link, and the emoticon filter turns "(y)" and "8-)" into pictures.
@@ -27,9 +28,15 @@ class Attachments:
     outside: set[str] = field(default_factory=set)  # pictures that are files of the course, and so are missing
 
 
-def to_moodle(markdown: str, attachments: Attachments | None = None) -> str:
-    """Figures are added to `attachments`. Without any, as in a gap's feedback, they go into the text."""
-    return str(_parser().render(markdown, {"attachments": attachments})).strip()
+def to_moodle(markdown: str, attachments: Attachments) -> str:
+    """Its figures are added to `attachments`."""
+    return str(_parser(_formula).render(markdown, {"attachments": attachments})).strip()
+
+
+@lru_cache(maxsize=4096)
+def to_feedback(markdown: str) -> str:
+    """For a gap's feedback, which can have no attachments and no typeset maths."""
+    return str(_parser(_flat_formula).render(markdown, {"attachments": None})).strip()
 
 
 def plain_text(text: str) -> str:
@@ -44,6 +51,10 @@ def _formula(latex: str, options: dict[str, Any]) -> str:
     # Moodle's filter must see the delimiters, and it shields what is between them from the other filters.
     latex = html.escape(latex, quote=False).replace("{", "&#123;").replace("}", "&#125;")
     return rf"\[{latex}\]" if options["display_mode"] else rf"\({latex}\)"
+
+
+def _flat_formula(latex: str, _options: dict[str, Any]) -> str:
+    return flat_formula(latex, plain_text)
 
 
 def _code_block(_renderer: Any, tokens: Sequence[Token], index: int, _options: Any, env: dict[str, Any]) -> str:
@@ -78,8 +89,8 @@ def _link(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
 
 
 @cache
-def _parser() -> MarkdownIt:
-    parser = new_parser(_formula)
+def _parser(formula: Callable[[str, dict[str, Any]], str]) -> MarkdownIt:
+    parser = new_parser(formula)
     parser.add_render_rule("text", lambda _, tokens, index, *__: plain_text(tokens[index].content))
     parser.add_render_rule("code_inline", lambda _, tokens, index, *__: f"<code>{_inert(tokens[index].content)}</code>")
     parser.add_render_rule("fence", _code_block)
