@@ -46,10 +46,10 @@ def issue(
     return questions
 
 
-def rebuild(assignment: Assignment, store: ItemStore, seed: bytes, issued: IssuedSheet) -> list[Question]:
+def rebuild(assignment: Assignment, store: ItemStore, seed: bytes, issued: IssuedSheet, only: str = "") -> list[Question]:
     """The questions that the student saw. One that cannot be had exactly comes back with a `fault`."""
     questions: list[Question] = []
-    for slot in assignment.slots:
+    for slot in (each for each in assignment.slots if only in ("", each.id)):
         try:
             if slot.id not in issued:
                 raise Changed(f"there is no record of handing it out (run `gabarito generate {assignment.name}`)")
@@ -73,6 +73,11 @@ class Sheets:
             return []
         seed = student_seed(self._course, self._assignment.name, student)
         return rebuild(self._assignment, self.store, seed, self.issued.get(student, {}))
+
+    def one(self, student: str, id: str) -> Question | None:
+        """The question with this id, if the assignment has it."""
+        seed = student_seed(self._course, self._assignment.name, student)
+        return next(iter(rebuild(self._assignment, self.store, seed, self.issued.get(student, {}), only=id)), None)
 
 
 def _describe(error: Exception, store: ItemStore, slot: Slot) -> str:

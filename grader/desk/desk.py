@@ -11,6 +11,7 @@ from gabarito.grader.collect.placing import digest_of
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.desk.answer_sheet import AnswerSheet
 from gabarito.grader.desk.links import Links
+from gabarito.grader.desk.marking.room import Room
 from gabarito.grader.desk.placing import is_displaced, place
 from gabarito.grader.desk.receipts import Receipt, Receipts
 from gabarito.grader.desk.rules import Position, Refused, position
@@ -30,6 +31,7 @@ class Desk:
         self.live = LiveCourse(root)
         self.store = Store(root)
         self.receipts = Receipts(self.store)
+        self.marking = Room(self.store)
         self.on_receipt: Callable[[Receipt], None] = lambda receipt: None
         self._placing = threading.Lock()
 

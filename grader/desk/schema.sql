@@ -21,3 +21,13 @@ CREATE TABLE IF NOT EXISTS sitting (
     PRIMARY KEY (assignment, student)
 );
 CREATE TABLE IF NOT EXISTS shown (assignment TEXT, student TEXT, shown_at TEXT NOT NULL, PRIMARY KEY (assignment, student));
+CREATE TABLE IF NOT EXISTS lease (
+    assignment TEXT, pile TEXT, handle TEXT, unit TEXT NOT NULL, page TEXT NOT NULL, person TEXT NOT NULL,
+    until TEXT NOT NULL, PRIMARY KEY (assignment, pile, handle)
+);
+CREATE TABLE IF NOT EXISTS marker_limit (person TEXT PRIMARY KEY, places BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS note (
+    id TEXT PRIMARY KEY, assignment TEXT NOT NULL, student TEXT NOT NULL, item TEXT NOT NULL, kind TEXT NOT NULL,
+    person TEXT NOT NULL, text TEXT NOT NULL, at TEXT NOT NULL, reply TEXT NOT NULL, closed_at TEXT
+);
+CREATE INDEX IF NOT EXISTS note_by_student ON note (assignment, student);

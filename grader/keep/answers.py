@@ -1,6 +1,7 @@
 """Tells whether a mark was given for the answer that a student has now."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.course.result import ItemResult, StoredResult
 from gabarito.grader.decode.notebook import NotANotebook, SubmittedCell, read_notebook
@@ -16,6 +18,7 @@ from gabarito.grader.decode.submission import TIMESTAMP_FILE, Files, read_files
 from gabarito.grader.keep.mark_files import Entry
 
 _ADDED = "added-"  # how the autograded copy of a generated notebook starts the ids of the student's own cells
+_PASTED = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+")
 _ON_PAPER = "on paper"  # stands for the digest of a handwritten answer, which cannot change
 
 
@@ -44,25 +47,48 @@ class Answers:
     def digest(self, item: str) -> str:
         if self.folder is None:
             return ""
-        judged = next((each for each in self.result.items if each.id == item), None) if self.result else None
+        judged = self._judged(item)
         if self.on_paper and not (judged and judged.parts):
             return _ON_PAPER
         if judged and judged.parts:
             content: list[object] = [part.typed for part in judged.parts]
         else:
-            notebook, _, name = item.rpartition("/")
-            cells = self._written_cells(notebook, name) if notebook else self._generated_cells(item)
+            cells = self.cells(item)
             content = [(cell.source.strip(), cell.attachments or None) for cell in cells]
             content += [judged.answer if judged else "", *_pictures_beside(cells, self.folder)]
         if judged and judged.task and judged.task.shown:  # The same cell may show something else now.
             content.append(judged.task.shown)
-        if self._is_somewhere_unknown(judged):
+        if self.is_somewhere_unknown(item):
             content.append(self.submission)
         return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:16]
 
-    def _is_somewhere_unknown(self, judged: ItemResult | None) -> bool:
+    def cells(self, item: str) -> list[SubmittedCell]:
+        """Those that hold the answer."""
+        notebook, _, name = item.rpartition("/")
+        return self._written_cells(notebook, name) if notebook else self._generated_cells(item)
+
+    def text(self, item: str) -> str:
+        """The answer as plain text, without its pictures."""
+        judged, cells = self._judged(item), self.cells(item)
+        if judged and judged.parts:
+            texts = [f"{part.name} = {part.typed}" for part in judged.parts]
+        elif judged and judged.id == judged.name:
+            texts = [judged.answer, *(cell.source for cell in cells if not cell.grade_id)]
+        else:
+            texts = [cell.source for cell in cells]
+        return _PASTED.sub("…", ANSWER_MARK.sub("", "\n\n".join(texts))).strip()
+
+    def master_cell(self, judged: ItemResult) -> MasterCell | None:
+        """The instructor's version of a hand-written notebook's cell."""
+        cells = (cell for each in self.written if each.name == judged.notebook for cell in each.cells)
+        return next((cell for cell in cells if cell.name == judged.cell), None)
+
+    def _judged(self, item: str) -> ItemResult | None:
+        return next((each for each in self.result.items if each.id == item), None) if self.result else None
+
+    def is_somewhere_unknown(self, item: str) -> bool:
         """Whether the marker had to look for the answer, as in a PDF. Then any change to the files may be to it."""
-        if not self.result or not judged or self.on_paper:
+        if not self.result or not (judged := self._judged(item)) or self.on_paper:
             return False
         # A written answer that was read whole has text and no notice. Hand-written notebooks keep no text here.
         unread = judged.verdict == "manual" and judged.id == judged.name and (judged.notices or not judged.answer)
@@ -70,13 +96,13 @@ class Answers:
 
     def _generated_cells(self, item: str) -> list[SubmittedCell]:
         """The answer cell, and the cells that the student added under it."""
-        cells = self._cells(self.result.assignment) if self.result else []
+        cells = self.notebook(self.result.assignment) if self.result else []
         own = [cell for cell in _section(cells, item) if cell.grade_id]
         added = [cell for cell in _section(cells, item, f"{item}_check") if cell.id.startswith(_ADDED)]
         return own + [cell for cell in added if not cell.id.endswith("-note")]
 
     def _written_cells(self, notebook: str, name: str) -> list[SubmittedCell]:
-        cells = self._cells(notebook)
+        cells = self.notebook(notebook)
         masters: dict[str, MasterCell] = {
             cell.name: cell for each in self.written if each.name == notebook for cell in each.cells
         }
@@ -89,7 +115,7 @@ class Answers:
         # A task may be answered anywhere in the notebook.
         return [cell for cell in cells if not cell.grade_id or cell.grade_id in solutions]
 
-    def _cells(self, notebook: str) -> list[SubmittedCell]:
+    def notebook(self, notebook: str) -> list[SubmittedCell]:
         if notebook not in self._notebooks and self.folder:
             with suppress(OSError, NotANotebook):
                 self._notebooks[notebook] = read_notebook((self.folder / f"{notebook}.ipynb").read_bytes()).cells

@@ -11,6 +11,15 @@ _ASKING_FOR_A_MARKER = ("needs_reading", "no_such_function", "older_handout", "a
 
 
 @dataclass(frozen=True)
+class Applied:
+    """One term of a mark that was given by a rubric."""
+
+    kind: Literal["start", "line", "adjustment"]
+    points: float
+    text: str = ""
+
+
+@dataclass(frozen=True)
 class Mark:
     """A marker's work on one item."""
 
@@ -19,6 +28,7 @@ class Mark:
     comment: str = ""
     out_of: float | None = None  # the points that the score was given for; `score` is rescaled to today's
     held: str = ""  # why the item waits for a marker again, for the instructor to read
+    applied: tuple[Applied, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,7 @@ class ItemStanding:
     held: str = ""  # why it waits for a marker although it was marked before
     rescaled_from: float | None = None  # the points that its mark was given for, if they are not today's
     bonus: bool = False
+    applied: tuple[Applied, ...] = ()  # of the mark, if that counts. The lines can give the key away.
 
     @property
     def out_of(self) -> float:
@@ -90,6 +101,7 @@ def item_standing(item: ItemResult, readable: bool, mark: Mark, rulings: Rulings
         steps.append(ItemStep("override", _shown(score), half_up(override.score), override.reason))
         score = override.score
     automatic, held, rescaled_from = score, "", None
+    applied: tuple[Applied, ...] = ()
     # An override or an annulment comes before the marker's work, which stays stored.
     if not (override or item.annulled):
         too_high = mark.score is not None and mark.score > item.max_score
@@ -98,10 +110,11 @@ def item_standing(item: ItemResult, readable: bool, mark: Mark, rulings: Rulings
         elif mark.score is not None:
             steps.append(ItemStep("mark", _shown(score), half_up(mark.score)))
             score, rescaled_from = mark.score, None if mark.out_of == item.max_score else mark.out_of
+            applied = mark.applied
         if mark.extra_credit and score is not None:
             steps.append(ItemStep("extra_credit", half_up(score), half_up(score + mark.extra_credit)))
             score += mark.extra_credit
-    return ItemStanding(item, score, automatic, tuple(steps), mark.comment, held, rescaled_from, bonus)
+    return ItemStanding(item, score, automatic, tuple(steps), mark.comment, held, rescaled_from, bonus, applied)
 
 
 def _blank_steps(item: ItemResult) -> list[ItemStep]:

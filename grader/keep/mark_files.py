@@ -4,23 +4,30 @@ A file is never changed once it is written, and no two have the same name. So gi
 conflict, and the folder is also the history of every mark.
 """
 
-import os
-import secrets
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from gabarito.errors import InputError
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.files import write_file
+from gabarito.grader.keep.record_files import new_id, read_records, write_record
+from gabarito.grader.keep.rubrics import Line, Rubrics
 
 Field = Literal["score", "extra_credit", "comment"]
 Value = float | str | None
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True):
+class Given(NamedTuple):
+    """What a marker wants an entry to say."""
+
+    field: Field
+    value: Value
+    lines: tuple[str, ...] = ()
+    adjustment: float = 0
+
+
+class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     id: str  # also the file's name
     item: str
     field: Field
@@ -31,6 +38,10 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     submission: str  # digest of the files that were handed in; empty if it is not known
     answer: str  # digest of the answer to this item; empty if it is not known
     replaces: tuple[str, ...] = ()  # the entries that the marker could see. A clock cannot tell that across laptops.
+    # The versions of the rubric's lines that were ticked. The score follows those lines, and `value` is what it was.
+    lines: tuple[str, ...] = ()
+    adjustment: float = 0  # added to the lines' points
+    undoes: str = ""  # an entry that counts as never made
 
     def __post_init__(self) -> None:
         if self.value is not None and isinstance(self.value, str) != (self.field == "comment"):
@@ -41,7 +52,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
 
 def new_entry(**values: Any) -> Entry:
     now = datetime.now(UTC)
-    return Entry(id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}", at=now, **values)
+    return Entry(id=new_id(now), at=now, **values)
 
 
 class MarkFiles:
@@ -51,6 +62,7 @@ class MarkFiles:
         self._course = course
         self._folder = course.root / "marks" / assignment
         self._exists = self._folder.is_dir()
+        self.rubrics = Rubrics(self._folder)
         self._read: dict[str, list[Entry]] = {}
 
     def of(self, student: str) -> list[Entry]:
@@ -60,31 +72,20 @@ class MarkFiles:
         return self._read.get(student, [])
 
     def read_again(self, student: str) -> None:
-        folder = self._folder_of(student)
-        try:
-            names = [name for name in os.listdir(folder) if name.endswith(".json") and not name.startswith(".")]
-        except FileNotFoundError:
-            names = []
-        self._read[student] = sorted((_read_entry(folder / name) for name in names), key=_age)
+        self._read[student] = sorted(read_records(self.folder_of(student), Entry), key=_age)
 
     def add(self, student: str, entry: Entry) -> None:
         earlier = self.of(student)
-        text = msgspec.json.format(msgspec.json.encode(entry), indent=1) + b"\n"
-        write_file(self._folder_of(student) / f"{entry.id}.json", text)
+        write_record(self.folder_of(student), entry.id, entry)
         self._read[student] = sorted([*earlier, entry], key=_age)
 
-    def _folder_of(self, student: str) -> Path:
+    def lines_of(self, student: str) -> list[Line]:
+        """Every version of the rubric lines that the student's marks depend on."""
+        return self.rubrics.behind({id for entry in self.of(student) for id in entry.lines})
+
+    def folder_of(self, student: str) -> Path:
         # A renamed student's folder keeps its name, so that a marker's branch from before the change still merges.
         return self._folder / self._course.first_id(student)
-
-
-def _read_entry(path: Path) -> Entry:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Entry)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"{path}: damaged ({error}). Restore it from version control, or delete it to use the gradebook's copy."
-        ) from None
 
 
 def _age(entry: Entry) -> tuple[datetime, str]:

@@ -9,7 +9,7 @@ from gabarito.grader.course.identity import login_name
 from gabarito.grader.course.result import StoredResult
 from gabarito.grader.keep.answers import Answers
 from gabarito.grader.keep.database import Database
-from gabarito.grader.keep.mark_files import Field, Value, new_entry
+from gabarito.grader.keep.mark_files import Given, new_entry
 from gabarito.grader.keep.marks import ItemMarks, result_points
 from gabarito.grader.keep.penalties import nbgrader_penalties
 from gabarito.grader.keep.rows import read_rows
@@ -27,6 +27,7 @@ def out_of_step(snapshot: "AssignmentSnapshot") -> list[str]:
         for id, rows in snapshot.rows.items()
         if rows.manual_values() != (shown := snapshot.shown.get(id, nothing)).values
         or snapshot.mark_files.of(id) != shown.entries
+        or snapshot.mark_files.lines_of(id) != shown.lines
     ]
 
 
@@ -42,6 +43,7 @@ class MarkSync:
         rows = read_rows(database, snapshot.assignment.name, everybody)
         snapshot.rows |= rows
         snapshot.shown |= read_shown(database, snapshot.assignment.name, everybody)
+        self._files.rubrics.read_again()
         for id in everybody:
             self._files.read_again(id)
         self._results = {id: snapshot.stored_result(id) for id in rows}
@@ -57,7 +59,7 @@ class MarkSync:
                     self._show_marks(result)
                     self._show_penalties(result)
                 shown = snapshot.to_be_shown(result)
-            shown = replace(shown, values=rows.manual_values(), entries=self._files.of(id))
+            shown = replace(shown, values=rows.manual_values(), entries=self._files.of(id), lines=self._files.lines_of(id))
             if shown != snapshot.shown.get(id):
                 snapshot.shown[id] = shown
                 changed.append((rows, shown))
@@ -67,6 +69,7 @@ class MarkSync:
         """Returns False, having done nothing, when there is no telling yet what the gradebook's marks were for."""
         snapshot, result = self._snapshot, self._results[student]
         shown, present = snapshot.shown.get(student, Shown()), {entry.id for entry in self._files.of(student)}
+        self._files.rubrics.add(shown.lines)
         for entry in shown.entries:
             if entry.id not in present:
                 self._files.add(student, entry)
@@ -78,26 +81,19 @@ class MarkSync:
         points = snapshot.points | (result_points(result) if result else {}) | shown.points
         for each in typed:
             item = snapshot.item_at(each.cell)
-            seen = ItemMarks(shown.entries, item, answers, points.get(item, 0)).fitting(each.field)
-            by = f"{login_name()} (formgrader)"
-            self.record(student, answers, item, each.field, each.value, points.get(item, 0), by, [e.id for e in seen])
+            seen = ItemMarks(shown.entries, item, answers, points.get(item, 0), self._files.rubrics).fitting(each.field)
+            by, given = f"{login_name()} (formgrader)", Given(each.field, each.value)
+            self.record(student, answers, item, given, points.get(item, 0), by, [e.id for e in seen])
         return True
 
     def record(
-        self,
-        student: str,
-        answers: Answers,
-        item: str,
-        field: Field,
-        value: Value,
-        points: float,
-        by: str,
-        replaces: Collection[str],
+        self, student: str, answers: Answers, item: str, given: Given, points: float, by: str, replaces: Collection[str]
     ) -> None:
         """Adds an entry, unless the files say the same already."""
-        if ItemMarks(self._files.of(student), item, answers, points).values(field) != [value]:
+        marks = ItemMarks(self._files.of(student), item, answers, points, self._files.rubrics)
+        if not (latest := marks.latest(given.field)) or not all(marks.says(entry, given) for entry in latest):
             about = {"submission": answers.submission, "answer": answers.digest(item), "replaces": tuple(replaces)}
-            self._files.add(student, new_entry(item=item, field=field, value=value, out_of=points, by=by, **about))
+            self._files.add(student, new_entry(item=item, out_of=points, by=by, **given._asdict(), **about))
 
     def _seen_by_marker(self, student: str, shown: Shown) -> Answers | None:
         """The answers that formgrader was showing. Grading may have replaced them since."""
@@ -115,7 +111,7 @@ class MarkSync:
         marks, entries = snapshot.marks(result), self._files.of(result.student)
 
         def own(item: str) -> ItemMarks:
-            return ItemMarks(entries, item, answers, points.get(item, 0))
+            return ItemMarks(entries, item, answers, points.get(item, 0), self._files.rubrics)
 
         for cell, grade in rows.grades.items():
             item = own(id := snapshot.item_at(cell))

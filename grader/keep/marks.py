@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from gabarito.grader.course.result import Result
 from gabarito.grader.keep.answers import Answers
-from gabarito.grader.keep.item_standing import Mark
-from gabarito.grader.keep.mark_files import Entry, Field, Value
+from gabarito.grader.keep.item_standing import Applied, Mark
+from gabarito.grader.keep.mark_files import Entry, Field, Given, Value
 from gabarito.grader.keep.rounding import DIGITS
+from gabarito.grader.keep.rubrics import START, Line, Rubrics, score_of
 
 _NUMBERS: tuple[Field, ...] = ("score", "extra_credit")
 
@@ -14,10 +15,12 @@ _NUMBERS: tuple[Field, ...] = ("score", "extra_credit")
 class ItemMarks:
     """One student's entries about one item, which is worth `points` now."""
 
-    def __init__(self, entries: Sequence[Entry], item: str, answers: Answers, points: float) -> None:
-        self.history = [entry for entry in entries if entry.item == item]
+    def __init__(self, entries: Sequence[Entry], item: str, answers: Answers, points: float, rubrics: Rubrics) -> None:
+        about = [entry for entry in entries if entry.item == item]
+        undone = {entry.undoes for entry in about}
+        self.history = [entry for entry in about if not entry.undoes and entry.id not in undone]
         self._fitting = [entry for entry in self.history if answers.fit(entry)]
-        self._points = points
+        self._points, self.rubrics = points, rubrics
 
     def fitting(self, field: Field) -> list[Entry]:
         """The entries that were made for the present answer."""
@@ -31,14 +34,44 @@ class ItemMarks:
 
     def values(self, field: Field) -> list[Value]:
         """The different values of the latest entries, at today's points."""
-        return list(dict.fromkeys(map(self._rescaled, self.latest(field))))
+        return list(dict.fromkeys(map(self.today, self.latest(field))))
 
     def value(self, field: Field) -> Value:
         """Markers who disagree have all their comments shown, and none of their numbers."""
         values = self.values(field)
         if field == "comment":
             return "\n\n".join(str(text) for text in values if text) or None
-        return values[0] if len(values) == 1 else None
+        return values[0] if len(values) == 1 and not (field == "score" and self.disputed_line()) else None
+
+    def today(self, entry: Entry) -> Value:
+        """An entry's value under today's rubric and points."""
+        if entry.lines and entry.out_of and (lines := self.rubrics.now(entry.lines)):
+            return score_of((each.worth(self._points) for each in lines), self.adjustment(entry), self._points)
+        return self._rescaled(entry)
+
+    def says(self, entry: Entry, given: Given) -> bool:
+        """Whether an entry has this value, and reaches it by the same lines."""
+
+        def lines(ticked: tuple[str, ...]) -> set[str]:
+            return {each.line for each in self.rubrics.now(ticked) or () if not each.removed}
+
+        return (entry.field, self.today(entry), lines(entry.lines)) == (given.field, given.value, lines(given.lines))
+
+    def disputed_line(self) -> Line | None:
+        return self.rubrics.disputed(id for entry in self.latest("score") for id in entry.lines)
+
+    def adjustment(self, entry: Entry) -> float:
+        return round(entry.adjustment * self._points / entry.out_of, DIGITS) if entry.out_of else 0
+
+    def applied(self, entry: Entry) -> tuple[Applied, ...]:
+        """How the rubric leads to an entry's score."""
+        lines = sorted(self.rubrics.now(entry.lines) or [], key=lambda each: each.key)
+        applied = [
+            Applied("start" if each.key == START else "line", each.worth(self._points), each.text)
+            for each in lines
+            if not each.removed
+        ]
+        return (*applied, Applied("adjustment", self.adjustment(entry))) if entry.adjustment else tuple(applied)
 
     def _rescaled(self, entry: Entry) -> Value:
         if not isinstance(entry.value, float) or entry.out_of == self._points:
@@ -63,6 +96,8 @@ def mark_of(group: Sequence[ItemMarks]) -> Mark:
     given = next((entry for entry in scored.latest("score") if entry.value is not None), None)
     if disputed := next((entries for field in _NUMBERS if (entries := _disputed(group, field))), None):
         held = "markers disagree: " + ", ".join(map(_described, disputed))
+    elif line := scored.disputed_line():
+        held = f"markers disagree on the points of a rubric line: {line.text or 'the start'}"
     elif given and score is None:
         held = "it was marked when it was worth no points"
     else:
@@ -73,6 +108,7 @@ def mark_of(group: Sequence[ItemMarks]) -> Mark:
         comment=str(comment or ""),
         out_of=given.out_of if given else None,
         held=held,
+        applied=scored.applied(given) if given else (),
     )
 
 

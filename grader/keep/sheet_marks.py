@@ -18,7 +18,7 @@ def take_in_sheet_marks(snapshot: AssignmentSnapshot, student: str, stored: Stor
     for item, value in collected.paper_marks[student].items():
         if item not in snapshot.points:
             continue
-        marks = ItemMarks(files.of(student), item, answers, points[item])
+        marks = ItemMarks(files.of(student), item, answers, points[item], files.rubrics)
         given = marks.fitting("score")
         typed = [None, *(entry.value for entry in given if entry.by.endswith(_FROM_SHEET))]
         if value == typed[-1]:

@@ -11,6 +11,7 @@ import msgspec
 from gabarito.grader.keep.database import Database, among
 from gabarito.grader.keep.mark_files import Entry, Value
 from gabarito.grader.keep.rows import StudentRows
+from gabarito.grader.keep.rubrics import Line
 
 _TABLE = "gabarito_shown"
 _CREATE = f"CREATE TABLE IF NOT EXISTS {_TABLE} (id VARCHAR(32) PRIMARY KEY, total_is_set INTEGER, content TEXT)"
@@ -35,6 +36,7 @@ class Shown(msgspec.Struct, omit_defaults=True):
     points: dict[str, float] = {}  # by item
     values: dict[str, Value] = {}  # as `StudentRows.manual_values` gives them
     entries: list[Entry] = []  # a copy of the student's files in `marks/`
+    lines: list[Line] = []  # a copy of the rubric lines that those depend on
     total_is_set: bool = False  # by an override
 
 

@@ -162,8 +162,9 @@ class AssignmentSnapshot:
         if not any(group):
             return {}
         answers, points = self.answers(result.student, result), result_points(result)
+        rubrics = self.mark_files.rubrics
         return {
-            item: mark_of([ItemMarks(entries, item, answers, points.get(item, 0)) for entries in group])
+            item: mark_of([ItemMarks(entries, item, answers, points.get(item, 0), rubrics) for entries in group])
             for item in {entry.item for entries in group for entry in entries}
         }
 

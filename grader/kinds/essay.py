@@ -33,6 +33,9 @@ class EssayQuestion(CatalogueQuestion):
     def solution_for_marker(self) -> str:
         return self._rendered(self.item.text(self.language).solution, rubric=True)
 
+    def criteria(self) -> list[str]:
+        return criteria_of(self.item, self.language)
+
     def right_answer(self, sheet: Sequence[Question]) -> Answer:
         return self._rendered(self.item.text(self.language).solution, rubric=False)
 
@@ -58,6 +61,10 @@ class EssayQuestion(CatalogueQuestion):
         return (with_rubric(markdown, self.item, self.language) if rubric else markdown).strip()
 
 
+def criteria_of(item: Item, language: str, /, **values: Any) -> list[str]:
+    return [item.render(criterion, language, values) for criterion in item.text(language).rubric]
+
+
 def with_rubric(markdown: str, item: Item, language: str, /, **values: Any) -> str:
-    criteria = [f"- {item.render(criterion, language, values)}" for criterion in item.text(language).rubric]
+    criteria = [f"- {criterion}" for criterion in criteria_of(item, language, **values)]
     return f"{markdown}\n\n{say('handout.rubric', language)}\n\n" + "\n".join(criteria) if criteria else markdown

@@ -19,7 +19,7 @@ from gabarito.grader.course.settings import Limits
 from gabarito.grader.execute.inside.wire import CellRan, Output
 from gabarito.grader.execute.program import Calls, Program, Version
 from gabarito.grader.kinds.code import CodeQuestion
-from gabarito.grader.kinds.essay import with_rubric
+from gabarito.grader.kinds.essay import criteria_of, with_rubric
 from gabarito.grader.kinds.explanation import cut
 from gabarito.grader.kinds.work import Work
 from gabarito.templates.phrases import say
@@ -69,6 +69,9 @@ class MarkedOutputQuestion(CodeQuestion):
     def solution_for_marker(self) -> str:
         solution = self.item.solution(self.language, **self._inputs)
         return with_rubric(solution, self.item, self.language, **self._inputs)
+
+    def criteria(self) -> list[str]:
+        return criteria_of(self.item, self.language, **self._inputs)
 
     def visible_check(self) -> dict[str, Any]:
         arguments = {name: as_source(value) for name, value in self._inputs.items()}

@@ -238,6 +238,10 @@ class Question(ABC):
     def solution_for_marker(self) -> str:
         return self.solution()
 
+    def criteria(self) -> list[str]:
+        """What a marker looks for, in Markdown. One that ends like "(30%)" is worth that share of the points."""
+        return []
+
     # Reading and judging.
 
     def asked(self) -> Asked:

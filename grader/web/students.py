@@ -10,6 +10,8 @@ from flask.typing import ResponseReturnValue
 from gabarito.errors import InputError
 from gabarito.grader.desk.answer_sheet import LONGEST_FIELD, LONGEST_TEXT, AnswerSheet, box_names
 from gabarito.grader.desk.desk import log
+from gabarito.grader.desk.marking.appeals import appeals_of
+from gabarito.grader.desk.marking.notes import LONGEST_NOTE
 from gabarito.grader.desk.receipts import Receipt
 from gabarito.grader.desk.rules import Position, Refused
 from gabarito.grader.desk.seen import Seen, embargo_on, own_standing, seen_attempt, seen_standing
@@ -141,6 +143,7 @@ def feedback(name: str) -> ResponseReturnValue:
     hidden, values = embargo_on(current.desk, at, standing.result), current.frame()
     if at.closed:
         values["why_withheld"] = current.say("withheld", moment=hidden.open_until and current.when(hidden.open_until))
+    values |= {"appeals": appeals_of(current.desk.store, at, standing), "longest_appeal": LONGEST_NOTE}
     notebooks = [each.removesuffix(".ipynb") for each in at.offered.notebooks()]
     pages = FeedbackPages(snapshot, at.offered.sheets).render(
         standing, hidden, "web/feedback.html", notebooks=notebooks, **values

@@ -73,6 +73,7 @@ class Visit:
         role = self.holder and self.holder.role
         return {
             "role": role,
+            "person": self.holder and self.holder.person,
             "me": self.view.roster[self.student] if role == "student" else None,
             "course_title": self.view.course.settings.title or "Gabarito",
             "url": url_for,

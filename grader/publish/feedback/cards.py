@@ -30,6 +30,7 @@ _TELLING_NOTICES = ("needs_reading", "older_handout")
 class Card:
     """One item on the page. Its points are rounded for showing."""
 
+    id: str
     number: int
     notebook: str
     cell: str
@@ -44,6 +45,7 @@ class Card:
     score: float | None = None
     verdict: str = "withheld"
     arithmetic: list[str] = field(default_factory=list)
+    applied: list[tuple[Markup | str, float]] = field(default_factory=list)  # the rubric's lines, with their points
     statement: Markup | None = None
     explanation: Explanation = field(default_factory=Explanation)
     prose: Markup | None = None  # an answer in text, typeset
@@ -117,6 +119,7 @@ def _with_title(notice: Notice, question: Question) -> Notice:
 def _scored(item: ItemStanding, number: int, embargo: Embargo, language: str) -> Card:
     result = item.result
     card = Card(
+        id=result.id,
         number=number,
         notebook=result.notebook,
         cell=result.cell,
@@ -135,6 +138,12 @@ def _scored(item: ItemStanding, number: int, embargo: Embargo, language: str) ->
         card.score, card.verdict = item.shown, item.verdict
         if card.verdict == "blank" and any(part.verdict != "blank" for part in result.parts):
             card.verdict = "incomplete"
+        if not embargo.hides_key_of(result):  # A rubric says what a right answer has.
+            card.applied = [
+                (typeset(each.text) or say(f"marking.{each.kind}", language), half_up(each.points))
+                for each in item.applied
+                if each.kind != "start" or each.points not in (0, result.max_score)
+            ]
         values = {"points": card.max_score, "percent": BLANK_PENALTY_PERCENT, "blanks": result.costly_blanks}
         card.arithmetic = [
             f"{say(f'feedback.step_{step.kind}', language, step=step, **values)} {step.reason}".strip()

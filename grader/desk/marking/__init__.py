@@ -1,0 +1,1 @@
+"""What waits for a person, and how it is dealt out to markers. `pile` says what the marking page can show."""
