@@ -46,7 +46,9 @@ def issue(
     return questions
 
 
-def rebuild(assignment: Assignment, store: ItemStore, seed: bytes, issued: IssuedSheet, only: str = "") -> list[Question]:
+def rebuild(
+    assignment: Assignment, store: ItemStore, seed: bytes, issued: IssuedSheet, only: str = ""
+) -> list[Question]:
     """The questions that the student saw. One that cannot be had exactly comes back with a `fault`."""
     questions: list[Question] = []
     for slot in (each for each in assignment.slots if only in ("", each.id)):

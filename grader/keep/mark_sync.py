@@ -59,7 +59,9 @@ class MarkSync:
                     self._show_marks(result)
                     self._show_penalties(result)
                 shown = snapshot.to_be_shown(result)
-            shown = replace(shown, values=rows.manual_values(), entries=self._files.of(id), lines=self._files.lines_of(id))
+            shown = replace(
+                shown, values=rows.manual_values(), entries=self._files.of(id), lines=self._files.lines_of(id)
+            )
             if shown != snapshot.shown.get(id):
                 snapshot.shown[id] = shown
                 changed.append((rows, shown))

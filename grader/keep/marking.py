@@ -13,14 +13,14 @@ from gabarito.errors import InputError, nearest
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.identity import login_name
-from gabarito.grader.keep.database import transaction
-from gabarito.grader.keep.mark_files import Entry, Field, Given, Value, new_entry
 from gabarito.grader.course.result import StoredResult
 from gabarito.grader.keep.answers import Answers
+from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.item_standing import ItemStanding
-from gabarito.grader.keep.rounding import DIGITS
+from gabarito.grader.keep.mark_files import Entry, Field, Given, Value, new_entry
 from gabarito.grader.keep.mark_sync import MarkSync
 from gabarito.grader.keep.marks import ItemMarks
+from gabarito.grader.keep.rounding import DIGITS
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, current_result, standing_with
 

@@ -50,8 +50,9 @@ def new_line(by: str, earlier: Collection[Line] = (), **values: Any) -> Line:
     """A new line, or else the version that follows the `earlier` ones."""
     now = datetime.now(UTC)
     id = new_id(now)
-    kept = msgspec.structs.asdict(next(iter(earlier))) if earlier else {"line": id}
-    return Line(**kept | values | {"id": id, "by": by, "at": now, "replaces": tuple(each.id for each in earlier)})
+    kept: dict[str, Any] = msgspec.structs.asdict(next(iter(earlier))) if earlier else {"line": id}
+    kept |= values | {"id": id, "by": by, "at": now, "replaces": tuple(each.id for each in earlier)}
+    return Line(**kept)
 
 
 def score_of(lines: Iterable[float], adjustment: float, out_of: float) -> float:

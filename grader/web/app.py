@@ -18,7 +18,7 @@ from gabarito.grader.desk.queue import Queue
 from gabarito.grader.desk.rules import Refused
 from gabarito.grader.desk.store import CannotStore
 from gabarito.grader.desk.uploads import MOST_FILES, MOST_MEGABYTES
-from gabarito.grader.web import api, signing_in, staff, students
+from gabarito.grader.web import api, appeals, markers, signing_in, staff, students
 from gabarito.grader.web.rates import RateLimit
 from gabarito.grader.web.visit import ARRIVAL, Visit, visit
 
@@ -28,7 +28,7 @@ POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:; "
     "base-uri 'none'; form-action 'self'"
 )
-_STATUS = dict.fromkeys(["wrong_file", "missing_notebook", "no_file", "file_names", "long_answer"], 422)
+_STATUS = dict.fromkeys(["wrong_file", "missing_notebook", "no_file", "file_names", "long_answer", "appeal_text"], 422)
 _STATUS |= {"too_often": 429, "too_much": 413, "page_changed": 409}
 
 
@@ -49,7 +49,7 @@ def create_app(desk: Desk, queue: Queue, url: str) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,  # A form lasts as long as its session.
     )
     csrf, pages, calls = CSRFProtect(app), RateLimit(PAGES_A_MINUTE), RateLimit(CALLS_A_MINUTE)
-    for routes in (signing_in, students, staff, api):
+    for routes in (signing_in, students, staff, api, markers, appeals):
         app.register_blueprint(routes.blueprint)
 
     @app.before_request
@@ -125,8 +125,8 @@ def _explain(error: Exception) -> ResponseReturnValue:
     if _wants_json():
         response = make_response(jsonify(error=reason, message=message), status)
     else:
-        # A fault's cause may quote a key, so only the staff read it.
-        is_staff = current.holder and current.holder.role != "student"
+        # A fault's cause may quote a key or a name, so only the instructor reads it.
+        is_staff = current.holder and current.holder.role == "instructor"
         name = (request.view_args or {}).get("name") if isinstance(error, Refused) and not is_staff else None
         html = current.page("refusal", message=message, detail=detail if is_staff else "", name=name)
         response = make_response(html, status)

@@ -16,5 +16,7 @@ def send(name: str) -> ResponseReturnValue:
     at, item = visit().position(name), request.form.get("item", "")
     _, standing = own_standing(at)
     appeal(visit().desk.store, at, standing, item, request.form.get("text", ""))
-    number, notebook = next((n, each.result.notebook) for n, each in enumerate(standing.items, 1) if each.result.id == item)
+    number, notebook = next(
+        (n, each.result.notebook) for n, each in enumerate(standing.items, 1) if each.result.id == item
+    )
     return redirect(url_for("students.feedback", name=name, notebook=notebook, _anchor=f"item-{number}"), 303)

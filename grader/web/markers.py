@@ -4,9 +4,11 @@ from flask import abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from gabarito.errors import InputError
+from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.desk.links import Holder
+from gabarito.grader.desk.marking.board import Answer
 from gabarito.grader.desk.marking.markers import LONGEST_NAME, Markers, Place
-from gabarito.grader.desk.marking.notes import Notes
+from gabarito.grader.desk.marking.notes import Note, Notes
 from gabarito.grader.desk.marking.pile import NotSaved
 from gabarito.grader.web.marking import blueprint, told
 from gabarito.grader.web.visit import open_to, visit
@@ -52,13 +54,15 @@ def appeals() -> ResponseReturnValue:
     offered = {name: each for name, each in current.view.offered.items() if only in (None, name)}
     notes = [each for each in Notes(current.desk.store).every() if each.assignment in offered]
     piles = {name: current.desk.marking.questions(offered[name]) for name in {each.assignment for each in notes}}
-    rows = {}
+    rows: dict[object, tuple[Note, Assignment, str, Answer | None]] = {}
     for note in notes:
         student, questions = current.view.present_id(note.student), piles[note.assignment]
         answer = next((each.board.answer_of(student, note.item) for each in questions.values()), None)
         # Identical answers that were flagged together are one row.
         same = (note.assignment, note.item, note.by, note.text, bool(note.closed_at))
-        key = (same, answer and questions[answer.question].first_twin(answer.handle)) if note.kind == "flag" else note.id
+        key = (
+            (same, answer and questions[answer.question].first_twin(answer.handle)) if note.kind == "flag" else note.id
+        )
         title = questions[answer.question].title if answer else note.item
         rows.setdefault(key, (note, offered[note.assignment].assignment, title, answer))
     return current.page(

@@ -12,7 +12,7 @@ from flask.typing import ResponseReturnValue
 from gabarito.errors import InputError
 from gabarito.grader.desk.links import Holder
 from gabarito.grader.desk.marking.leases import Leases
-from gabarito.grader.desk.marking.markers import Markers
+from gabarito.grader.desk.marking.markers import Markers, Place, allows
 from gabarito.grader.desk.marking.pile import ONLY, NotSaved, Only, Pile, Stale
 from gabarito.grader.desk.marking.question import QuestionPile
 from gabarito.grader.desk.marking.shown import handed_in, needs_files
@@ -58,7 +58,9 @@ def assignment(name: str) -> ResponseReturnValue:
 def mark(name: str) -> ResponseReturnValue:
     pile, offered = _pile(name, refresh=True), visit().offered(name)
     at, has_list = request.args.get("at", ""), isinstance(pile, QuestionPile)
-    return visit().page("marking/mark", assignment=offered.assignment, pile=pile, only=_only(), at=at, has_list=has_list)
+    return visit().page(
+        "marking/mark", assignment=offered.assignment, pile=pile, only=_only(), at=at, has_list=has_list
+    )
 
 
 @blueprint.post("/assignments/<name>/next")
@@ -106,7 +108,10 @@ def line(name: str) -> ResponseReturnValue:
     if changes is None:
         return {"line": edited.line}
     fall = sum(change < 0 for change in changes.values())
-    return {"rescored": len(changes), "message": _say("rescores", marks=len(changes), fall=fall, rise=len(changes) - fall)}
+    return {
+        "rescored": len(changes),
+        "message": _say("rescores", marks=len(changes), fall=fall, rise=len(changes) - fall),
+    }
 
 
 @blueprint.get("/assignments/<name>/answers")
@@ -115,7 +120,10 @@ def answers(name: str) -> ResponseReturnValue:
     current, pile = visit(), _question(name, refresh=True)
     every, rubric, by, line = pile.answers(), pile.rubric(), request.args.get("by"), request.args.get("line")
     marks = {handle: each.mark for handle, each in every.items() if each.mark}
-    ticked = {handle: [each for each in rubric.rubrics.now(mark.lines) or () if each.key and not each.removed] for handle, mark in marks.items()}
+    ticked = {
+        handle: [each for each in rubric.rubrics.now(mark.lines) or () if each.key and not each.removed]
+        for handle, mark in marks.items()
+    }
     having = defaultdict(set)
     for handle, lines in ticked.items():
         for each in lines:
@@ -131,7 +139,10 @@ def answers(name: str) -> ResponseReturnValue:
         "marking/answers",
         assignment=current.offered(name).assignment,
         pile=pile,
-        rows=[(each, ticked.get(each.handle, []), pile.excerpt_of(each)) for each in shown[(number - 1) * _ROWS : number * _ROWS]],
+        rows=[
+            (each, ticked.get(each.handle, []), pile.excerpt_of(each))
+            for each in shown[(number - 1) * _ROWS : number * _ROWS]
+        ],
         lines=[(each, len(having[each.line])) for each in rubric.lines[1:]],
         chosen={"by": by, "line": line, "names": request.args.get("names")},
         typeset=typeset,
@@ -180,19 +191,27 @@ def _only(default: Only = "waiting") -> Only:
     return next((each for each in allowed if each == asked), None) or abort(403)
 
 
-def _piles(name: str, *, refresh: bool = True) -> dict[str, Pile]:
+def _piles(name: str) -> dict[str, Pile]:
     """Those that the visitor may mark."""
-    current = visit()
-    offered, limits = current.offered(name), Markers(current.desk.store, current.links).limits(_who())
+    offered, limits = visit().offered(name), _limits()
     if limits is not None and name not in (assignment for assignment, _ in limits):
         return {}
-    piles = current.desk.marking.piles(offered, refresh=refresh)
-    # A slot that is drawn from several items has a pile for each, with the item after a colon.
-    return {key: each for key, each in piles.items() if limits is None or (name, key.partition(":")[0]) in limits}
+    return {key: each for key, each in visit().desk.marking.piles(offered).items() if allows(limits, name, key)}
 
 
 def _pile(name: str, *, refresh: bool = False) -> Pile:
-    return _piles(name, refresh=refresh).get(request.values.get("question", "")) or abort(404)
+    offered, key = visit().offered(name), request.values.get("question", "")
+    if not allows(_limits(), name, key):
+        abort(403)
+    if pile := visit().desk.marking.piles(offered, refresh=refresh).get(key):
+        return pile
+    if request.method == "GET":
+        abort(404)
+    raise NotSaved("not_graded")
+
+
+def _limits() -> set[Place] | None:
+    return Markers(visit().desk.store, visit().links).limits(_who())
 
 
 def _question(name: str, *, refresh: bool = False) -> QuestionPile:
@@ -207,7 +226,11 @@ def _leases(name: str, pile: Pile) -> Leases:
 def _progress(pile: Pile) -> dict[str, object]:
     progress = pile.progress()
     left = {"flagged": progress.flagged, "appealed": progress.appealed}.get(_only(), progress.waiting)
-    return {"done": progress.total - left, "total": progress.total, "text": _say("left", left=left, total=progress.total)}
+    return {
+        "done": progress.total - left,
+        "total": progress.total,
+        "text": _say("left", left=left, total=progress.total),
+    }
 
 
 def _means(pile: Pile) -> list[tuple[str, int, float]] | None:

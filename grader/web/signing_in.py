@@ -12,8 +12,8 @@ blueprint = Blueprint("signing_in", __name__)
 @blueprint.get("/")
 @open_to(*ROLES)
 def home() -> ResponseReturnValue:
-    holder = visit().holder
-    return redirect(url_for("students.assignments" if holder and holder.role == "student" else "staff.overview"))
+    holder, homes = visit().holder, {"student": "students.assignments", "marker": "marking.home"}
+    return redirect(url_for(homes.get(holder.role if holder else "", "staff.overview")))
 
 
 @blueprint.get("/signin")

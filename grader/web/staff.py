@@ -1,4 +1,4 @@
-"""The staff's pages. Markers read; only the instructor sees links and changes anything."""
+"""The instructor's pages."""
 
 import subprocess
 import sys
@@ -22,7 +22,7 @@ _reporting = threading.Lock()
 
 
 @blueprint.get("")
-@open_to("marker", "instructor")
+@open_to("instructor")
 def overview() -> ResponseReturnValue:
     current = visit()
     rows = [
@@ -37,7 +37,7 @@ def overview() -> ResponseReturnValue:
 
 
 @blueprint.get("/assignments/<name>")
-@open_to("marker", "instructor")
+@open_to("instructor")
 def assignment(name: str) -> ResponseReturnValue:
     current = visit()
     offered = current.offered(name)
@@ -49,7 +49,7 @@ def assignment(name: str) -> ResponseReturnValue:
 
 
 @blueprint.get("/assignments/<name>/report")
-@open_to("marker", "instructor")
+@open_to("instructor")
 def report(name: str) -> ResponseReturnValue:
     root = visit().offered(name).course.root
     if not _reporting.acquire(blocking=False):
@@ -67,7 +67,7 @@ def report(name: str) -> ResponseReturnValue:
 
 
 @blueprint.get("/receipts/<id>/files/<file>")
-@open_to("marker", "instructor")
+@open_to("instructor")
 def handed_in(id: str, file: str) -> ResponseReturnValue:
     receipts = visit().desk.receipts
     files = receipts.files(receipts.get(id) or abort(404))
@@ -75,7 +75,7 @@ def handed_in(id: str, file: str) -> ResponseReturnValue:
 
 
 @blueprint.get("/assignments/<name>/students/<student>")
-@open_to("marker", "instructor")
+@open_to("instructor")
 def student(name: str, student: str) -> ResponseReturnValue:
     current = visit()
     offered, receipts = current.offered(name), current.desk.receipts

@@ -104,7 +104,7 @@ class Board:
 
     def note(self, snapshot: AssignmentSnapshot, students: Iterable[str]) -> dict[str, Marking]:
         """Takes in what a snapshot knows of these students."""
-        found = {}
+        found: dict[str, Marking] = {}
         for id in students:
             # A group's work is marked once, as that of its first member who is in the course.
             members = (each for each in snapshot.groups.get(id, [id]) if each in self._course.roster)
@@ -153,7 +153,10 @@ class Board:
     def _stamp_of(self, student: str) -> Stamp:
         if student not in self._paths:
             layout, name = self._course.layout, self.offered.name
-            result, work = layout.folder("autograded", name, student) / RESULT_FILE, layout.folder("submitted", name, student)
+            result, work = (
+                layout.folder("autograded", name, student) / RESULT_FILE,
+                layout.folder("submitted", name, student),
+            )
             self._paths[student] = [str(each) for each in (result, work, self._files.folder_of(student))]
         return tuple(map(_stamp, self._paths[student]))
 

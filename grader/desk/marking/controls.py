@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from gabarito.grader.course.settings import Settings
 
 import msgspec
 
+from gabarito.grader.course.settings import Settings
 from gabarito.grader.desk.links import Holder
 from gabarito.grader.desk.marking.notes import LONGEST_NOTE, Note
 from gabarito.grader.desk.marking.rubric import Rubric

@@ -51,3 +51,8 @@ class Markers:
     def limits(self, who: Holder) -> set[Place] | None:
         rows = self._store.rows("SELECT places FROM marker_limit WHERE person = ?", who.person)
         return msgspec.json.decode(rows[0][0], type=set[Place] | None) if rows and who.role == "marker" else None
+
+
+def allows(limits: set[Place] | None, assignment: str, pile: str) -> bool:
+    # A slot that is drawn from several items has a pile for each, with the item after a colon.
+    return limits is None or (assignment, pile.partition(":")[0]) in limits

@@ -59,8 +59,16 @@ class Orderer:
                 digest = answer.handle  # We cannot tell what it says.
             else:
                 # A hand-written notebook's cell may print something else because of the cells above it.
-                outputs = [cell.get("outputs") for cell in raw_cells(answers, judged)] if judged.id != judged.name else []
-                seen = [answers.digest(judged.id), judged.score, judged.verdict, judged.notices, _without_counts(outputs)]
+                outputs = (
+                    [cell.get("outputs") for cell in raw_cells(answers, judged)] if judged.id != judged.name else []
+                )
+                seen = [
+                    answers.digest(judged.id),
+                    judged.score,
+                    judged.verdict,
+                    judged.notices,
+                    _without_counts(outputs),
+                ]
                 digest = hashlib.sha256(msgspec.json.encode(seen)).hexdigest()
             self._read[key] = digest, answers.text(judged.id)[:5000]
         return self._read[key]

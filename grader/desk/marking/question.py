@@ -74,7 +74,9 @@ class QuestionPile(Pile):
 
     def handles(self, only: Only) -> Sequence[str]:
         places, answers, notes = self.order().places, self.answers(), self.open_notes()
-        return [each for each in places if each in answers and _is_among(only, answers[each].waits, notes.get(each, []))]
+        return [
+            each for each in places if each in answers and _is_among(only, answers[each].waits, notes.get(each, []))
+        ]
 
     def place_of(self, handle: str) -> int:
         return self.order().places.get(handle, -1)
@@ -181,8 +183,9 @@ class QuestionPile(Pile):
         """Gives the line's new version, and the marks that it changes if the form has yet to agree to their number."""
         self.board.refresh()
         with transaction(self._offered.course.layout, write=True):  # It keeps saves and other edits waiting.
-            rubric, typed = self.rubric(), [form.get(name, "") for name in ("version", "text", "points")]
-            line = rubric.edited(*typed, removed="remove" in form, by=who.person)
+            rubric = self.rubric()
+            version, text, points = (form.get(name, "") for name in ("version", "text", "points"))
+            line = rubric.edited(version, text, points, removed="remove" in form, by=who.person)
             if (changes := self.rescored_by(line)) and form.get("agreed", 0, int) != len(changes):
                 return line, changes
             rubric.store()
@@ -212,7 +215,9 @@ class QuestionPile(Pile):
     @staticmethod
     def _comments(answers: dict[str, Answer]) -> list[str]:
         """Those that were given before, the commonest first."""
-        return [text for text, _ in Counter(filter(None, (each.item.comment for each in answers.values()))).most_common(100)]
+        return [
+            text for text, _ in Counter(filter(None, (each.item.comment for each in answers.values()))).most_common(100)
+        ]
 
 
 def _is_among(only: Only, waits: bool, notes: list[Note]) -> bool:

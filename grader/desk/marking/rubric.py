@@ -23,9 +23,21 @@ def seeds(question: str, criteria: list[str], out_of: float, language: str) -> l
         (say("marking.unmet", language, criterion=_SHARE.sub("", each)), -(rest if share is None else share), False)
         for each, share in zip(criteria, shares, strict=True)
     ]
-    lines = [("", 1, False), (say("marking.complete", language), 0, True), *unmet, (say("marking.no_credit", language), -1, True)]
+    lines = [
+        ("", 1, False),
+        (say("marking.complete", language), 0, True),
+        *unmet,
+        (say("marking.no_credit", language), -1, True),
+    ]
     return [
-        seeded_line(question=question, key=key, text=text, points=round(share * out_of, DIGITS) + 0.0, out_of=out_of, alone=alone)
+        seeded_line(
+            question=question,
+            key=key,
+            text=text,
+            points=round(share * out_of, DIGITS) + 0.0,
+            out_of=out_of,
+            alone=alone,
+        )
         for key, (text, share, alone) in enumerate(lines, START)
     ]
 
@@ -73,7 +85,7 @@ class Rubric:
             return new_line(by, latest, **values, alone=earlier.alone and number == earlier.worth(self.out_of))
         if len(used := {each.key for each in self.lines}) > MOST_LINES:
             raise NotSaved("too_many_lines", most=MOST_LINES)
-        return new_line(by, question=self.question, key=next(key for key in count(1) if key not in used), **values)
+        return new_line(by, (), question=self.question, key=next(key for key in count(1) if key not in used), **values)
 
     @property
     def _is_stored(self) -> bool:

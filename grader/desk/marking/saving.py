@@ -69,7 +69,9 @@ class Wanted:
         adjustment, base = typed_points(form.get("adjustment", "").strip() or "0"), score_of(points, 0, most)
         if adjustment is None or not 0 <= round(base + adjustment, DIGITS) <= most:
             raise NotSaved("bad_adjustment", least=-base + 0.0, most=most - base)
-        return cls(comment, Given("score", score_of(points, adjustment, most), tuple(each.id for each in lines), adjustment))
+        return cls(
+            comment, Given("score", score_of(points, adjustment, most), tuple(each.id for each in lines), adjustment)
+        )
 
     def changes(self, marking: Marking, seen: Seen) -> list[Given]:
         """What to write, the score last. Raises `Stale` if that would replace anything that the marker did not see."""

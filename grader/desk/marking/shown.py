@@ -78,11 +78,13 @@ def _generated(work: Work, marking: Marking, question: Question) -> tuple[list[S
     (card,) = cards_of(snapshot.assignment, _NOTHING_HIDDEN, standing, [question], own)
     statement = [card.text_above, card.statement]
     model = to_html(question.solution_for_marker())
-    work.card, card.statement = card, None
+    work.card, card.statement, card.voice = card, None, "marking"
     if card.explanation.rows and marking.item.automatic_score is None and not work.on_paper:
         work.unread = [ShownCell("code", cut(each.source)) for each in marking.answers.cells(id)[:1]]
     work.elsewhere = [cell for under, cells in own.added.items() if under != id for cell in cells]
-    return [ShownCell("markdown", "", each) for each in statement if each], [ShownCell("markdown", "", model)] * bool(model)
+    return [ShownCell("markdown", "", each) for each in statement if each], [ShownCell("markdown", "", model)] * bool(
+        model
+    )
 
 
 def raw_cells(answers: Answers, judged: ItemResult) -> list[RawCell]:
@@ -109,7 +111,9 @@ def _asked_in(source: Path, name: str) -> tuple[list[ShownCell], list[ShownCell]
     if own and not tracked(cells[place]).get("solution"):  # It is a test, of the solution above it.
         place = next((index for index in reversed(range(place)) if tracked(cells[index]).get("solution")), place)
         own = [cells[place]]
-    above = takewhile(lambda cell: not (tracked(cell).get("solution") or tracked(cell).get("grade")), cells[:place][::-1])
+    above = takewhile(
+        lambda cell: not (tracked(cell).get("solution") or tracked(cell).get("grade")), cells[:place][::-1]
+    )
     statement = [*above][::-1] + ([] if own else [cells[place]])
     return [_shown(cell) for cell in statement], [_shown(cell) for cell in own]
 

@@ -51,6 +51,7 @@ class Card:
     prose: Markup | None = None  # an answer in text, typeset
     outputs: list[ShownOutput] = field(default_factory=list)  # what the student's code showed to the marker
     added: list[AddedCell] = field(default_factory=list)
+    voice: str = "feedback"  # the file of the phrases that speak of the answer, which a marker reads in other words
     text_above: Markup | None = None  # the assignment's unnumbered text, which the statement may refer to
 
     @property

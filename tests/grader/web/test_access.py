@@ -28,15 +28,30 @@ ALLOWED = {
     "GET /api/submissions/<id>": {"s001"},
     "GET /receipts/<id>": {"s001"},
     "GET /receipts/<id>/files/<file>": {"s001"},
-    "GET /staff": STAFF,
-    "GET /staff/assignments/<name>": STAFF,
-    "GET /staff/assignments/<name>/report": STAFF,
-    "GET /staff/assignments/<name>/students/<student>": STAFF,
-    "GET /staff/receipts/<id>/files/<file>": STAFF,
+    "GET /staff": INSTRUCTOR,
+    "GET /staff/assignments/<name>": INSTRUCTOR,
+    "GET /staff/assignments/<name>/report": INSTRUCTOR,
+    "GET /staff/assignments/<name>/students/<student>": INSTRUCTOR,
+    "GET /staff/receipts/<id>/files/<file>": INSTRUCTOR,
     "POST /staff/assignments/<name>/students/<student>/reopen": INSTRUCTOR,
     "GET /staff/links": INSTRUCTOR,
     "GET /staff/links.csv": INSTRUCTOR,
     "POST /staff/links/revoke": INSTRUCTOR,
+    "GET /marking": STAFF,
+    "GET /marking/assignments/<name>": STAFF,
+    "GET /marking/assignments/<name>/mark": STAFF,
+    "GET /marking/assignments/<name>/answers": STAFF,
+    "POST /marking/assignments/<name>/next": STAFF,
+    "POST /marking/assignments/<name>/hold": STAFF,
+    "POST /marking/assignments/<name>/save": STAFF,
+    "POST /marking/assignments/<name>/undo": STAFF,
+    "POST /marking/assignments/<name>/line": STAFF,
+    "GET /marking/assignments/<name>/file": set(),  # It has only the files of work that could not be read.
+    "GET /marking/assignments/<name>/students/<student>": INSTRUCTOR,
+    "GET /marking/appeals": INSTRUCTOR,
+    "GET /marking/markers": INSTRUCTOR,
+    "POST /marking/markers": INSTRUCTOR,
+    "POST /assignments/<name>/appeal": STUDENTS,
     "POST /signout": STUDENTS | STAFF,
     "POST /signin": EVERYBODY,
 }
@@ -45,6 +60,9 @@ ALLOWED = {
 def ask(visitor, route, id, notebook=b""):
     values = {"name": "hw", "id": id, "file": "hw.ipynb", "student": "s001", "filename": "page.js"}
     method, path = re.sub(r"<(?:path:)?(\w+)>", lambda found: values[found[1]], route).split()
+    if path.startswith("/marking"):
+        visitor.site.judge()
+        path += "?question=essay_error_rate&item=essay_error_rate"
     if method == "GET":
         return visitor.get(path)
     data = {":owner": visitor.who or "", "student": "s003", "token": visitor.site.token("s003")}
@@ -64,7 +82,9 @@ def test_every_route_for_every_role(site):
             reply = ask(visitor, route, id, notebook)
             sent_away = reply.status_code == 302 and reply.location == "/signin"
             assert (reply.status_code in (401, 403, 404) or sent_away) == (who not in allowed), (route, who, reply)
-            assert reply.status_code < 400 or who not in allowed, (route, who, reply.text)
+            # The marking's forms are not filled in here, and are refused for that.
+            is_unfilled = reply.status_code in (409, 422) and ("/marking" in route or "appeal" in route)
+            assert reply.status_code < 400 or who not in allowed or is_unfilled, (route, who, reply.text)
             assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
 
 
@@ -72,7 +92,7 @@ def test_an_unopened_assignment_looks_like_none(site):
     student = site.visitor("s001")
     id = student.upload().json["id"]
     site.settings(f'title = "Secret"\nopens = {moment(hours=1)}')
-    for route in (route for route, allowed in ALLOWED.items() if allowed <= STUDENTS and "<" in route):
+    for route in (route for route, allowed in ALLOWED.items() if allowed and allowed <= STUDENTS and "<" in route):
         assert ask(student, route, id).status_code == 404, route
     assert "Secret" not in student.get("/assignments").text
     site.ahead = timedelta(hours=2)
