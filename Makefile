@@ -26,5 +26,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-for-development: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
+	@# pip would compile on one core, and the libraries' own tests too. Some of their files are not meant to compile.
+	$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	touch $@ .venv/installed

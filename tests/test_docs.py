@@ -20,8 +20,8 @@ from support.plain_course import graded, write_notebook
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-# CI installs and runs make; other tests run a scheduler and a server; there is no Docker or Slurm; benchmarks are slow.
-NOT_RUN_HERE = re.compile(r"^(make|pip|docker|python benchmarks/)|--scheduler|^gabarito serve|--serve")
+# CI installs and runs make; other tests run the demo, a scheduler and a server; Docker is absent; benchmarks are slow.
+NOT_RUN_HERE = re.compile(r"^(make|pip|docker|python benchmarks/)|--scheduler|^gabarito (serve|demo)")
 ITEMS = '[[item]]\nuse = "split_diagnostic"\n[[item]]\nuse = "gini"\n'
 
 

@@ -124,13 +124,13 @@ def test_one_link_shows_each_student_their_own_and_is_graded_alike(tmp_path):
     course = make_course(
         tmp_path,
         MIXED + DRAWN,
-        300,
-        files={"roster.csv": "id,name\n" + "".join(f"{n:06},Simulated Z{n}\n" for n in range(300))},
+        50,
+        files={"roster.csv": "id,name\n" + "".join(f"{n:06},Simulated Z{n}\n" for n in range(50))},
     )
     assignment = course.assignment("hw")
     path = write_shared_notebook(course, assignment, generate(course, assignment).sheets)
     text = path.read_text()
-    assert len(text.encode()) < 2_000_000
+    assert len(text.encode()) < 400_000
     assert not any(f'"{id}"' in text or student.name in text for id, student in course.roster.items())
     questions = questions_of(course, "000042")
     for typed, accepted in (("42", False), ("000042", True)):

@@ -90,7 +90,7 @@ def test_validate_fails_for_a_broken_item_of_ones_own(tmp_path):
 
 
 def test_the_demo_grades_a_class_and_names_files_that_exist(tmp_path):
-    run = run_cli(tmp_path, "demo")
+    run = run_cli(tmp_path, "demo", "--language", "pt-BR")  # `.ci/check_wheel.py` runs it in English
     assert run.returncode == 0, run.stderr
     assert all(
         words in run.stdout

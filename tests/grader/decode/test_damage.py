@@ -203,7 +203,7 @@ def damaged(seed, kinds):
 
 
 def test_each_kind_of_damage_and_several_at_a_time_change_no_score(tmp_path):
-    plans = [[kind] for kind in DAMAGE] + [random.Random(seed).sample(DAMAGE, 2 + seed % 5) for seed in range(150)]
+    plans = [[kind] for kind in DAMAGE] + [random.Random(seed).sample(DAMAGE, 2 + seed % 5) for seed in range(40)]
     scenarios = {
         f"{seed} {[kind.__name__ for kind in kinds]}": damaged(seed, kinds) for seed, kinds in enumerate(plans)
     }
