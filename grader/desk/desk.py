@@ -12,6 +12,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.desk.answer_sheet import AnswerSheet
 from gabarito.grader.desk.chores import Chores
 from gabarito.grader.desk.links import Links
+from gabarito.grader.desk.marking.room import Room
 from gabarito.grader.desk.placing import is_displaced, place
 from gabarito.grader.desk.receipts import Receipt, Receipts
 from gabarito.grader.desk.rules import Position, Refused, position
@@ -32,6 +33,7 @@ class Desk:
         self.store = Store(root)
         self.receipts = Receipts(self.store)
         self.chores = Chores(self.store)
+        self.marking = Room(self.store)
         self.on_receipt: Callable[[Receipt], None] = lambda receipt: None
         self._placing = threading.Lock()
 

@@ -1,17 +1,26 @@
 """Every format of `gabarito export`, for an assignment or the whole term."""
 
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from flask import abort, request, url_for
 from flask.typing import ResponseReturnValue
 
+from gabarito import grader
+from gabarito.grader.collect.people import Platform
 from gabarito.grader.collect.worksheet import kept_worksheet
 from gabarito.grader.publish.export.formats import EXPORT_FORMATS, Format
 from gabarito.grader.web.staff import forms
-from gabarito.grader.web.staff.common import begin, get, incoming, page, post
+from gabarito.grader.web.staff.common import begin, get, incoming, page, post, words
 from gabarito.grader.web.staff.stages import stage_of
 from gabarito.grader.web.visit import visit
 from gabarito.grader.web.work import Step
+from gabarito.templates.phrases import phrases_of
+
+# The box that each option gets, which follows from its type in the API.
+_BOXES = {
+    option: "tick" if kind is bool else "number" if {int, float} & set(get_args(kind)) else "text"
+    for option, kind in get_type_hints(grader.export).items()
+}
 
 
 @get("/assignments/<name>/export")
@@ -19,10 +28,9 @@ from gabarito.grader.web.work import Step
 def export_form(name: str = "") -> ResponseReturnValue:
     offered = visit().offered(name) if name else None
     folder = visit().view.course.collected_folder(name)
-    kept = [platform for platform in ("moodle", "canvas") if name and kept_worksheet(folder, platform).exists()]  # type: ignore[arg-type]
-    return page(
-        "export", offered, formats=_formats(name), kept=kept, chosen=request.args.get("to", ""), is_term=not name
-    )
+    kept = [platform for platform in get_args(Platform) if name and kept_worksheet(folder, platform).exists()]
+    values = {"kept": kept, "chosen": request.args.get("to", ""), "is_term": not name, "boxes": _BOXES, "named": _named}
+    return page("export", offered, formats=_formats(name), **values)
 
 
 @post("/assignments/<name>/export")
@@ -44,7 +52,12 @@ def _formats(name: str) -> dict[str, Format]:
 
 
 def _option(option: str) -> float | str | bool | None:
-    if option == "scale":
+    if _BOXES[option] == "number":
         return forms.number(option)
     text = request.form.get(option, "").strip()
-    return (text if option == "column" else bool(text)) or None
+    return (text if _BOXES[option] == "text" else bool(text)) or None
+
+
+def _named(phrase: str, otherwise: str = "", **values: object) -> str:
+    """A format or an option that has no words of its own yet goes by its name on the command line."""
+    return words(phrase, **values) if phrase in phrases_of("staff") else otherwise

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from gabarito.grader.api.surveying import Survey
 from gabarito.grader.course.embargo import embargo
+from gabarito.grader.desk.marking.notes import Notes
 from gabarito.grader.desk.view import Offered
 from gabarito.grader.web.staff.common import surveys
 from gabarito.grader.web.visit import visit
@@ -34,6 +35,11 @@ class Stage:
     @property
     def queued(self) -> int:
         return visit().queue.waiting_for(self.offered.name)
+
+    @cached_property
+    def notes(self) -> int:
+        """How many appeals and markers' flags are open."""
+        return len(Notes(visit().desk.store).open(self.offered.name))
 
     @property
     def is_before_deadline(self) -> bool:
@@ -69,6 +75,7 @@ class Stage:
             "print": not self.handed_in and self.state == "hidden",
             "collect": not self.handed_in,
             "wait": self.is_before_deadline,
+            "appeals": self.notes,
             "mark": counts["to_mark"] or counts["unreadable"],
             "held": counts["held"],
             "done": self.is_exported,

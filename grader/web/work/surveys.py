@@ -69,8 +69,10 @@ def _stamp(course: Course, name: str) -> list[int]:
     """When the files were last written that collecting, grading, marking and editing all touch."""
     root, book = course.root, course.layout.database_url.partition("sqlite:///")[2]
     paths = [root / SETTINGS_FILE, root / "assignments" / f"{name}.toml", course.roster_path, course.items_folder]
-    paths += [course.record_path(name), course.collected_folder(name), root / "marks" / name, course.layout.root / book]
-    return [os.stat(path).st_mtime_ns if path.exists() else 0 for path in paths]
+    paths += [course.record_path(name), course.collected_folder(name), course.layout.root / book]
+    marks = os.scandir(folder) if (folder := root / "marks" / name).is_dir() else ()
+    last_mark = max((each.stat().st_mtime_ns for each in marks), default=0)
+    return [last_mark, *(path.stat().st_mtime_ns if path.exists() else 0 for path in paths)]
 
 
 def count(root: Path, names: list[str]) -> None:
