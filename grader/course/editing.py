@@ -57,7 +57,11 @@ def with_text(root: Path, path: Path, version: str, text: str) -> Edit:
 
 def with_changes(root: Path, path: Path, version: str, changes: Changes) -> Edit:
     _check_version(path, version)
-    expected, document = read_toml(path, dict[str, Any]), tomlkit.parse(path.read_text("utf-8-sig"))
+    if not changes:
+        return Edit(path.relative_to(root).as_posix(), version, path.read_bytes())
+    expected = read_toml(path, dict[str, Any])
+    new = [keys[0] for keys, value in changes.items() if not keys[1:] and keys[0] not in expected and value is not None]
+    document = tomlkit.parse(_with_room_for(new, path.read_text("utf-8-sig")))
     for keys, value in changes.items():
         _put(expected, keys, value)
         _put(document, keys, value)
@@ -65,6 +69,17 @@ def with_changes(root: Path, path: Path, version: str, changes: Changes) -> Edit
     if not _reads_as(text, expected):
         raise InputError(f"{path}: the way that this file is laid out does not allow that change. Edit its text.")
     return with_text(root, path, version, text)
+
+
+def _with_room_for(settings: list[Key], text: str) -> str:
+    """Adds them above the comments that lead into the first [heading]. tomlkit would put them below those."""
+    lines = text.removesuffix("\n").split("\n")
+    headings = (n for n, line in enumerate(lines) if line.lstrip().startswith("["))
+    # A line of a long text or list may look like a heading too.
+    end = next((n for n in headings if _parsed("\n".join(lines[:n])) is not None), len(lines))
+    while end and lines[end - 1].strip()[:1] in ("", "#") and _parsed("\n".join(lines[: end - 1])) is not None:
+        end -= 1
+    return "\n".join([*lines[:end], *(f"{name} = 0" for name in settings), *lines[end:], ""])
 
 
 def _put(document: Any, keys: tuple[Key, ...], value: Any) -> None:
@@ -106,10 +121,14 @@ def _reads_as(text: str, expected: dict[str, Any]) -> bool:
     def filled(table: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in table.items() if value not in ([], {})}
 
+    return (found := _parsed(text)) is not None and filled(found) == filled(expected)
+
+
+def _parsed(text: str) -> dict[str, Any] | None:
     try:
-        return filled(tomllib.loads(text)) == filled(expected)
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError:
-        return False
+        return None
 
 
 def _check_version(path: Path, version: str) -> None:

@@ -94,6 +94,9 @@ class Chores:
         """Those that are running, wait for a word, or ended while the instructor was on another page."""
         return self._where("status IN ('running', 'asking') OR NOT seen ORDER BY id DESC")
 
+    def assignment_of(self, id: int) -> str:
+        return str(self._store.rows("SELECT assignment FROM chore WHERE id = ?", id)[0][0])
+
     def request(self, id: int) -> bytes:
         return bytes(self._store.rows("SELECT request FROM chore WHERE id = ?", id)[0][0])
 

@@ -57,11 +57,15 @@ def term() -> ResponseReturnValue:
         is_over = row.at.closed or row.at.is_late
         if standing.status != "missing" or (is_over and has_taken_place(view.course, assignment, [standing])):
             counted[assignment.name] = as_exported(standing, assignment, missing_as_zero=True)
-    working = term_total(
-        categories_of(view.course, {name: each.assignment for name, each in view.offered.items()}), counted
-    )
+    try:
+        categories = categories_of(view.course, {name: each.assignment for name, each in view.offered.items()})
+    except InputError as error:  # The list is of use without its total.
+        log.warning("%s", error)
+        categories = []
+    working = term_total(categories, counted)
     sums = calculation(working, view.course.settings.language)
-    return visit().page("term", rows=rows, counted=counted, working=working, calculation=sums)
+    parts = {part.name for category in working.categories for part in category.parts}
+    return visit().page("term", rows=rows, known=counted, counted=parts, working=working, calculation=sums)
 
 
 @blueprint.get("/assignments/<name>")

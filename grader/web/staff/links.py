@@ -1,5 +1,7 @@
 """Everybody's personal links."""
 
+from urllib.parse import urlsplit
+
 from flask import redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 
@@ -16,7 +18,10 @@ def links() -> ResponseReturnValue:
     instructor, marker, *others = map(links.address, links.tokens(holders))
     rows = list(zip(students, others, strict=True))
     staff = {"instructor": instructor, "marker": marker}
-    return visit().page("links", staff=staff, rows=rows, paging=paging, revoked="revoked" in request.args)
+    is_local = urlsplit(instructor).hostname in ("127.0.0.1", "::1", "localhost")
+    return visit().page(
+        "links", staff=staff, rows=rows, paging=paging, revoked="revoked" in request.args, is_local=is_local
+    )
 
 
 @get("/links.csv")

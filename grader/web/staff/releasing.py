@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from flask import abort, request
 from flask.typing import ResponseReturnValue
 
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.web.staff import forms
 from gabarito.grader.web.staff.common import begin, edit_of, generated, get, page, post, words
 from gabarito.grader.web.staff.stages import stage_of
@@ -36,7 +37,7 @@ def release(name: str) -> ResponseReturnValue:
         description = words("did_release", moment=current.when(moment.replace(tzinfo=moment.tzinfo or zone)))
     elif action == "withhold":
         changes, description = {("release_keys",): False}, words("did_withhold")
-    elif action == "show" and stage_of(offered).keys_are_out:
+    elif action == "show" and not embargo(offered.assignment, now=now).hides_keys:
         # Whoever missed a printed exam must not be able to hand it in here, which a time for the keys ensures.
         changes = {("opens",): min(now, due - timedelta(minutes=1)) if due else now, ("release_keys",): now}
         description = words("did_show")

@@ -9,6 +9,7 @@ from gabarito.grader.api.enrolling import save_roster, try_roster
 from gabarito.grader.course.course import ROSTER_FILES, Course
 from gabarito.grader.course.files import exclusive
 from gabarito.grader.course.roster import Student
+from gabarito.grader.run.forecast import Forecast
 from gabarito.grader.web.work import Amendment, Request, Step
 from gabarito.grader.web.work.doing import Work
 
@@ -26,17 +27,9 @@ def amend(work: Work, amendment: Amendment) -> list[Step]:
         forecasts = forecast_edit(*work.opened(), edit, amendment.students, work.progress)
         stale = [name for name, each in forecasts.items() if each.needs_grading]
         steps = [*steps, *(Step("grade", {"name": name, "students": amendment.students}) for name in stale)]
-        changes = {name: each.changes for name, each in forecasts.items() if each.changes}
-        if changes or amendment.ask == "always":
+        if amendment.ask == "always" or any(each.changes for each in forecasts.values()):
             work.outcome.proposal = Request(steps, work.request.back, replace(amendment, ask="never"))
-            ungraded = sum(each.ungraded for each in forecasts.values())
-            lines = [work.say("would_change", count=sum(map(len, changes.values())))]
-            work.tell(
-                [Section([amendment.description, *lines, *[work.say("not_compared", count=ungraded)] * bool(ungraded)])]
-            )
-            language = work.language
-            for name, own in changes.items():
-                work.tell([Section([change_line(each, language) for each in own], work.say("in", name=name), "change")])
+            work.tell(_account(work, amendment, forecasts))
             return []
     _save(work, amendment)
     return steps
@@ -54,6 +47,23 @@ def propose_roster(work: Work) -> None:
             Section([*map(_person, change.added)], work.say("roster_added")),
         ]
     )
+
+
+def _account(work: Work, amendment: Amendment, forecasts: dict[str, Forecast]) -> list[Section]:
+    """The grades that would fall come first."""
+    changes = {name: sorted(each.changes, key=lambda c: c.after >= c.before) for name, each in forecasts.items()}
+    every = [change for own in changes.values() for change in own]
+    lines = [
+        amendment.description,
+        work.say("would_change", count=len(every), down=sum(c.after < c.before for c in every)),
+    ]
+    if ungraded := sum(each.ungraded for each in forecasts.values()):
+        lines.append(work.say("not_compared", count=ungraded))
+    lists = (
+        Section([change_line(each, work.language) for each in own], work.say("in", name=name), "change")
+        for name, own in changes.items()
+    )
+    return [Section(lines), *lists]
 
 
 def _save(work: Work, amendment: Amendment) -> None:

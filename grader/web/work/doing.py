@@ -5,6 +5,7 @@ import shutil
 import sys
 import time
 import traceback
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -32,14 +33,14 @@ class Work:
         self.chores, self.outcome, self._noted_at = Chores(self.store), Outcome(), 0.0
         self.folder = self.chores.folder(id)
         self.request = msgspec.json.decode(self.chores.request(id), type=Request)
-        ((self.name,),) = self.store.rows("SELECT assignment FROM chore WHERE id = ?", id)
+        self.name = self.chores.assignment_of(id)
 
     def opened(self) -> tuple[Course, Assignment]:
         """Read afresh, since an earlier step may have changed the settings."""
         course = Course(self.root)
         return course, course.assignment(self.name)
 
-    @property
+    @cached_property
     def language(self) -> str:
         return Course(self.root).settings.language
 
