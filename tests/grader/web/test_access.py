@@ -17,6 +17,7 @@ ALLOWED = {
     "GET /static/<path:filename>": EVERYBODY,
     "GET /signin": EVERYBODY,
     "GET /assignments": STUDENTS,
+    "GET /term": STUDENTS,
     "GET /assignments/<name>": STUDENTS,
     "GET /assignments/<name>/files/<path:file>": STUDENTS,
     "GET /assignments/<name>/answers": STUDENTS,
@@ -28,15 +29,6 @@ ALLOWED = {
     "GET /api/submissions/<id>": {"s001"},
     "GET /receipts/<id>": {"s001"},
     "GET /receipts/<id>/files/<file>": {"s001"},
-    "GET /staff": INSTRUCTOR,
-    "GET /staff/assignments/<name>": INSTRUCTOR,
-    "GET /staff/assignments/<name>/report": INSTRUCTOR,
-    "GET /staff/assignments/<name>/students/<student>": INSTRUCTOR,
-    "GET /staff/receipts/<id>/files/<file>": INSTRUCTOR,
-    "POST /staff/assignments/<name>/students/<student>/reopen": INSTRUCTOR,
-    "GET /staff/links": INSTRUCTOR,
-    "GET /staff/links.csv": INSTRUCTOR,
-    "POST /staff/links/revoke": INSTRUCTOR,
     "GET /marking": STAFF,
     "GET /marking/assignments/<name>": STAFF,
     "GET /marking/assignments/<name>/mark": STAFF,
@@ -70,7 +62,7 @@ def ask(visitor, route, id, notebook=b""):
 
 
 def test_every_route_for_every_role(site):
-    rules = site.app.url_map.iter_rules()
+    rules = (rule for rule in site.app.url_map.iter_rules() if not rule.endpoint.startswith("staff."))
     assert {f"{method} {rule}" for rule in rules for method in rule.methods - {"HEAD", "OPTIONS"}} == set(ALLOWED)
     visitors = {who: site.visitor(who) for who in EVERYBODY}
     id = visitors["s001"].upload().json["id"]
@@ -86,6 +78,16 @@ def test_every_route_for_every_role(site):
             is_unfilled = reply.status_code in (409, 422) and ("/marking" in route or "appeal" in route)
             assert reply.status_code < 400 or who not in allowed or is_unfilled, (route, who, reply.text)
             assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
+
+
+def test_the_staffs_routes_are_for_the_instructor_alone(site):
+    rules = [rule for rule in site.app.url_map.iter_rules() if rule.endpoint.startswith("staff.")]
+    assert len(rules) > 30
+    for visitor in map(site.visitor, (None, "s001", "marker")):
+        for rule in rules:
+            path = re.sub(r"<.*?>", "1", rule.rule.replace("<name>", "hw").replace("<student>", "s001"))
+            reply = visitor.post(path) if "POST" in rule.methods else visitor.get(path)
+            assert reply.status_code in (401, 403) or reply.location == "/signin", (rule, visitor.who)
 
 
 def test_an_unopened_assignment_looks_like_none(site):

@@ -12,6 +12,7 @@ import pytest
 from gabarito.grader import Course, grade_class, rename_student, set_mark, standing, write_feedback
 from gabarito.grader.desk import desk
 from support.courses import answered, hand_in, questions_of
+from support.instructor import Instructor
 from support.plain_course import graded, nbgrader, released_with, solution, write_notebook
 from support.server import moment
 
@@ -249,7 +250,7 @@ def test_a_typo_in_the_settings_stops_no_hand_in(site):
     notebook = student.get("/assignments/hw/files/hw.ipynb").data
     site.settings("dew = 3")
     assert student.upload(notebook).status_code == 201
-    assert "dew" in site.visitor("marker").get("/staff").text
+    assert "dew" in site.visitor("instructor").get("/staff").text
 
 
 def test_a_restore_brings_back_the_latest_receipt_but_keeps_a_time_set_by_hand(site):
@@ -271,6 +272,9 @@ def test_a_hand_written_assignment_is_served_without_its_hidden_tests(site):
     write_notebook(root / "source/ps1/a.ipynb", [solution("x", "### BEGIN SOLUTION\nx = 42\n### END SOLUTION"), test])
     assert student.get("/assignments/ps1").status_code == 404
     nbgrader(root, "generate_assignment", "ps1")
+    assert student.get("/assignments/ps1").status_code == 404  # The instructor has yet to look at the release.
+    assert Instructor(site).send("/staff/assignments/ps1/hand-out").status == "done"
+    assert "Term grades" in Instructor(site).read("/staff/assignments/ps1")
     assert "42" not in str(json.loads(student.get("/assignments/ps1/files/a.ipynb").data)["cells"][0]["source"])
     write_notebook(root / "mine.ipynb", released_with(root / "release/ps1/a.ipynb", {"x": "x = 42"}))
     upload = {"file": (io.BytesIO((root / "mine.ipynb").read_bytes()), "a.ipynb")}
