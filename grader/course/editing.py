@@ -83,6 +83,7 @@ def _with_room_for(settings: list[Key], text: str) -> str:
 
 
 def _put(document: Any, keys: tuple[Key, ...], value: Any) -> None:
+    key: Any
     key, *rest = keys
     if value is None:
         _remove(document, keys)

@@ -12,6 +12,7 @@ from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import ROSTER_FILES, SETTINGS_FILE, Course
 from gabarito.grader.course.layout import CONFIG_FILE
+from gabarito.grader.course.roster import Student
 from gabarito.grader.publish.embargoes import Embargoes
 
 _FILES = (SETTINGS_FILE, CONFIG_FILE, *ROSTER_FILES)
@@ -67,7 +68,8 @@ class View:
             raise InputError(f"{root}: the server needs a roster and a secret. `gabarito init .` adds them.")
         if not course.has_roster and not (was and was.roster):
             course.roster = {}  # The instructor's first page asks for one.
-        self.roster, _ = course.roster, course.secret
+        self.roster: dict[str, Student] = course.roster
+        _ = course.secret
         self.problems: list[str] = []
         self.offered: dict[str, Offered] = {}
         known: list[Assignment] = []

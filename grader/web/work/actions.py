@@ -1,7 +1,8 @@
 """The steps of a chore. Each calls the API as its command does, and tells what that command prints."""
 
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from gabarito import grader
@@ -32,16 +33,22 @@ def pack(work: Work) -> None:
 
 
 def collect(work: Work, assign: Mapping[str, str] | None = None) -> None:
-    """Each zip and each sheet is collected by itself. Other files, such as notebooks, make one folder."""
-    (course, assignment), files = work.opened(), work.given("source")
-    worksheet = next(iter(work.given("worksheet")), None)
-    sources = [each for each in files if len(files) == 1 or each.suffix == ".zip" or grader.is_answer_sheet(each)]
-    for source in sources or ([] if files else [None]):
+    (course, assignment), worksheet = work.opened(), next(iter(work.given("worksheet")), None)
+    for source in _sources(work.given("source")):
         work.tell(collect_anything(course, assignment, source, worksheet, assign or {}, assignment.language))
-    if len(sources) < len(files):
-        for each in sources:
+
+
+def _sources(files: list[Path]) -> Iterator[Path | None]:
+    """Each zip and each sheet is collected by itself. Other files, such as notebooks or pictures, make one folder."""
+    if len(files) < 2:
+        yield files[0] if files else None
+        return
+    for each in files:
+        if each.suffix.lower() == ".zip" or grader.is_answer_sheet(each):
+            yield each
             each.unlink()
-        work.tell(collect_anything(course, assignment, files[0].parent, worksheet, {}, assignment.language))
+    if any(each.exists() for each in files):
+        yield files[0].parent
 
 
 def grade(work: Work, name: str = "", students: Sequence[str] = (), force: bool = False) -> None:

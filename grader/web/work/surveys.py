@@ -52,7 +52,7 @@ class Surveys:
             if self._wanted and not self._process:
                 self._counting, self._wanted = [*self._wanted], {}
                 self._process = start_process(__name__, course.root, *self._counting)
-            return last and last.survey, not is_fresh and name in (*self._counting, *self._wanted)
+            return last.survey if last else None, not is_fresh and name in (*self._counting, *self._wanted)
 
 
 def _path(course: Course, name: str) -> Path:

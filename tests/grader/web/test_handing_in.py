@@ -274,7 +274,7 @@ def test_a_hand_written_assignment_is_served_without_its_hidden_tests(site):
     nbgrader(root, "generate_assignment", "ps1")
     assert student.get("/assignments/ps1").status_code == 404  # The instructor has yet to look at the release.
     assert Instructor(site).send("/staff/assignments/ps1/hand-out").status == "done"
-    assert "Term grades" in Instructor(site).read("/staff/assignments/ps1")
+    assert "Students see it" in Instructor(site).read("/staff/assignments/ps1")
     assert "42" not in str(json.loads(student.get("/assignments/ps1/files/a.ipynb").data)["cells"][0]["source"])
     write_notebook(root / "mine.ipynb", released_with(root / "release/ps1/a.ipynb", {"x": "x = 42"}))
     upload = {"file": (io.BytesIO((root / "mine.ipynb").read_bytes()), "a.ipynb")}

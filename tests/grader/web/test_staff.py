@@ -128,7 +128,7 @@ def test_a_fixed_questions_answer_is_corrected_in_every_language_and_assignment(
     asked = boss.send(f"{HW}/keys/leaf", action="answer", use="leaf", answer="1")
     assert "in hw s001: 1 → 0" in asked.text and "in again s001: 1 → 0" in asked.text
     boss.confirm(asked)
-    assert re.findall(r'answer = "(.*)"  # Check', item.read_text()) == ["median", "mediana"] and totals(site)[0] == 0
+    assert re.findall(r"answer = .(.*).  # Check", item.read_text()) == ["median", "mediana"] and totals(site)[0] == 0
 
 
 def test_deadlines_and_overrides_ask_before_they_change_a_grade(site, boss):
