@@ -8,6 +8,7 @@ from gabarito.grader.course.issued import Issued
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.decode.answers import Answers
 from gabarito.grader.kinds.question import Answer, CatalogueQuestion, Origin, Question
+from gabarito.grader.kinds.quiz import QuizForm
 from gabarito.grader.kinds.work import Work
 from gabarito.templates.phrases import say
 
@@ -33,6 +34,9 @@ class EssayQuestion(CatalogueQuestion):
     def solution_for_marker(self) -> str:
         return self._rendered(self.item.text(self.language).solution, rubric=True)
 
+    def criteria(self) -> list[str]:
+        return criteria_of(self.item, self.language)
+
     def right_answer(self, sheet: Sequence[Question]) -> Answer:
         return self._rendered(self.item.text(self.language).solution, rubric=False)
 
@@ -50,6 +54,9 @@ class EssayQuestion(CatalogueQuestion):
         result.answer = text[:100_000]
         return result
 
+    def quiz_form(self) -> QuizForm:
+        return QuizForm()
+
     def _read(self, answers: Answers) -> str:
         return answers.text(self.id, placeholder="your_text")
 
@@ -58,6 +65,10 @@ class EssayQuestion(CatalogueQuestion):
         return (with_rubric(markdown, self.item, self.language) if rubric else markdown).strip()
 
 
+def criteria_of(item: Item, language: str, /, **values: Any) -> list[str]:
+    return [item.render(criterion, language, values) for criterion in item.text(language).rubric]
+
+
 def with_rubric(markdown: str, item: Item, language: str, /, **values: Any) -> str:
-    criteria = [f"- {item.render(criterion, language, values)}" for criterion in item.text(language).rubric]
+    criteria = [f"- {criterion}" for criterion in criteria_of(item, language, **values)]
     return f"{markdown}\n\n{say('handout.rubric', language)}\n\n" + "\n".join(criteria) if criteria else markdown
