@@ -49,13 +49,13 @@ def rehearse(shell: Shell) -> None:
 
 def _run_sample(shell: Shell) -> None:
     names: dict[str, Any] = {}
-    source = decode_request(framed(RunCell(_SAMPLE, []))[LENGTH.size :]).source
-    filename = shell.compile.cache(source)
+    decode_request(framed(RunCell(_SAMPLE, []))[LENGTH.size :])
+    filename = shell.compile.cache(_SAMPLE)
     seed_randomness()
-    may_need_kernel(source)
-    ast.parse(source)
+    may_need_kernel(_SAMPLE)
+    ast.parse(_SAMPLE)
     try:
-        for code in compile_plain(source) or ():
+        for code in compile_plain(_SAMPLE) or ():
             exec(renamed(code, filename), names)
     except AssertionError as error:
         outputs.fail(traceback_text(error))

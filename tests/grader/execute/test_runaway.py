@@ -26,13 +26,14 @@ RUNAWAYS = {
     "many_files": ("import time\nfor n in range(6000): open(f'f{n}', 'w').close()\ntime.sleep(60)", None, None),
     "disk": ("for n in range(40): open(f'big{n}', 'wb').write(bytes(2**25))", None, None),
     "deep_folders": ("import os\nfor _ in range(3000): os.mkdir('d'); os.chdir('d')\nos.mkdir('x', 0)", None, None),
+    # These two are light, so that the limit on their number comes first even where each costs as much as in gVisor.
     "threads": (
-        "import threading, time\nfor _ in range(500): threading.Thread(target=time.sleep, args=[60]).start()",
+        "import _thread, time\n_thread.stack_size(2**17)\nfor _ in range(500): _thread.start_new(time.sleep, (60,))",
         "error",
         None,
     ),
     "children": (
-        "import os, time\nfor _ in range(200):\n    if not os.fork(): time.sleep(60); os._exit(0)",
+        "import os\nfor _ in range(200): os.posix_spawn('/bin/sleep', ['sleep', '60'], {})",
         "error",
         None,
     ),
