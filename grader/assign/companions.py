@@ -30,8 +30,7 @@ def data_files(course: Course, assignment: Assignment, store: ItemStore) -> dict
 
 def withdraw_removed(course: Course, assignment: Assignment, companions: Mapping[str, bytes]) -> list[Path]:
     """Lists the current `companions` and deletes our copies of earlier ones. Returns the other files that it found."""
-    listing = course.record_path(assignment.name).with_suffix(".files")
-    before = set(listing.read_text("utf-8").splitlines()) if listing.exists() else set()
+    listing, before = _listed(course, assignment)
     ours = before | {_line(name, content) for name, content in companions.items()}
     if ours != before:
         write_file(listing, "".join(f"{line}\n" for line in sorted(ours)))
@@ -49,6 +48,18 @@ def withdraw_removed(course: Course, assignment: Assignment, companions: Mapping
             else:
                 strangers.append(path)
     return sorted(strangers)
+
+
+def handed_to(course: Course, assignment: Assignment, student: str) -> dict[str, bytes]:
+    """The files that a student got and that are the same for everybody."""
+    folder, (_, listed) = course.handout_folder(assignment.name, student), _listed(course, assignment)
+    found = {path.relative_to(folder).as_posix(): path.read_bytes() for path in _files_under(folder, [])}
+    return {name: content for name, content in found.items() if _line(name, content) in listed}
+
+
+def _listed(course: Course, assignment: Assignment) -> tuple[Path, set[str]]:
+    listing = course.record_path(assignment.name).with_suffix(".files")
+    return listing, set(listing.read_text("utf-8").splitlines()) if listing.exists() else set()
 
 
 def _line(name: str, content: bytes) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from gabarito.errors import InputError, nearest
-from gabarito.grader.assign.companions import data_files, withdraw_removed
+from gabarito.grader.assign.companions import data_files, handed_to, withdraw_removed
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
 from gabarito.grader.assign.record import Record, read_record, student_seed, write_record
@@ -82,6 +82,32 @@ def generate(
                 for file, content in {name: solved, **store.files(assignment)}.items():
                     write_file(course.solution_folder(assignment.name, id) / file, content)
     return Generated(course, assignment, newcomers, strangers)
+
+
+def generate_for_newcomers(course: Course, assignment: Assignment) -> None:
+    """Gives those who joined later what the class was given. It hands out no edit that was made since."""
+    with exclusive(course.root, quietly=True):
+        record, store = read_record(course, assignment.name), ItemStore(course.items_folder)
+        newcomers = [id for id in course.roster if id not in record.students]
+        if not newcomers or not record.students:
+            return
+        peer = next((id for id in course.roster if id in record.students), next(reversed(record.students)))
+        theirs = dict(record.students[peer])
+        issue(assignment, store, student_seed(course, assignment.name, peer), theirs, record.editions)
+        if theirs != record.students[peer]:
+            raise InputError(
+                f"{assignment.path}: it has items that were not handed out, so new students wait for "
+                f"`gabarito generate {assignment.name}`."
+            )
+        made = {id: _notebooks(course, assignment, store, record, False, id) for id in newcomers}
+        record.students |= {id: issued for id, (issued, *_) in made.items()}
+        with transaction(course.layout, write=True) as database:
+            save_students(database, course.roster.values())
+        write_record(course.record_path(assignment.name), record)
+        companions = handed_to(course, assignment, peer)
+        for id, (_, blank, _) in made.items():
+            for file, content in {f"{assignment.name}.ipynb": blank, **companions}.items():
+                write_file(course.handout_folder(assignment.name, id) / file, content)
 
 
 def _notebooks(

@@ -76,9 +76,7 @@ def check_ids(path: Path, roster: Mapping[str, Student], former: FormerIds, layo
                 f"or undo the change with `gabarito rename {id} {reused[0]}`."
             )
     recorded = _recorded_people(path.parent)
-    changed = {
-        id for id, was in recorded.items() if id not in roster or (was and _differ(was, identity_of(roster[id])))
-    }
+    changed = {id for id, was in recorded.items() if id not in roster or (was and differ(was, identity_of(roster[id])))}
     newcomers = [id for id in roster if id not in recorded or id in changed]
     if not changed or not newcomers:
         return
@@ -101,7 +99,7 @@ def check_ids(path: Path, roster: Mapping[str, Student], former: FormerIds, layo
             )
 
 
-def _differ(one: Identity, other: Identity) -> bool:
+def differ(one: Identity, other: Identity) -> bool:
     """Whether neither the name nor the email is the same."""
     return not any(part and part == same for part, same in zip(one, other, strict=True))
 

@@ -8,7 +8,7 @@ from gabarito.errors import InputError
 from gabarito.grader.course.tables import Row, Spreadsheet, fold, read_table
 from gabarito.templates.recognised import RECOGNISED
 
-_COLUMNS = RECOGNISED["roster_columns"] | RECOGNISED["person_columns"]
+ROSTER_COLUMNS = RECOGNISED["roster_columns"] | RECOGNISED["person_columns"]
 _SAFE_ID = re.compile(r"[^\W_]([\w.@-]{0,62}\w)?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _REWRITTEN_NUMBER = re.compile(r"\d[.,]\d+E\+?\d+|\dE\+\d+|\d+[.,]0{1,2}", re.IGNORECASE)
@@ -24,11 +24,11 @@ class Student:
 
 
 def read_roster(path: Path) -> dict[str, Student]:
-    table = read_table(path, _COLUMNS)
-    rows = [row for row in table.rows if _is_student(row)]
+    table = read_table(path, ROSTER_COLUMNS)
+    rows = student_rows(table)
     if not rows and table.columns:
         raise InputError(f"{path}: there are no students under the header.")
-    source = _id_column(table, rows)
+    source = id_column(table, rows)
     students: dict[str, Student] = {}
     first_rows: dict[str, int] = {}
     for row in rows:
@@ -59,6 +59,10 @@ def id_problem(id: str) -> str | None:
     return None
 
 
+def student_rows(table: Spreadsheet) -> list[Row]:
+    return [row for row in table.rows if _is_student(row)]
+
+
 def _is_student(row: Row) -> bool:
     """Canvas adds rows about its assignments and a test student, and people add a total."""
     filled = [row[column] for column in row.columns if row[column]]
@@ -66,7 +70,7 @@ def _is_student(row: Row) -> bool:
     return bool(filled) and names.isdisjoint(_NOT_STUDENTS) and fold(filled[0]) not in _TOTALS
 
 
-def _id_column(table: Spreadsheet, rows: list[Row]) -> str:
+def id_column(table: Spreadsheet, rows: list[Row]) -> str:
     filled = [column for column in ("SIS id", "id", "login", "email") if any(row[column] for row in rows)]
     if not filled:
         seen = ", ".join(f"'{name[:40]}'" for name in table.header[:12] if name)

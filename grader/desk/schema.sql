@@ -21,3 +21,4 @@ CREATE TABLE IF NOT EXISTS sitting (
     PRIMARY KEY (assignment, student)
 );
 CREATE TABLE IF NOT EXISTS shown (assignment TEXT, student TEXT, shown_at TEXT NOT NULL, PRIMARY KEY (assignment, student));
+CREATE TABLE IF NOT EXISTS lti (kind TEXT, key TEXT, content BLOB NOT NULL, PRIMARY KEY (kind, key));

@@ -18,7 +18,7 @@ from gabarito.grader.desk.queue import Queue
 from gabarito.grader.desk.rules import Refused
 from gabarito.grader.desk.store import CannotStore
 from gabarito.grader.desk.uploads import MOST_FILES, MOST_MEGABYTES
-from gabarito.grader.web import api, signing_in, staff, students
+from gabarito.grader.web import api, lti, lti_staff, signing_in, staff, students
 from gabarito.grader.web.rates import RateLimit
 from gabarito.grader.web.visit import ARRIVAL, Visit, visit
 
@@ -49,7 +49,8 @@ def create_app(desk: Desk, queue: Queue, url: str) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,  # A form lasts as long as its session.
     )
     csrf, pages, calls = CSRFProtect(app), RateLimit(PAGES_A_MINUTE), RateLimit(CALLS_A_MINUTE)
-    for routes in (signing_in, students, staff, api):
+    lti.set_up(app, desk, url)
+    for routes in (signing_in, students, staff, api, lti, lti_staff):
         app.register_blueprint(routes.blueprint)
 
     @app.before_request
@@ -72,7 +73,7 @@ def create_app(desk: Desk, queue: Queue, url: str) -> Flask:
             abort(403)
         if current.holder and not (limit := calls if _wants_json() else pages).allows(current.holder):
             raise Refused("too_often", times=limit.most)
-        if not _is_api():
+        if not _is_api() and request.endpoint not in lti.POSTED_BY_PLATFORMS:
             csrf.protect()
         if len(request.files.getlist("file")) > MOST_FILES:
             abort(413)

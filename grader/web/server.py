@@ -20,6 +20,7 @@ from gabarito.grader.course.cores import cores
 from gabarito.grader.desk.desk import Desk
 from gabarito.grader.desk.links import Holder, Role
 from gabarito.grader.desk.queue import Queue
+from gabarito.grader.lti.courier import CourierProcess
 from gabarito.grader.run.cluster import connect
 from gabarito.grader.web.app import MOST_BYTES, create_app
 from gabarito.grader.web.visit import ARRIVAL
@@ -76,6 +77,7 @@ class Server:
         if not self.url.startswith("https:") and not ip_address(address).is_loopback:
             self.warnings.append("without HTTPS, anybody on the network can read links and work. See docs/server.md.")
         self._queue = Queue(desk, jobs or cores(), scheduler)
+        self._courier = CourierProcess(desk)
         self._http = create_server(
             create_app(desk, self._queue, self.url),
             sockets=[listener],
@@ -102,8 +104,10 @@ class Server:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         try:
             self._queue.start()
+            self._courier.start()
             self._http.run()
         finally:
+            self._courier.stop()
             self._queue.stop()
             self._only_one.release()
 

@@ -30,13 +30,17 @@ def sign_in() -> ResponseReturnValue:
     current.admit(current.links.holder_of(token))
     if not current.holder:
         return current.page("sign_in", failed=True), 401
-    # Opening one's link again must not break a quiz that is open in another tab.
-    forms = {"csrf_token": session["csrf_token"]} if before == current.holder else {}
-    if "id" in session:
-        current.links.end_session(session["id"])
-    session.clear()
-    session.update(forms, id=current.links.start_session(token))
+    start_session(token, same_person=before == current.holder)
     return redirect(url_for(".home"), 303)
+
+
+def start_session(token: str, same_person: bool) -> None:
+    # Opening one's link again must not break a quiz that is open in another tab.
+    forms = {"csrf_token": session["csrf_token"]} if same_person and "csrf_token" in session else {}
+    if "id" in session:
+        visit().links.end_session(session["id"])
+    session.clear()
+    session.update(forms, id=visit().links.start_session(token))
 
 
 @blueprint.post("/signout")
