@@ -40,8 +40,7 @@ def admit(
         raise LtiError("no_list" if context.problem else "not_listed")
     if role != "student":
         # Moodle calls a non-editing teacher an instructor in a launch, and only its list tells the two apart.
-        confirmed = role == listed == "instructor" and bool(context.members_url)
-        return Holder("instructor" if confirmed else "marker", _staff_name(records, person))
+        return Holder("instructor" if role == listed == "instructor" else "marker", _staff_name(records, person))
     if not student:
         raise LtiError("unmatched" if context.key in person.studies_in else "not_a_student")
     return Holder("student", person.student)
@@ -50,7 +49,7 @@ def admit(
 def _noted(records: Records, platform: Platform, context: Context, message: Message, role: Role) -> Person | None:
     with records.transaction():
         if not context.members_url:  # With no list, launches are all that we learn from.
-            note_member(records, platform, context, message.as_member())
+            note_member(records, platform, context, message.as_member(), "student" if role == "student" else "marker")
         if person := records.people.get(key_of(platform.issuer, message.sub)):
             others = set(person.teaches) - {context.key}
             person.teaches = sorted(others if role == "student" else {*others, context.key})

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from gabarito.grader.desk.links import Holder, Links
+from gabarito.grader.desk.links import Holder, Links, Role
 from gabarito.grader.lti.calls import checked_origin
 from gabarito.grader.lti.messages import LineItem, Member, Message, role_of
-from gabarito.grader.lti.records import Column, Context, Person, Platform, Records, key_of
+from gabarito.grader.lti.records import NEVER, Column, Context, Person, Platform, Records, key_of
 
 TAG = "gabarito"
 
@@ -21,8 +21,9 @@ def context_of(records: Records, platform: Platform, message: Message, own_url: 
             return None
         context = replace(was) if was else Context(platform.key, message.deployment, message.context.id, key=key)
         context.title = (message.context.title or message.context.label or message.context.id)[:200]
-        # A message may leave out a service that it has no use for.
-        context.members_url = message.members.context_memberships_url if message.members else context.members_url
+        # A message may leave a service out. Moodle names the list only once the course has an activity of ours.
+        if message.members and message.members.context_memberships_url != context.members_url:
+            context.members_url, context.synced_at = message.members.context_memberships_url, NEVER
         context.columns_url = (message.grades and message.grades.lineitems) or context.columns_url
         if not context.linked:
             context.asked_by = " ".join(filter(None, [message.full_name, message.email])) or message.sub
@@ -47,32 +48,31 @@ def sign_out_staff(links: Links, person: Person) -> None:
     links.revoke(Holder("marker", person.staff_name))
 
 
-def note_member(records: Records, platform: Platform, context: Context, member: Member) -> Person:
+def note_member(records: Records, platform: Platform, context: Context, member: Member, role: Role | None) -> None:
     key = key_of(platform.issuer, str(member.user_id))
     with records.transaction():
         was = records.people.get(key)
         person = replace(was) if was else Person(platform.issuer, str(member.user_id), key=key)
         person.name, person.email = member.full_name, (member.email or "").strip()
         person.handles = [each.strip() for each in (member.lis_person_sourcedid, member.ext_user_username) if each]
-        person.listed = person.listed | {context.key: role_of(member.roles) if member.status == "Active" else None}
+        person.listed = person.listed | {context.key: role}
         if person != was:
             records.people.put(person)
-    return person
 
 
 def note_members(records: Records, links: Links, platform: Platform, context: Context, members: list[Member]) -> None:
     """`members` is the whole list, so whoever is not on it has left."""
+    # A platform may list somebody once for each enrolment, and an active one counts.
+    active = {str(each.user_id): each for each in members if each.status == "Active"}
     with records.transaction():
-        before = [each for each in records.people.all() if each.listed.get(context.key)]
-        # A platform may list somebody once for each enrolment, and an active one counts.
-        ordered = sorted(members, key=lambda each: each.status == "Active")
-        present = {(person := note_member(records, platform, context, each)).key: person for each in ordered}
-        for person in before:
-            role = present[person.key].listed[context.key] if person.key in present else None
-            if role != person.listed[context.key]:
+        for person in records.people.all():
+            role = role_of(active[person.user].roles) if person.user in active else None
+            if (was := person.listed.get(context.key)) and was != role:
                 records.people.update(person.key, listed=person.listed | {context.key: role})
                 if context.key in person.teaches:
                     sign_out_staff(links, person)
+        for member in active.values():
+            note_member(records, platform, context, member, role_of(member.roles))
 
 
 def note_column(records: Records, context: Context, url: str, assignment: str) -> None:

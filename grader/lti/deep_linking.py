@@ -35,7 +35,9 @@ def choices(view: View, key: ToolKey, platform: Platform, message: Message) -> l
     def choice(offered: Offered) -> Choice:
         assignment, title = offered.assignment, offered.assignment.title
         points = AssignmentSnapshot(offered.course, assignment, list(view.roster)[:1]).max_score
-        column = {"lineItem": {"label": title, "scoreMaximum": points, "resourceId": offered.name, "tag": TAG}}
+        # Moodle takes only a whole maximum up to 100. Every platform rescales the scores that it is sent.
+        most = int(points) if points == int(points) and points <= 100 else 100
+        column = {"lineItem": {"label": title, "scoreMaximum": most, "resourceId": offered.name, "tag": TAG}}
         item = {"title": title, "custom": {"assignment": offered.name}, **(column if points else {})}
         return Choice(assignment, points, reply(**item))
 

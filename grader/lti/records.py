@@ -194,5 +194,6 @@ class Records:
         return {each.key: each for each in self.contexts.all() if each.linked}
 
     def ask_for_reading(self, contexts: Iterable[str], now: datetime) -> None:
-        for key in contexts:
-            self.contexts.update(key, asked_at=now)
+        with self.transaction():
+            for each in filter(None, map(self.contexts.get, contexts)):
+                self.contexts.update(each.key, asked_at=max(each.asked_at, now))
