@@ -97,6 +97,11 @@ def read_table(path: Path, columns: Columns, required: Collection[str] = ()) -> 
     return table
 
 
+def as_text(cell: str) -> str:
+    """What a spreadsheet cannot take for a formula."""
+    return cell if _PLAIN_NUMBER.fullmatch(cell) else _FORMULA_START.sub("'", cell)
+
+
 def write_csv(rows: Iterable[Iterable[Cell]], delimiter: str = ",", decimal: str = ".") -> bytes:
     """UTF-8 with a byte-order mark, without which Excel garbles accents. None is an empty cell."""
 
@@ -104,7 +109,7 @@ def write_csv(rows: Iterable[Iterable[Cell]], delimiter: str = ",", decimal: str
         if cell is None:
             return ""
         if isinstance(cell, str):
-            return cell if _PLAIN_NUMBER.fullmatch(cell) else _FORMULA_START.sub("'", cell)
+            return as_text(cell)
         return f"{round(cell, 6) + 0:f}".rstrip("0").rstrip(".").replace(".", decimal)
 
     output = io.StringIO()

@@ -3,7 +3,9 @@
 from datetime import datetime, timedelta
 from itertools import count
 
+from gabarito.grader.course.tables import fold
 from gabarito.grader.desk.links import ROLES, Holder, Role
+from gabarito.grader.desk.marking.markers import LONGEST_NAME
 from gabarito.grader.desk.view import View
 from gabarito.grader.lti.contexts import note_column, note_member
 from gabarito.grader.lti.errors import LtiError
@@ -22,7 +24,7 @@ def admit(
         raise LtiError("role")
     if message.assignment and message.grades and message.grades.lineitem:
         note_column(records, context, message.grades.lineitem, message.assignment)
-    person = _noted(records, platform, context, message, role)
+    person = _noted(records, platform, context, message, role, launched)
     listed = person.listed.get(context.key) if person else None
     student = person and context.key in person.studies_in and student_of(person, view)
     if role == "student":
@@ -46,14 +48,18 @@ def admit(
     return Holder("student", person.student)
 
 
-def _noted(records: Records, platform: Platform, context: Context, message: Message, role: Role) -> Person | None:
+def _noted(
+    records: Records, platform: Platform, context: Context, message: Message, role: Role, now: datetime
+) -> Person | None:
     with records.transaction():
         if not context.members_url:  # With no list, launches are all that we learn from.
             note_member(records, platform, context, message.as_member(), "student" if role == "student" else "marker")
         if person := records.people.get(key_of(platform.issuer, message.sub)):
             others = set(person.teaches) - {context.key}
-            person.teaches = sorted(others if role == "student" else {*others, context.key})
+            studied, person.teaches = person.studies_in, sorted(others if role == "student" else {*others, context.key})
             records.people.update(person.key, teaches=person.teaches)
+            if person.studies_in != studied:
+                records.ask_for_reading([context.key], now)
     return person
 
 
@@ -64,8 +70,9 @@ def _staff_name(records: Records, person: Person) -> str:
     with records.transaction():
         linked = records.store.rows("SELECT person FROM link WHERE role != 'student'")
         others = [each.staff_name for each in records.people.all() if each.key != person.key]
-        taken = {name.casefold() for name in (*ROLES, *others, *(name for (name,) in linked))}
-        own = (person.name or person.email or person.user)[:50]
-        name = next(name for n in count(1) if (name := own if n == 1 else f"{own} {n}").casefold() not in taken)
+        taken = {fold(name) for name in (*ROLES, *others, *(name for (name,) in linked))}
+        own = (person.name or person.email or person.user)[: LONGEST_NAME - 3].strip()
+        names = (own if number == 1 else f"{own} {number}" for number in count(1))
+        name = next(each for each in names if fold(each) not in taken)
         records.people.update(person.key, staff_name=name)
     return name

@@ -69,7 +69,7 @@ class Courier:
         self._followed = view = self._desk.live.view()
         for offered in view.offered.values():
             issued = offered.sheets.issued
-            if issued and view.roster.keys() - issued.keys() and offered.state(now) != "on_paper":
+            if issued and view.roster.keys() - issued.keys() and offered.state(now) in ("open", "not_yet"):
                 with self._noting(own, view):
                     generate_for_newcomers(view.course, offered.assignment)
         for key, theirs in problems.items():

@@ -1,5 +1,6 @@
 """The signed replies with which a teacher puts an assignment into the platform."""
 
+import math
 import secrets
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from gabarito.grader.lti.records import Platform
 
 class Choice(NamedTuple):
     assignment: Assignment | None  # None stands for the student's list of assignments
-    points: float
+    out_of: int  # on the platform; 0 if it has no grade
     reply: str
 
 
@@ -36,10 +37,10 @@ def choices(view: View, key: ToolKey, platform: Platform, message: Message) -> l
         assignment, title = offered.assignment, offered.assignment.title
         points = AssignmentSnapshot(offered.course, assignment, list(view.roster)[:1]).max_score
         # Moodle takes only a whole maximum up to 100. Every platform rescales the scores that it is sent.
-        most = int(points) if points == int(points) and points <= 100 else 100
+        most = min(math.ceil(points), 100)
         column = {"lineItem": {"label": title, "scoreMaximum": most, "resourceId": offered.name, "tag": TAG}}
         item = {"title": title, "custom": {"assignment": offered.name}, **(column if points else {})}
-        return Choice(assignment, points, reply(**item))
+        return Choice(assignment, most, reply(**item))
 
     everything = Choice(None, 0, reply(title=view.course.settings.title or "Gabarito"))
     return [*map(choice, view.offered.values()), everything]

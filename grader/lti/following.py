@@ -79,7 +79,7 @@ class Following:
                 self._bind(person, self._known[candidates[0]])
             elif candidates or not (person.name or person.email or person.decision == "new"):
                 # With no name and no email, nothing shows that they are not on the roster already.
-                person.waits_for, person.candidates = "match", candidates[:5]
+                person.waits_for, person.candidates = "match", candidates
             else:
                 id = new_id(person, used, from_email)
                 used.add(id.casefold())

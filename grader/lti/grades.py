@@ -49,7 +49,9 @@ class ColumnPass:
         """Returns whether more is ready to be sent."""
         stored = {each.person: each for each in self._records.grades.all(self._column.key)}
         grades = [self._as_it_should_be(person, stored.get(key)) for key, person in self._people.items()]
-        self._save([each for each in grades if each != stored.get(each.person)])
+        # Moodle deletes the grades of whoever leaves a course, so they are sent again if the person comes back.
+        absent = [each.to_send_again() for key, each in stored.items() if key not in self._people]
+        self._save([each for each in grades + absent if each != stored.get(each.person)])
         now, began = self._clock(), time.monotonic()
         # What has failed most goes last, so that it holds nothing else up.
         due = sorted((each for each in grades if each.owed and each.not_before <= now), key=lambda each: each.tries)
@@ -70,6 +72,9 @@ class ColumnPass:
     def _standing(self, person: Person) -> Standing | None:
         return self._standings.get(student_of(person, self._view))
 
+    def _subject(self, person: Person) -> tuple[str, str]:
+        return self._column.assignment, person.student
+
     def _as_it_should_be(self, person: Person, was: Grade | None) -> Grade:
         was = was or Grade(self._column.key, person.key, key=self._column.key + person.key)
         standing, wanted, why_not = self._standing(person), None, ""
@@ -78,7 +83,7 @@ class ColumnPass:
         elif standing.total is None:
             why_not = standing.state
             # Grading is about to give a new total, so the last one stays until then.
-            wanted = was.sent if standing.status == "ungraded" else None
+            wanted = was.sent if standing.status == "ungraded" and was.sent_for == self._subject(person) else None
         elif self._offered.embargoes.withheld_from_student(standing):
             why_not = "embargo"
         elif standing.max_score:
@@ -95,6 +100,7 @@ class ColumnPass:
         self._save([grade])
         before = grade.sent if grade.sent and grade.sent != grade.wanted else grade.before
         done = replace(grade, sent=grade.wanted, before=before, sent_at=self._clock(), tries=0, problem="")
+        done.sent_for = self._subject(person)
         self._services.post_score(self._column.url, self._score(person, done))
         self._save([done])
         if done.went_down:
@@ -116,9 +122,10 @@ class ColumnPass:
         return score | {"activityProgress": "Submitted", "gradingProgress": "Pending"}
 
     def _save(self, grades: list[Grade]) -> None:
-        with self._records.transaction():
-            for each in grades:
-                self._records.grades.put(each)
+        if grades:
+            with self._records.transaction():
+                for each in grades:
+                    self._records.grades.put(each)
 
 
 def written(score: Score, language: str) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 
 from gabarito.grader.collect.people import Directory, words
 from gabarito.grader.course.identity import FormerIds, differ, identity_of
@@ -57,8 +57,8 @@ def match(
     free = {id: _spaced(each.name) for id, each in students.items() if id not in placed}
     for person in people:
         if person.key not in matches:
-            name = _spaced(person.name)
-            matches[person.key] = Match([id for id, other in free.items() if _alike(name, other)])
+            near = process.extract(_spaced(person.name), free, scorer=fuzz.token_set_ratio, score_cutoff=_ALIKE)
+            matches[person.key] = Match([id for _, _, id in near])
     return matches
 
 
@@ -72,12 +72,9 @@ def new_id(person: Person, used: Collection[str], from_email: bool) -> str:
 def _agree(person: Person, student: Student) -> bool:
     """Whether something besides an id number says that they are the same, or the roster has nothing else."""
     same_email = bool(student.email) and student.email.casefold() == person.email.casefold()
-    return same_email or _alike(_spaced(person.name), _spaced(student.name)) or not (student.name or student.email)
+    same_name = fuzz.token_set_ratio(_spaced(person.name), _spaced(student.name)) >= _ALIKE
+    return same_email or same_name or not (student.name or student.email)
 
 
 def _spaced(name: str) -> str:
     return " ".join(words(name))
-
-
-def _alike(one: str, other: str) -> bool:
-    return fuzz.token_set_ratio(one, other) >= _ALIKE

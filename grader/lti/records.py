@@ -127,6 +127,7 @@ class Grade(Record):
     wanted: Score | None = None
     why_not: str = ""  # names the phrase `lti.why_<why_not>`
     sent: Score | None = None
+    sent_for: tuple[str, str] = ("", "")  # the assignment and the student's first id
     before: Score | None = None  # the last other score that was sent
     sent_at: datetime | None = None
     tries: int = 0  # since the last success
@@ -137,6 +138,10 @@ class Grade(Record):
     def owed(self) -> bool:
         # A request that failed may still have been carried out, so the cell is written again whatever it should hold.
         return self.wanted != self.sent or self.tries > 0
+
+    def to_send_again(self) -> "Grade":
+        """For when the platform may have lost what was sent."""
+        return msgspec.structs.replace(self, tries=1, not_before=NEVER) if self.sent or self.owed else self
 
     @property
     def went_down(self) -> bool:

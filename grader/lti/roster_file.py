@@ -12,7 +12,7 @@ from gabarito.grader.course.encoding import decoded
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.identity import check_ids
 from gabarito.grader.course.roster import ROSTER_COLUMNS, Student, id_column, read_roster, student_rows
-from gabarito.grader.course.tables import read_table, write_csv
+from gabarito.grader.course.tables import as_text, read_table
 
 Cells = Mapping[str, str]  # by header
 
@@ -59,7 +59,7 @@ class RosterFile:
         )
         for column, value in {"name": student.name, "email": student.email, **split}.items():
             if column in table.columns and not earlier:
-                row[table.columns[column]] = value
+                row[table.columns[column]] = as_text(value)
         if not self.ids_come_from_emails:
             row[table.columns[self._source]] = student.id
         return row
@@ -73,7 +73,8 @@ class RosterFile:
             start = reader.line_num
         ending = "\r\n" if "\r\n" in text else "\n"
         text += "" if text.endswith(("\n", "\r")) else ending
-        text += write_csv(rows, delimiter).decode("utf-8-sig").replace("\r\n", ending)
+        csv.writer(added := io.StringIO(), delimiter=delimiter, lineterminator=ending).writerows(rows)
+        text += added.getvalue()
         return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
     def _workbooks(self, rows: list[list[str]], removed: Collection[int]) -> Iterator[bytes]:
@@ -89,6 +90,6 @@ class RosterFile:
             for number, row in enumerate(rows, self._table.rows[-1].number + 1):
                 for column, value in enumerate(row, 1):
                     if value:
-                        sheet.cell(number, column, value).data_type = "s"  # never a formula
+                        sheet.cell(number, column, value).data_type = "s"
             book.save(output := io.BytesIO())
             yield output.getvalue()

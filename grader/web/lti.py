@@ -124,11 +124,10 @@ def _signed_in(holder: Holder, name: str) -> Response:
     current = visit()
     start_session(current.links.token(holder), same_person=holder == current.holder)
     current.holder, offered = holder, current.view.offered.get(name)
-    if holder.role != "student":
-        is_ready = offered and offered.state(current.now) != "not_generated"
-        address = url_for("staff.assignment", name=name) if is_ready else url_for("staff.overview")
-    elif not name:
-        address = url_for("students.assignments")
+    if holder.role == "instructor" and offered and offered.state(current.now) != "not_generated":
+        address = url_for("staff.assignment", name=name)
+    elif holder.role != "student" or not name:
+        address = url_for("signing_in.home")
     elif offered and offered.is_open_to(current.student, current.now):
         address = url_for("students.assignment", name=name)
     else:

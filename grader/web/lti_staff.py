@@ -13,7 +13,7 @@ from gabarito.grader.lti.following import known_students
 from gabarito.grader.lti.grades import written
 from gabarito.grader.lti.matching import student_of
 from gabarito.grader.lti.overview import Overview
-from gabarito.grader.lti.records import NEVER, Decision
+from gabarito.grader.lti.records import Decision
 from gabarito.grader.lti.registration import INVITATION_LIFE, invite, save_platform
 from gabarito.grader.web.lti import tool
 from gabarito.grader.web.visit import open_to, visit
@@ -72,8 +72,7 @@ def again() -> ResponseReturnValue:
     records = tool().records
     with records.transaction():
         for grade in records.grades.all():
-            if grade.owed:
-                records.grades.update(grade.key, not_before=NEVER)
+            records.grades.put(grade.to_send_again())
     return _after_a_decision()
 
 

@@ -13,6 +13,8 @@ from gabarito.grader.course.tables import fold
 from gabarito.grader.desk.links import INSTRUCTOR, MARKER, links_csv
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import standings_in
+from gabarito.grader.lti.overview import Overview
+from gabarito.grader.lti.records import Records
 from gabarito.grader.web.visit import download, open_to, visit
 
 blueprint = Blueprint("staff", __name__, url_prefix="/staff")
@@ -32,7 +34,12 @@ def overview() -> ResponseReturnValue:
     rows.sort(key=lambda row: (row[1] == "not_generated", row[0].due.timestamp() if row[0].due else float("inf")))
     problems = [*current.view.problems, *(f"{name}: {why}" for name, why in dict(current.queue.problems).items())]
     return current.page(
-        "staff", rows=rows, problems=problems, waiting=len(current.queue), size=len(current.view.roster)
+        "staff",
+        platforms=Overview(Records(current.desk.store), current.view),
+        rows=rows,
+        problems=problems,
+        waiting=len(current.queue),
+        size=len(current.view.roster),
     )
 
 

@@ -11,14 +11,14 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 
 @contextmanager
-def chromium():
+def chromium(*switches):
     """A Playwright browser. Skips the test where there is none. Wrap it in a module-scoped fixture."""
     executable = shutil.which("chromium") or shutil.which("chromium-browser")
     if not executable:
         pytest.skip("there is no `chromium` on PATH")
     sync_api = pytest.importorskip("playwright.sync_api")
     with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=_QUIET)
+        browser = playwright.chromium.launch(executable_path=executable, args=[*_QUIET, *switches])
         yield browser
         browser.close()
 

@@ -94,9 +94,9 @@ class Visitor:
 
 
 @contextmanager
-def running(folder, *arguments):
+def running(folder, *arguments, port=0):
     """The real program. Gives the process and the links that it printed."""
-    command = [BIN / "gabarito", *(arguments or ["serve"]), "--port", "0"]
+    command = [BIN / "gabarito", *(arguments or ["serve"]), "--port", str(port)]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
         try:
             links = []

@@ -4,6 +4,8 @@ import pytest
 
 from gabarito.grader import Course
 from support.courses import make_course
+from support.lti import Campus
+from support.lti_platform import running_platform
 from support.server import ITEMS, Site
 
 
@@ -21,3 +23,32 @@ def site(served_template, tmp_path):
     site = Site(Course(shutil.copytree(served_template, tmp_path / "course")))
     yield site
     site.judges.close()
+
+
+@pytest.fixture(scope="session")
+def shared_platform():
+    with running_platform() as platform:
+        yield platform
+
+
+@pytest.fixture
+def platform(shared_platform):
+    shared_platform.reset()
+    return shared_platform
+
+
+@pytest.fixture(scope="session")
+def tool_key():
+    """Making a key takes longer than most tests."""
+    return {}
+
+
+@pytest.fixture
+def campus(site, platform, tool_key):
+    """The platform is registered, and its course "ml" is not linked yet."""
+    for name, value in tool_key.items():
+        site.desk.store.set_setting(name, value)
+    campus = Campus(site, platform)
+    assert campus.register(campus.invite()).status_code == 200 and platform.read_tool_keys()
+    tool_key["lti_key"] = site.desk.store.setting("lti_key")
+    return campus

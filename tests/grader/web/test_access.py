@@ -52,13 +52,28 @@ ALLOWED = {
     "GET /marking/markers": INSTRUCTOR,
     "POST /marking/markers": INSTRUCTOR,
     "POST /assignments/<name>/appeal": STUDENTS,
+    "GET /staff/platforms": INSTRUCTOR,
+    "GET /staff/platforms/people": INSTRUCTOR,
+    "POST /staff/platforms/people": INSTRUCTOR,
+    "POST /staff/platforms/invite": INSTRUCTOR,
+    "POST /staff/platforms/register": INSTRUCTOR,
+    "POST /staff/platforms/remove": INSTRUCTOR,
+    "POST /staff/platforms/link": INSTRUCTOR,
+    "POST /staff/platforms/again": INSTRUCTOR,
+    "GET /lti/keys": EVERYBODY,
+    # No session opens these. They take what a registered platform has signed, or an invitation.
+    "GET /lti/register/<token>": set(),
+    "GET /lti/login": set(),
+    "POST /lti/login": set(),
+    "POST /lti/launch": set(),
+    "GET /lti/enter/<id>": set(),
     "POST /signout": STUDENTS | STAFF,
     "POST /signin": EVERYBODY,
 }
 
 
 def ask(visitor, route, id, notebook=b""):
-    values = {"name": "hw", "id": id, "file": "hw.ipynb", "student": "s001", "filename": "page.js"}
+    values = {"name": "hw", "id": id, "file": "hw.ipynb", "student": "s001", "filename": "page.js", "token": "x"}
     method, path = re.sub(r"<(?:path:)?(\w+)>", lambda found: values[found[1]], route).split()
     if path.startswith("/marking"):
         visitor.site.judge()
@@ -82,8 +97,10 @@ def test_every_route_for_every_role(site):
             reply = ask(visitor, route, id, notebook)
             sent_away = reply.status_code == 302 and reply.location == "/signin"
             assert (reply.status_code in (401, 403, 404) or sent_away) == (who not in allowed), (route, who, reply)
-            # The marking's forms are not filled in here, and are refused for that.
-            is_unfilled = reply.status_code in (409, 422) and ("/marking" in route or "appeal" in route)
+            # Some forms are not filled in here, and are refused for that.
+            is_unfilled = reply.status_code in (409, 422) and any(
+                each in route for each in ("/marking", "appeal", "/platforms/")
+            )
             assert reply.status_code < 400 or who not in allowed or is_unfilled, (route, who, reply.text)
             assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
 
