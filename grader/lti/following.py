@@ -72,13 +72,15 @@ class Following:
         former = self._course.former_ids
         matches = match([each for each in unknown if each.decision != "new"], self._known, former, taken, seen)
         used = {id.casefold() for id in (*self._known, *(old for ids in former.values() for old in ids))}
+        placed = taken | {each.candidates[0] for each in matches.values() if each.is_sure}
+        free = [each for id, each in self._course.roster.items() if id not in placed]
         from_email = RosterFile(self._course).ids_come_from_emails
         for person in unknown:
             candidates, is_sure = matches.get(person.key, ([], False))
             if is_sure:
                 self._bind(person, self._known[candidates[0]])
-            elif candidates or not (person.name or person.email or person.decision == "new"):
-                # With no name and no email, nothing shows that they are not on the roster already.
+            elif candidates or (person.decision != "new" and not all(person.name and each.name for each in free)):
+                # Without names to compare, nothing shows that they are not on the roster already.
                 person.waits_for, person.candidates = "match", candidates
             else:
                 id = new_id(person, used, from_email)

@@ -43,7 +43,7 @@ class ColumnPass:
             raise LtiError("no_assignment", name=column.assignment)
         self._offered: Offered = view.offered[column.assignment]
         self._standings = {each.student.id: each for each in totals(self._offered.course, self._offered.assignment)}
-        self._people = {each.key: each for each in records.people.all() if column.context in each.studies_in}
+        self._people = {each.key: each for each in records.people.all() if each.listed.get(column.context) == "student"}
 
     def run(self) -> bool:
         """Returns whether more is ready to be sent."""
@@ -70,7 +70,8 @@ class ColumnPass:
         return False
 
     def _standing(self, person: Person) -> Standing | None:
-        return self._standings.get(student_of(person, self._view))
+        is_student = self._column.context in person.studies_in
+        return self._standings.get(student_of(person, self._view)) if is_student else None
 
     def _subject(self, person: Person) -> tuple[str, str]:
         return self._column.assignment, person.student

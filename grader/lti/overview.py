@@ -72,14 +72,14 @@ class Overview:
         rows = [
             (person, grade)
             for grade in self._records.grades.all(column.key)
-            if (person := self._people.get(grade.person)) and column.context in person.studies_in
+            if (person := self._people.get(grade.person)) and person.listed.get(column.context) == "student"
         ]
         offered = self._view.offered.get(column.assignment)
         return ColumnState(
             column,
             offered.assignment.title if offered else column.assignment,
             sum(bool(grade.sent) and not grade.owed and not grade.why_not for _, grade in rows),
-            Counter(grade.why_not for _, grade in rows if grade.why_not),
+            Counter(grade.why_not for person, grade in rows if grade.why_not and column.context in person.studies_in),
             [(person, grade) for person, grade in rows if grade.owed],
             [(person, grade) for person, grade in rows if grade.went_down],
         )

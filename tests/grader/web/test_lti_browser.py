@@ -28,6 +28,8 @@ def test_from_registration_to_a_students_page(served_template, tmp_path, platfor
     (root / "course.toml").write_text('language = "pt-BR"\n')
     platform.members["ml"] += [member("x4", name="Newcomer x4"), member("again", name="Simulated s003")]
     del platform.members["ml"][3]
+    # With nothing open when it starts, the server warms up no judge.
+    later = (root / "assignments/hw.toml").rename(root / "later")
     # The platform is at 127.0.0.1, which is another site.
     url = f"http://localhost:{(port := free_port())}"
     with (
@@ -47,6 +49,7 @@ def test_from_registration_to_a_students_page(served_template, tmp_path, platfor
             f"{page.input_value('#address')}?openid_configuration={platform.url}/configuration&registration_token=may-register"
         )
 
+        later.rename(root / "assignments/hw.toml")
         window = leave_the_frame(page, f"{platform.url}/activity/teacher/pick")
         assert page.frame("tool").evaluate("document.cookie") == ""
         window.get_by_role("button", name="Vincular este curso").click()

@@ -124,6 +124,9 @@ def test_grades_follow_a_return_a_corrected_match_and_the_columns(campus, platfo
     campus.decide("s003", student="s002")
     campus.wait(SECOND)
     assert platform.gradebook == {"s003": 3}
+    campus.decide("s003", decision="ignore")
+    campus.wait(SECOND)
+    assert platform.gradebook == {}
     platform.items[0]["resourceId"] = "renamed"
     campus.wait()
     assert "no assignment “renamed”" in campus.page

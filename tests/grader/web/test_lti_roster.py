@@ -64,6 +64,13 @@ def test_a_doubtful_match_waits_for_the_instructor(campus, platform):
     assert "needs you" not in campus.instructor.get("/staff").text
 
 
+def test_nobody_is_taken_for_a_newcomer_while_the_roster_has_a_bare_id(campus, platform):
+    campus.course.roster_path.write_text("id\ns001\ns002\ns003\n")
+    platform.members["ml"][3] = newcomer("x4")
+    campus.link()
+    assert list(campus.course.roster) == ["s001", "s002", "s003"] and campus.page.count("A new student") == 1
+
+
 def test_an_id_that_passes_to_somebody_else_is_matched_again(campus):
     for path in (campus.course.root / "records").iterdir():
         path.unlink()
