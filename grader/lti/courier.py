@@ -63,7 +63,7 @@ class Courier:
         own: list[str] = []
         try:
             with self._noting(own, view):
-                Following(self._records, view.course.root, now).run()
+                Following(self._records, view, now).run()
         except RosterChanged:
             return False
         self._followed = view = self._desk.live.view()

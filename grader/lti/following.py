@@ -1,20 +1,21 @@
 """Makes the roster follow the people of the linked courses."""
 
 from datetime import datetime
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from gabarito.errors import InputError
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.create import is_sample_roster
 from gabarito.grader.course.files import exclusive
 from gabarito.grader.course.identity import identity_of
 from gabarito.grader.course.roster import Student
+from gabarito.grader.desk.view import View
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.structure import read_students, save_students
 from gabarito.grader.lti.matching import is_still, match, new_id
 from gabarito.grader.lti.records import Departure, Person, Records
-from gabarito.grader.lti.roster_file import RosterFile
+from gabarito.grader.lti.roster_file import RosterFile, start_roster
 
 # When more than both of these leave at once, it is more likely the end of term or the platform's mistake.
 _FEW, _SHARE = 2, 0.2
@@ -33,27 +34,34 @@ def known_students(records: Records, course: Course) -> dict[str, Student]:
 class Following:
     """One pass. Whoever is in doubt is left as they are, with `waits_for` set."""
 
-    def __init__(self, records: Records, root: Path, now: datetime) -> None:
-        self._records, self._root, self._now = records, root, now
-        self._course, self._linked = Course(root), records.linked().keys()
+    def __init__(self, records: Records, view: View, now: datetime) -> None:
+        self._records, self._view, self._now = records, view, now
+        self._course, self._linked = self._open(), records.linked().keys()
         self._known = known_students(records, self._course)
         self._were = records.people.all()
         self._people = [replace(each, waits_for="", candidates=[], problem="") for each in self._were]
         self._studying = [each for each in self._people if each.studies_in & self._linked]
 
     def run(self) -> None:
+        samples = set(self._course.roster) if self._course.roster and is_sample_roster(self._course) else set()
         for person in self._studying:
             student = self._known.get(self._id(person))
             self._bind(person, student if student and is_still(person, student) else None)
         for issuer in {each.issuer for each in self._studying}:
             self._match([each for each in self._people if each.issuer == issuer])
         self._add([each for each in self._studying if each.student and self._id(each) not in self._course.roster])
-        self._remove()
+        self._remove(samples if self._course.roster.keys() - samples else set())
         with self._records.transaction():
             for was, person in zip(self._were, self._people, strict=True):
                 # A decision that the instructor has made meanwhile wins, and the next pass acts on it.
                 if person != was and self._records.people.get(was.key) == was:
                     self._records.people.put(person)
+
+    def _open(self) -> Course:
+        course = Course(self._view.course.root)
+        if not self._view.roster and not course.has_roster:
+            course.roster = {}
+        return course
 
     def _id(self, person: Person) -> str:
         return self._course.present_id(person.student)
@@ -74,7 +82,7 @@ class Following:
         used = {id.casefold() for id in (*self._known, *(old for ids in former.values() for old in ids))}
         placed = taken | {each.candidates[0] for each in matches.values() if each.is_sure}
         free = [each for id, each in self._course.roster.items() if id not in placed]
-        from_email = RosterFile(self._course).ids_come_from_emails
+        from_email = self._course.has_roster and RosterFile(self._course).ids_come_from_emails
         for person in unknown:
             candidates, is_sure = matches.get(person.key, ([], False))
             if is_sure:
@@ -105,7 +113,8 @@ class Following:
         back = {each.student for each in self._studying if self._id(each) in self._course.roster}
         departures.delete([each for each in departures.all() if each.key in back])
 
-    def _remove(self) -> None:
+    def _remove(self, samples: set[str]) -> None:
+        """`samples` are the simulated students that a new course comes with, who make way for real ones."""
         roster = self._course.roster
         # Somebody who was taken off once and is there again was put back by the instructor.
         staying = {each.student for each in self._people if each.studies_in}
@@ -122,14 +131,17 @@ class Following:
         if len(unconfirmed) > max(_FEW, _SHARE * len(roster)):
             for person in unconfirmed:
                 person.waits_for = "leaving"
-        if ids := {self._id(each) for each in leaving if not each.waits_for}:
+        if ids := {self._id(each) for each in leaving if not each.waits_for} | (samples - staying):
             self._change([], sorted(ids))
 
     def _change(self, added: list[tuple[Student, dict[str, str]]], removed: list[str]) -> None:
-        with exclusive(self._root, quietly=True):
-            course = Course(self._root)
+        with exclusive(self._course.root, quietly=True):
+            course = self._open()
             if course.roster != self._course.roster:
                 raise RosterChanged
+            if not course.has_roster:
+                start_roster(course, added[0][0])
+                added = added[1:]
             file = RosterFile(course)
             left = [
                 Departure(course.roster[id], file.cells_of(id), self._now, key=course.first_id(id)) for id in removed
@@ -140,7 +152,7 @@ class Following:
             file.change(added, removed)
             for each in left:
                 self._records.departures.put(each)
-            self._course = Course(self._root)
+            self._course = self._open()
 
 
 class RosterChanged(Exception):

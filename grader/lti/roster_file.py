@@ -7,14 +7,20 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from gabarito.errors import InputError
-from gabarito.grader.course.course import Course
+from gabarito.grader.course.course import ROSTER_FILES, Course
 from gabarito.grader.course.encoding import decoded
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.identity import check_ids
 from gabarito.grader.course.roster import ROSTER_COLUMNS, Student, id_column, read_roster, student_rows
-from gabarito.grader.course.tables import as_text, read_table
+from gabarito.grader.course.tables import as_text, read_table, write_csv
 
 Cells = Mapping[str, str]  # by header
+
+
+def start_roster(course: Course, first: Student) -> None:
+    path = course.root / ROSTER_FILES[0]
+    check_ids(path, {first.id: first}, course.former_ids, course.layout)
+    write_file(path, write_csv([["id", "name", "email"], [first.id, first.name, first.email]]))
 
 
 class RosterFile:

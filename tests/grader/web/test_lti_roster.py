@@ -3,12 +3,13 @@
 import openpyxl
 import pytest
 
-from gabarito.grader import rename_student, standing
+from gabarito.grader import create_course, rename_student, standing
 from gabarito.grader.course.roster import Student
 from gabarito.grader.lti.roster_file import RosterFile
 from support.courses import questions_of
-from support.lti import refusal
+from support.lti import Campus, refusal
 from support.lti_platform import member
+from support.server import Site
 
 ROSTER = "Turma de 2027\nmatrícula;nome;email;obs\n" + "".join(
     f's00{n};Simulated s00{n};s00{n}@example.org;"+55 {n};\nsala {n}"\n' for n in (1, 2, 3)
@@ -62,6 +63,18 @@ def test_a_doubtful_match_waits_for_the_instructor(campus, platform):
     assert refusal(campus.launch("twice")[1]) == "not_a_student"
     assert list(campus.course.roster) == ["s001", "s002", "s003", "number"]
     assert "needs you" not in campus.instructor.get("/staff").text
+
+
+@pytest.mark.parametrize("has_samples", [True, False])
+def test_a_new_course_takes_its_roster_from_the_platform(tmp_path, platform, has_samples):
+    course = create_course(tmp_path)
+    if not has_samples:
+        course.roster_path.unlink()
+    campus = Campus(Site(course), platform)
+    campus.register(campus.invite())
+    platform.members["ml"][1:] = [newcomer("x4"), newcomer("x5")]
+    campus.link()
+    assert list(campus.course.roster) == ["x4", "x5"] and "not open here yet" in campus.launch("x5", "trees")[1].text
 
 
 def test_nobody_is_taken_for_a_newcomer_while_the_roster_has_a_bare_id(campus, platform):
