@@ -131,7 +131,10 @@ class Following:
         if len(unconfirmed) > max(_FEW, _SHARE * len(roster)):
             for person in unconfirmed:
                 person.waits_for = "leaving"
-        if ids := {self._id(each) for each in leaving if not each.waits_for} | (samples - staying):
+        ids = {self._id(each) for each in leaving if not each.waits_for}
+        if samples.isdisjoint(staying):
+            ids |= samples
+        if ids:
             self._change([], sorted(ids))
 
     def _change(self, added: list[tuple[Student, dict[str, str]]], removed: list[str]) -> None:

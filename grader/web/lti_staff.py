@@ -83,7 +83,9 @@ def people() -> ResponseReturnValue:
     rows = [(each, student_of(each, view)) for each in tool().records.people.all() if each.listed.keys() & linked]
     rows = [(each, id) for each, id in rows if fold(query) in fold(f"{id} {each.name} {each.email}")]
     rows.sort(key=lambda row: fold(row[0].name))
-    return visit().page("platform_people", rows=rows[:_MOST_PEOPLE], count=len(rows), paging={"query": query})
+    return visit().page(
+        "platform_people", rows=rows[:_MOST_PEOPLE], count=len(rows), paging={"query": query, "arguments": {}}
+    )
 
 
 @blueprint.post("/people")
