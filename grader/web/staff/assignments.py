@@ -9,6 +9,8 @@ from gabarito.grader.course.editing import version_of, with_text
 from gabarito.grader.desk.view import Offered
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import standings_in
+from gabarito.grader.lti.overview import Overview
+from gabarito.grader.lti.records import Records
 from gabarito.grader.web.staff.common import (
     VIEWING_POLICY,
     begin,
@@ -41,6 +43,7 @@ def overview() -> ResponseReturnValue:
         is_counting=any(each.is_counting for each in stages),
         problems=[*current.view.problems, *(f"{name}: {why}" for name, why in dict(current.queue.problems).items())],
         chores=current.desk.chores.needing_attention(),
+        platforms=Overview(Records(current.desk.store), current.view),
         needs_roster=needs_roster(),
         size=len(current.view.roster),
         waiting=len(current.queue),
