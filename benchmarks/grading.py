@@ -14,13 +14,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import ordinary_course
+from generated_course import make_class
 from timing import peak_megabytes, seconds
 
-from gabarito.grader.assign.generate import generate
 from gabarito.grader.course.cores import cores
-from gabarito.grader.course.course import Course
-from gabarito.grader.course.create import create_course
-from gabarito.grader.simulation import simulate_class, write_simulated_roster
 
 CLASS, SAMPLE, REPEATS = 300, 30, 3
 
@@ -94,14 +91,7 @@ def compare(empty: Path, label: str) -> float:
 
 
 def generated(folder: Path, stock: float | None) -> None:
-    root = create_course(folder / "generated").root
-    write_simulated_roster(root, CLASS)
-    items = ["split_diagnostic", *ordinary_course.FUNCTIONS]
-    text = "".join(f'[[item]]\nuse = "{use}"\n' for use in items) + '[[item]]\nuse = "true_false"\ntopic = "impurity"'
-    (root / "assignments/ps1.toml").write_text(text)
-    course = Course(root)
-    generate(course, course.assignment("ps1"))
-    simulate_class(course, course.assignment("ps1"))
+    make_class(root := folder / "generated", CLASS, ordinary_course.FUNCTIONS)
     ours, memory = median(root, "gabarito grade ps1"), peak_megabytes(fresh(root), "gabarito grade ps1")
     print(
         f"generated: {ours:.2f} s and {memory:.0f} MB" + (f": {stock / ours:.0f} times stock nbgrader" if stock else "")

@@ -34,6 +34,8 @@ def make_course(root: Path, imports: str) -> None:
         assert isinstance(task, Task)
         signature, _, body = task.entry.code.strip().partition("\n")
         stub = f"{signature}\n    ### BEGIN SOLUTION\n{body}\n    ### END SOLUTION"
+        helpers = (need for need in task.prerequisites() if need.id not in FUNCTIONS and need.id in body)
+        cells += [cell("code", need.id, need.entry.code.strip()) for need in helpers]
         lines = _assertions(task)
         test = [*lines[:VISIBLE], "### BEGIN HIDDEN TESTS", *lines[-HIDDEN:], "### END HIDDEN TESTS"]
         cells += [

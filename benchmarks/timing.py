@@ -5,7 +5,10 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -35,19 +38,42 @@ def seconds(root: Path, *commands: str) -> float:
 
 
 def peak_megabytes(root: Path, command: str) -> float:
-    """The largest sum of proportional set sizes over the command and all its descendants. Sampling slows it."""
-    run, peak = start(root, command), 0
-    while run.poll() is None:
-        total = 0
-        try:
-            family = [psutil.Process(run.pid), *psutil.Process(run.pid).children(recursive=True)]
-        except psutil.Error:
-            break
-        for process in family:
-            try:
-                total += process.memory_full_info().pss
-            except psutil.Error:
-                continue
-        peak = max(peak, total)
-        time.sleep(0.2)
-    return peak / 2**20
+    return measured(lambda: [start(root, command)], with_memory=True).megabytes
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float  # user and system time, of all descendants too
+    megabytes: float  # the largest sum of proportional set sizes
+
+
+def measured(
+    begin: Callable[[], list[subprocess.Popen[bytes]]], helpers: Sequence[int] = (), with_memory: bool = False
+) -> Cost:
+    """Of the commands that `begin` starts, with the `helpers` that already run. Sampling memory slows them."""
+
+    def cpu() -> float:
+        finished = os.times()
+        return finished.children_user + finished.children_system + _total(helpers, lambda p: sum(p.cpu_times()[:4]))
+
+    used, began, peak = cpu(), time.perf_counter(), 0.0
+    runs = begin()
+    for run in runs:
+        while with_memory and run.poll() is None:
+            peak = max(peak, _total([*helpers, *(each.pid for each in runs)], lambda p: p.memory_full_info().pss))
+            with suppress(subprocess.TimeoutExpired):
+                run.wait(0.2)
+        if run.wait():
+            raise SystemExit(f"{run.args} exited with {run.returncode}")
+    return Cost(time.perf_counter() - began, cpu() - used, peak / 2**20)
+
+
+def _total(pids: Sequence[int], measure: Callable[[psutil.Process], float]) -> float:
+    """Over these processes and their descendants."""
+    total = 0.0
+    for pid in pids:
+        with suppress(psutil.Error):
+            for process in (psutil.Process(pid), *psutil.Process(pid).children(recursive=True)):
+                with suppress(psutil.Error):
+                    total += measure(process)
+    return total
