@@ -22,7 +22,12 @@ _NAMES_BY_MODULE = {
     "gabarito.errors": ["InputError"],
     "gabarito.grader.api.authoring": ["list_items", "new_item", "preview_item", "validate_items"],
     "gabarito.grader.api.checking": ["check_notebook"],
-    "gabarito.grader.api.collecting": ["collect_answer_sheet", "collect_submissions", "is_answer_sheet"],
+    "gabarito.grader.api.collecting": [
+        "collect_answer_sheet",
+        "collect_marks_sheet",
+        "collect_submissions",
+        "is_answer_sheet",
+    ],
     "gabarito.grader.api.creating": ["create_course"],
     "gabarito.grader.api.demo": ["run_demo"],
     "gabarito.grader.api.doctor": ["check_machine"],
@@ -55,6 +60,7 @@ if TYPE_CHECKING:
     from gabarito.grader.api.authoring import validate_items as validate_items
     from gabarito.grader.api.checking import check_notebook as check_notebook
     from gabarito.grader.api.collecting import collect_answer_sheet as collect_answer_sheet
+    from gabarito.grader.api.collecting import collect_marks_sheet as collect_marks_sheet
     from gabarito.grader.api.collecting import collect_submissions as collect_submissions
     from gabarito.grader.api.collecting import is_answer_sheet as is_answer_sheet
     from gabarito.grader.api.creating import create_course as create_course

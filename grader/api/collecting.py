@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gabarito.errors import InputError
-from gabarito.grader.collect import intake
+from gabarito.grader.collect import intake, marks_sheet
 from gabarito.grader.collect.worksheet import read_worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
@@ -65,6 +65,20 @@ def collect_answer_sheet(course: Course, assignment: Assignment, path: Path | st
     if not any(course.handout_folder(assignment.name).glob("*.pdf")) and _is_worksheet(Path(path)):
         raise InputError(f"{path} is a platform's worksheet: give its zip here, and this after --worksheet.")
     return collect_paper(course, assignment, Path(path))
+
+
+def collect_marks_sheet(course: Course, assignment: Assignment, path: Path | str) -> marks_sheet.MarksReport:
+    """Takes in a marker's copy of the sheet that `export` wrote for "marks", and reports on it.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        path: The CSV or xlsx file. If it has a fault, nothing changes.
+
+    Example:
+        print(collect_marks_sheet(course, assignment, "hw-marks.csv").conflicts)
+    """
+    return marks_sheet.collect_marks(course, assignment, Path(path))
 
 
 def _is_worksheet(path: Path) -> bool:

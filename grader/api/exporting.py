@@ -14,6 +14,7 @@ from gabarito.grader.keep.standings import standings
 from gabarito.grader.publish.export import gradebooks, spreadsheet, zips
 from gabarito.grader.publish.export.formats import EXPORT_FORMATS
 from gabarito.grader.publish.export.junit import grades_junit
+from gabarito.grader.publish.export.marks_sheet import marks_sheet
 from gabarito.grader.publish.export.totals import Exported
 
 
@@ -120,6 +121,7 @@ _WRITERS: dict[str, Callable[..., Exported]] = {
     "canvas-feedback": zips.canvas_feedback,
     "moodle-handouts": zips.moodle_handouts,
     "links": lambda course, assignment: links_csv(course),
+    "marks": marks_sheet,
     "junit": _junit,
     "gradescope": _gradescope,
 }

@@ -19,7 +19,7 @@ _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--assign", multiple=True, metavar="FILE=ID", help="Say whose a file is; '-' leaves it out. Kept in records/."
 )
 def collect(name: str, source: Path | None, worksheet: Path | None, assign: tuple[str, ...]) -> None:
-    """Take in a Moodle or Canvas zip, a folder, or a paper exam's answer sheet.
+    """Take in a Moodle or Canvas zip, a folder, a marks sheet, or a paper exam's answer sheet.
 
     Without ZIP_OR_FOLDER, match again what was collected before.
     """

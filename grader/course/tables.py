@@ -23,6 +23,7 @@ _DELIMITERS = ",;\t|"
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a")) | {0xA0: " "}
 # Also after a separator inside a cell, where a spreadsheet set to another region would cut the line.
 _FORMULA_START = re.compile(r"^(?=\s*[=+@-])|(?<=[;,\t])(?=[=+@-])")
+_GUARD = re.compile(r"^'(?=\s*[=+@-])|(?<=[;,\t])'(?=[=+@-])")
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]*")
 
 Columns = Mapping[str, Sequence[str]]  # our name for a column, and the headers that it goes by, the surest first
@@ -110,6 +111,11 @@ def write_csv(rows: Iterable[Iterable[Cell]], delimiter: str = ",", decimal: str
     output = io.StringIO()
     csv.writer(output, delimiter=delimiter).writerows(map(written, row) for row in rows)
     return output.getvalue().encode("utf-8-sig")
+
+
+def as_read_back(text: str) -> str:
+    """A cell's text without the apostrophes by which `write_csv` keeps it from being a formula."""
+    return _GUARD.sub("", _clean(text.replace("\r\n", "\n")))
 
 
 def _header(grid: Grid, columns: Columns) -> tuple[int, dict[str, int]]:

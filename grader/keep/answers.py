@@ -73,10 +73,18 @@ class Answers:
         if judged and judged.parts:
             texts = [f"{part.name} = {part.typed}" for part in judged.parts]
         elif judged and judged.id == judged.name:
-            texts = [judged.answer, *(cell.source for cell in cells if not cell.grade_id)]
+            # An essay that is not in its own cell may be in any that the student added.
+            cells = self.notebook(judged.notebook) if self.is_somewhere_unknown(item) else cells
+            texts = [judged.answer, *(cell.source for cell in cells if _is_added(cell))]
         else:
             texts = [cell.source for cell in cells]
         return _PASTED.sub("…", ANSWER_MARK.sub("", "\n\n".join(texts))).strip()
+
+    def has_pictures(self, item: str) -> bool:
+        """Whether there is more to see than `text` gives."""
+        judged, cells = self._judged(item), self.cells(item)
+        is_shown = bool(judged and judged.task and judged.task.shown)
+        return is_shown or any(cell.attachments or "![" in cell.source or "<img" in cell.source for cell in cells)
 
     def master_cell(self, judged: ItemResult) -> MasterCell | None:
         """The instructor's version of a hand-written notebook's cell."""
@@ -98,8 +106,8 @@ class Answers:
         """The answer cell, and the cells that the student added under it."""
         cells = self.notebook(self.result.assignment) if self.result else []
         own = [cell for cell in _section(cells, item) if cell.grade_id]
-        added = [cell for cell in _section(cells, item, f"{item}_check") if cell.id.startswith(_ADDED)]
-        return own + [cell for cell in added if not cell.id.endswith("-note")]
+        added = [cell for cell in _section(cells, item, f"{item}_check") if _is_added(cell)]
+        return own + added
 
     def _written_cells(self, notebook: str, name: str) -> list[SubmittedCell]:
         cells = self.notebook(notebook)
@@ -120,6 +128,10 @@ class Answers:
             with suppress(OSError, NotANotebook):
                 self._notebooks[notebook] = read_notebook((self.folder / f"{notebook}.ipynb").read_bytes()).cells
         return self._notebooks.get(notebook, [])
+
+
+def _is_added(cell: SubmittedCell) -> bool:
+    return cell.id.startswith(_ADDED) and not cell.id.endswith("-note")
 
 
 def _section(cells: list[SubmittedCell], *names: str) -> Iterator[SubmittedCell]:

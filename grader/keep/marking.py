@@ -24,6 +24,7 @@ from gabarito.grader.keep.rounding import DIGITS
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, current_result, standing_with
 
+LONGEST_COMMENT = 5000  # characters, in the marking page and the marks sheet
 _POINTS = re.compile(r"[-+]?(?:[0-9]{1,9}\.?[0-9]{0,20}|\.[0-9]{1,20})")
 
 
@@ -127,6 +128,13 @@ class Marking:
     def is_settled(self) -> bool:
         """Whether an annulment or an override would keep a mark from counting."""
         return self.item.result.annulled or self.item.override_reason is not None
+
+    @property
+    def mark(self) -> float | None:
+        """The score that a person gave, if it counts. Extra credit comes on top."""
+        if self.is_settled or not self.item.set_by_hand:
+            return None
+        return self.snapshot.marks(self.result)[self.item.result.id].score
 
     @property
     def _path(self) -> Path:

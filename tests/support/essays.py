@@ -2,7 +2,11 @@
 
 import random
 
+from gabarito.grader import grade_class, standing
+from support.courses import answered, hand_in
+
 ESSAY = "essay_error_rate"
+ESSAYS = f'[[item]]\nuse = "split_diagnostic"\n[[item]]\nuse = "{ESSAY}"\npoints = 2\n'
 _PARTS = [
     [
         r"The error rate $\min(p, 1-p)$ is piecewise linear, so it only moves when a child's majority class changes. "
@@ -30,3 +34,14 @@ _PARTS = [
 def essay(number):
     pick = random.Random(number).choice
     return "\n\n".join([*(pick(part) for part in _PARTS), f"I checked it on a tree with {number + 2} leaves."])
+
+
+def standing_of(course, student, item=ESSAY, assignment="hw"):
+    return next(
+        each for each in standing(course, course.assignment(assignment), student).items if each.result.id == item
+    )
+
+
+def rewrite(course, student, text):
+    hand_in(course, student, answered(course, student, {ESSAY: text}))
+    grade_class(course, course.assignment("hw"), jobs=1)

@@ -42,7 +42,9 @@ class Site:
 
     def token(self, who):
         links = self.desk.links
-        return links.token(Holder(who, who) if who in ("marker", "instructor") else links.of_student(who))
+        if re.fullmatch(r"marker|m\d", who):
+            return links.token(Holder("marker", who))
+        return links.token(Holder(who, who) if who == "instructor" else links.of_student(who))
 
     def visitor(self, who=None):
         return Visitor(self, who)

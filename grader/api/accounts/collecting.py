@@ -6,8 +6,14 @@ from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.grader.api.accounts import Section, Tone, telling
-from gabarito.grader.api.collecting import collect_answer_sheet, collect_submissions, is_answer_sheet
+from gabarito.grader.api.collecting import (
+    collect_answer_sheet,
+    collect_marks_sheet,
+    collect_submissions,
+    is_answer_sheet,
+)
 from gabarito.grader.collect.intake import Report
+from gabarito.grader.collect.marks_sheet import MarksReport, is_marks_sheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 
@@ -23,9 +29,25 @@ def collect_anything(
     """All that `gabarito collect` does. The staff's upload page calls it too, so it takes the same files."""
     if source and is_answer_sheet(source):
         if worksheet or assign:
-            raise InputError("A paper exam's answer sheet takes neither --worksheet nor --assign.")
+            raise InputError("A marks sheet or a paper exam's answer sheet takes neither --worksheet nor --assign.")
+        if is_marks_sheet(course, assignment, source):
+            return _marks_account(collect_marks_sheet(course, assignment, source), language)
         return [Section(collect_answer_sheet(course, assignment, source))]
     return _account(collect_submissions(course, assignment, source, worksheet=worksheet, assign=assign), language)
+
+
+def _marks_account(report: MarksReport, language: str) -> list[Section]:
+    tell = telling(language)
+    lists: dict[str, tuple[list[str], Tone]] = {
+        "marks_replaced": (report.replaced, "change"),
+        "marks_conflicts": (report.conflicts, "warning"),
+        "marks_both_comments": (report.both_comments, "warning"),
+        "marks_changed_answers": (report.changed_answers, "warning"),
+        "marks_would_not_count": (report.would_not_count, "warning"),
+        "marks_ignored_columns": (report.ignored_columns, "warning"),
+    }
+    taken = Section([tell("marks_taken", marks=report.marks, comments=report.comments)])
+    return [taken, *(Section(lines, f"{tell(name)} ({len(lines)})", tone) for name, (lines, tone) in lists.items())]
 
 
 def _account(report: Report, language: str) -> list[Section]:

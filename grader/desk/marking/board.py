@@ -31,7 +31,7 @@ class Answer:
     result: StoredResult
     item: ItemStanding
     waits: bool
-    mark: Entry | None  # the entry whose score counts
+    mark: Entry | None  # the entry whose score counts, unless the item is held
     _answers: Answers = field(repr=False)
 
     @property
@@ -118,7 +118,7 @@ class Board:
         item, judged = marking.item, marking.item.result
         # Students who drew different items for one slot have different rubrics.
         question = f"{judged.id}:{judged.use}" if judged.id in self._drawn else judged.id
-        is_marked = item.set_by_hand and not marking.is_settled
+        is_marked = (item.set_by_hand or item.held) and not marking.is_settled
         mark = next((each for each in marking.latest("score") if each.value is not None), None) if is_marked else None
         answers = replace(marking.answers, _notebooks={})
         return Answer(handle, question, marking.result, item, marking.waits, mark, answers)

@@ -9,9 +9,9 @@ from gabarito.grader.course.settings import Settings
 from gabarito.grader.desk.links import Holder
 from gabarito.grader.desk.marking.notes import LONGEST_NOTE, Note
 from gabarito.grader.desk.marking.rubric import Rubric
-from gabarito.grader.desk.marking.saving import LONGEST_COMMENT, seen_of
+from gabarito.grader.desk.marking.saving import seen_of
 from gabarito.grader.keep.mark_files import Entry
-from gabarito.grader.keep.marking import Marking
+from gabarito.grader.keep.marking import LONGEST_COMMENT, Marking
 from gabarito.grader.keep.rubrics import START, Line
 from gabarito.templates.html import page
 from gabarito.templates.phrases import date_and_time

@@ -16,11 +16,11 @@ from gabarito.grader.desk.marking.notes import LONGEST_NOTE, Kind, Note, Notes
 from gabarito.grader.desk.marking.order import BLANK, Order, Orderer
 from gabarito.grader.desk.marking.pile import Form, NotSaved, Only, Pile, Progress, Stale, Unit
 from gabarito.grader.desk.marking.rubric import Rubric, seeds
-from gabarito.grader.desk.marking.saving import LONGEST_COMMENT, Seen, Undo, Wanted, latest, own_entries, typed_text
+from gabarito.grader.desk.marking.saving import Seen, Undo, Wanted, latest, own_entries, typed_text
 from gabarito.grader.desk.marking.shown import people_behind, without_names, work_and_beside
 from gabarito.grader.desk.store import Store
 from gabarito.grader.keep.database import transaction
-from gabarito.grader.keep.marking import Marking, writing
+from gabarito.grader.keep.marking import LONGEST_COMMENT, Marking, writing
 from gabarito.grader.keep.rubrics import Line, Rubrics, score_of
 from gabarito.templates.html import to_inline_html
 from gabarito.templates.phrases import say
@@ -168,6 +168,7 @@ class QuestionPile(Pile):
     def rescored_by(self, edited: Line) -> dict[str, float]:
         """The marks that a new version of a line would change, and by how much."""
         rubrics, changes = self.board.rubrics(), {}
+        was_disputed = rubrics.disputed(edited.replaces)  # Its marks have no score now.
         for handle, answer in self.answers().items():
             if (mark := answer.mark) and mark.out_of and (lines := rubrics.now(mark.lines)):
                 adjustment = mark.adjustment * self.out_of / mark.out_of
@@ -175,7 +176,7 @@ class QuestionPile(Pile):
                     score_of((each.worth(self.out_of) for each in ticked), adjustment, self.out_of)
                     for ticked in (lines, [edited if each.line == edited.line else each for each in lines])
                 )
-                if before != after:
+                if before != after or (was_disputed and edited.line in (each.line for each in lines)):
                     changes[handle] = after - before
         return changes
 

@@ -9,11 +9,10 @@ import msgspec
 from gabarito.grader.desk.marking.pile import Form, NotSaved, Stale
 from gabarito.grader.desk.marking.rubric import Rubric
 from gabarito.grader.keep.mark_files import Entry, Field, Given
-from gabarito.grader.keep.marking import Marking, typed_points
+from gabarito.grader.keep.marking import LONGEST_COMMENT, Marking, typed_points
 from gabarito.grader.keep.rounding import DIGITS
 from gabarito.grader.keep.rubrics import score_of
 
-LONGEST_COMMENT = 5000  # characters
 _FIELDS: tuple[Field, ...] = ("comment", "score")
 
 

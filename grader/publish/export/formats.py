@@ -25,6 +25,7 @@ _CANVAS = (
 )
 _LINKS = "Whoever has a link is signed in as that student. Send each student only their own."
 _GRADEBOOK = ("worksheet", "missing_as_zero", "hidden_there")
+_MARKS = "Give each marker a copy. Take each back with `gabarito collect`."
 
 EXPORT_FORMATS = {
     "csv": Format(".csv", ("scale", "missing_as_zero", "decimal_comma", "translated"), whole_term=True),
@@ -34,6 +35,7 @@ EXPORT_FORMATS = {
     "canvas-feedback": Format("-canvas-feedback.zip"),
     "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "links": Format("-links.csv", whole_term=True, advice=_LINKS, private=True),
+    "marks": Format("-marks.csv", ("decimal_comma",), advice=_MARKS),
     "junit": Format("-junit.xml"),
     "gradescope": Format("-gradescope.zip", ("unconfined",)),
 }

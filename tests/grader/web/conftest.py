@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
-from gabarito.grader import Course
-from support.courses import make_course
+from gabarito.grader import Course, grade_class
+from support.courses import answered, hand_in, make_course
+from support.essays import ESSAY, ESSAYS, essay
 from support.server import ITEMS, Site
 
 
@@ -19,5 +20,26 @@ def served_template(tmp_path_factory):
 @pytest.fixture
 def site(served_template, tmp_path):
     site = Site(Course(shutil.copytree(served_template, tmp_path / "course")))
+    yield site
+    site.judges.close()
+
+
+@pytest.fixture(scope="session")
+def essays_template(tmp_path_factory):
+    """Of eight students, s001 and s002 wrote the same, s003 signed, and s007 and s008 wrote nothing."""
+    course = make_course(tmp_path_factory.mktemp("essays"), ESSAYS, students=8)
+    for path in (course.root / "assignments").iterdir():
+        if path.stem != "hw":
+            path.unlink()
+    texts = [essay(0), essay(0), "By Simulated s003. <script>alert(1)</script>", *map(essay, (1, 2, 3)), "", ""]
+    for student, text in zip(course.roster, texts, strict=True):
+        hand_in(course, student, answered(course, student, {ESSAY: text}))
+    grade_class(course, course.assignment("hw"), jobs=1)
+    return course.root
+
+
+@pytest.fixture
+def essays(essays_template, tmp_path):
+    site = Site(Course(shutil.copytree(essays_template, tmp_path / "course")))
     yield site
     site.judges.close()
