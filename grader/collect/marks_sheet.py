@@ -79,6 +79,8 @@ def collect_marks(course: Course, assignment: Assignment, path: Path) -> MarksRe
         more = [f"and {len(problems) - MOST_PROBLEMS} more."] * (len(problems) > MOST_PROBLEMS)
         raise InputError("\n  ".join([f"{path}: nothing was taken.", *problems[:MOST_PROBLEMS], *more]))
     students = dict.fromkeys(each.student for each in typed)
+    if not students:
+        return report
     with writing(snapshot, students):
         results = {id: current_result(snapshot, id) for id in students}
         for each in typed:

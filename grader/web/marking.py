@@ -220,7 +220,9 @@ def _question(name: str, *, refresh: bool = False) -> QuestionPile:
 
 def _leases(name: str, pile: Pile) -> Leases:
     page = f"{_who().person} {request.form.get('page', '')[:40]}"
-    return Leases(visit().desk.store, name, pile.key, page, visit().now)
+    # A marker who is looking through the answers must not keep one from the instructor's queues.
+    queue = f"{pile.key} {only}" if (only := _only()) in ("flagged", "appealed") else pile.key
+    return Leases(visit().desk.store, name, queue, page, visit().now)
 
 
 def _progress(pile: Pile) -> dict[str, object]:

@@ -14,6 +14,7 @@ from gabarito.grader.desk.marking.board import Answer, Board
 from gabarito.grader.desk.marking.shown import raw_cells
 
 BLANK = "blank"
+MOST_TOGETHER = 200  # identical answers on one screen
 _BUCKETS = 512  # Words are hashed into this many, which keeps a large class's table small.
 _CHAIN = 3000  # answers that are compared with each other at once
 
@@ -45,7 +46,8 @@ class Orderer:
                 for start in range(0, len(texts), _CHAIN)
             )
             ordered = [[each.handle for each in piles[index]] for chain in chains for index in chain]
-            twins = {handle: pile for pile in ordered for handle in pile}
+            screens = (pile[i : i + MOST_TOGETHER] for pile in ordered for i in range(0, len(pile), MOST_TOGETHER))
+            twins = {handle: screen for screen in screens for handle in screen}
             self._order = Order(edition, {handle: place for place, handle in enumerate(twins)}, twins)
         return self._order
 

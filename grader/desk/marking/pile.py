@@ -64,8 +64,11 @@ class Pile(ABC):
         """In the order to deal them out. It may list some that have just been settled."""
 
     @abstractmethod
-    def unit(self, handle: str, only: Only, who: Holder, taken: Collection[str]) -> Unit | None:
-        """As it is on the disk now, or None if it is not among `only` any more. Other people have `taken` open."""
+    def unit(self, handle: str, only: Only | None, who: Holder, taken: Collection[str]) -> Unit | None:
+        """As it is on the disk now, or None if it is not to be dealt among `only` any more.
+
+        There is no `only` when somebody asks for this very thing. Other people have `taken` open.
+        """
 
     @abstractmethod
     def save(self, form: Form, who: Holder) -> str:

@@ -13,7 +13,7 @@ from gabarito.grader.desk.links import Holder
 from gabarito.grader.desk.marking.board import Answer, Board
 from gabarito.grader.desk.marking.controls import controls
 from gabarito.grader.desk.marking.notes import LONGEST_NOTE, Kind, Note, Notes
-from gabarito.grader.desk.marking.order import BLANK, Order, Orderer
+from gabarito.grader.desk.marking.order import BLANK, MOST_TOGETHER, Order, Orderer
 from gabarito.grader.desk.marking.pile import Form, NotSaved, Only, Pile, Progress, Stale, Unit
 from gabarito.grader.desk.marking.rubric import Rubric, seeds
 from gabarito.grader.desk.marking.saving import Seen, Undo, Wanted, latest, own_entries, typed_text
@@ -26,7 +26,6 @@ from gabarito.templates.html import to_inline_html
 from gabarito.templates.phrases import say
 
 T = TypeVar("T")
-MOST_TOGETHER = 200  # identical answers on one screen
 _QUEUES: dict[Only, Kind] = {"flagged": "flag", "appealed": "appeal"}
 
 
@@ -36,7 +35,7 @@ class QuestionPile(Pile):
         self._offered, self._orderer, self._ordering = board.offered, Orderer(board, key), threading.Lock()
         some = [answer for _, answer in sorted(self.answers().items())[:4]]
         judged = some[0].item.result
-        self.item, self.out_of = judged.id, judged.max_score
+        self.item = judged.id
         asked = (self._offered.sheets.one(each.result.variant_of, self.item) for each in some)
         self._asked = [each for each in asked if each and not each.fault]
         self.title = to_inline_html(self._asked[0].title) if self._asked else judged.id
@@ -45,6 +44,10 @@ class QuestionPile(Pile):
 
     def answers(self) -> dict[str, Answer]:
         return self.board.answers(self.key)
+
+    @property
+    def out_of(self) -> float:
+        return next((each.item.result.max_score for each in self.answers().values()), 0)
 
     def order(self) -> Order:
         with self._ordering:
@@ -81,7 +84,7 @@ class QuestionPile(Pile):
     def place_of(self, handle: str) -> int:
         return self.order().places.get(handle, -1)
 
-    def unit(self, handle: str, only: Only, who: Holder, taken: Collection[str]) -> Unit | None:
+    def unit(self, handle: str, only: Only | None, who: Holder, taken: Collection[str]) -> Unit | None:
         order, answers, notes = self.order(), self.answers(), self.open_notes()
         if handle not in answers:
             return None
@@ -94,9 +97,11 @@ class QuestionPile(Pile):
         def twins(answers: dict[str, Answer], among: Collection[str]) -> list[str]:
             others = (each for each in among if each != handle and each in answers and each not in taken)
             own = state(answers, handle)
-            return [handle, *(each for each in others if state(answers, each) == own)][:MOST_TOGETHER]
+            return [handle, *(each for each in others if state(answers, each) == own)]
 
         handles = twins(answers, order.twins.get(handle, []))
+        if only == "all" and min(handles, key=lambda each: order.places.get(each, 0)) != handle:
+            return None  # It has been dealt with its first twin.
         markings, now = self.board.read({answers[each].student for each in handles}), self.answers()
         if handle not in markings or not _is_among(only, markings[handle].waits, notes.get(handle, [])):
             return None
@@ -167,13 +172,13 @@ class QuestionPile(Pile):
 
     def rescored_by(self, edited: Line) -> dict[str, float]:
         """The marks that a new version of a line would change, and by how much."""
-        rubrics, changes = self.board.rubrics(), {}
+        rubrics, out_of, changes = self.board.rubrics(), self.out_of, {}
         was_disputed = rubrics.disputed(edited.replaces)  # Its marks have no score now.
         for handle, answer in self.answers().items():
             if (mark := answer.mark) and mark.out_of and (lines := rubrics.now(mark.lines)):
-                adjustment = mark.adjustment * self.out_of / mark.out_of
+                adjustment = mark.adjustment * out_of / mark.out_of
                 before, after = (
-                    score_of((each.worth(self.out_of) for each in ticked), adjustment, self.out_of)
+                    score_of((each.worth(out_of) for each in ticked), adjustment, out_of)
                     for ticked in (lines, [edited if each.line == edited.line else each for each in lines])
                 )
                 if before != after or (was_disputed and edited.line in (each.line for each in lines)):
@@ -221,10 +226,10 @@ class QuestionPile(Pile):
         ]
 
 
-def _is_among(only: Only, waits: bool, notes: list[Note]) -> bool:
-    if only in _QUEUES:
+def _is_among(only: Only | None, waits: bool, notes: list[Note]) -> bool:
+    if only and only in _QUEUES:
         return any(each.kind == _QUEUES[only] for each in notes)
-    return only == "all" or (waits and not notes)
+    return only != "waiting" or (waits and not notes)
 
 
 def _decoded(text: str, type: type[T]) -> T:

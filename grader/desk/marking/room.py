@@ -71,6 +71,6 @@ class Room:
         """The unit that was asked for, and who else has it open."""
         with self._dealing[name, pile.key]:
             taken = leases.taken()
-            unit = pile.unit(handle, "all", who, taken)
+            unit = pile.unit(handle, None, who, taken)
             leases.hold((), who.person, unit.handles if unit else ())
             return unit, taken.get(handle, "")

@@ -5,8 +5,6 @@ import re
 import shutil
 from datetime import timedelta
 
-import pytest
-
 from gabarito.grader import Course, generate, grade_class, set_mark, standing, write_feedback
 from gabarito.grader.desk.marking.order import by_likeness
 from support.courses import answered, hand_in, questions_of
@@ -44,6 +42,11 @@ def test_markers_are_dealt_different_answers_until_none_is_left(essays):
     assert [score(essays, id) for id in essays.course.roster] == [1.2] * 6 + [0, 0]
     assert in_formgrader(essays) == [1.2] * 6
     assert len(one.open("s007")["handles"]) == 2
+    reviewer, seen = Marker(essays, only="all"), []
+    one.ask("hold")
+    while unit := reviewer.next(after=seen[-1][0] if seen else ""):
+        seen.append(unit["handles"])
+    assert sorted(map(len, seen)) == [1, 1, 1, 1, 2, 2]
     page = essays.visitor("instructor").get("/marking/assignments/hw").text
     assert "m1" in page and "1.2 / 2" in page and "m2" not in one.visitor.get("/marking/assignments/hw").text
     assert "s00" not in one.visitor.get(f"/marking/assignments/hw/answers?question={ESSAY}&names=1").text
@@ -236,18 +239,19 @@ def test_work_that_cannot_be_read_is_marked_from_its_files(essays):
     assert marker.save(unit, 1).status_code == 200 and score(essays, "s004") == 2
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_hand_written_notebook_s_manual_cell(essays):
     course = essays.course
     write_notebook(course.root / "source/ps1/a.ipynb", [markdown("Why is $H$ concave?"), essay("why")])
+    (course.root / "assignments/ps1.toml").write_text(ESSAYS)
     generate(course := Course(course.root), course.assignment("ps1"))
     for student, text in {"s001": "Because of $-p \\log p$.", "s002": "No idea."}.items():
         cells = released_with(course.root / "release/ps1/a.ipynb", {"why": text})
+        shutil.copytree(course.handout_folder("ps1", student), course.root / f"submitted/{student}/ps1")
         write_notebook(course.root / f"submitted/{student}/ps1/a.ipynb", cells)
     grade_class(course, course.assignment("ps1"), jobs=1)
     marker = Marker(essays, question="a/why", assignment="ps1")
     unit = marker.open("s001")
-    assert "Because of <math" in unit["work"] and re.search("Why is.*model", unit["beside"], re.DOTALL)
+    assert re.search("Because of.*<math", unit["work"]) and re.search("Why is.*model", unit["beside"], re.DOTALL)
     marker.save(unit, 1, adjustment="-0,5")
     assert standing_of(course, "s001", "a/why", "ps1").score == 1.5
     student = essays.visitor("s001")

@@ -4,8 +4,7 @@
 
 const byId = (id) => document.getElementById(id);
 const settings = byId("marking").dataset, form = byId("form"), controls = byId("controls");
-// The same after a reload, so that the page gets back what it had open.
-const pageId = (sessionStorage.markingPage ||= crypto.getRandomValues(new BigUint64Array(1))[0].toString(36));
+const pageId = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 const trail = [], undos = [];
 let current = null, upcoming = null, shownBeside = "";
 let pending = Promise.resolve(), isMoving = false, isUnsaved = false, wasUsed = false;
@@ -208,14 +207,15 @@ byId("refusal").addEventListener("close", () => byId("work").focus({ preventScro
 
 addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
 addEventListener("pagehide", () => navigator.sendBeacon("hold", withBasics({})));
-// A page that was left open and unused lets its units go to other markers.
+// A page that was left open and unused lets its units go to other markers, whose pages then find them.
 setInterval(() => {
+  if (!current && settings.only !== "all" && !document.hidden) return move(start);
   if (wasUsed && !isMoving) pending = pending.then(() => ask("hold", [current, upcoming].filter(Boolean).map((unit) => ["keep", handleOf(unit)])));
   wasUsed = false;
-}, 60_000);
+}, 20_000);
 
-addEventListener("DOMContentLoaded", () => move(async () => {
-  if (settings.at) return open(settings.at);
+async function start() {
   show(await deal({}));
   pending = fetchUpcoming();
-}));
+}
+addEventListener("DOMContentLoaded", () => move(settings.at ? () => open(settings.at) : start));
