@@ -49,6 +49,11 @@ class Part:
         self.show = options.get("show", {})
         self.work = options.get("work", {})
 
+    @cached_property
+    def followed(self) -> list[str]:
+        """The earlier parts whose answers `follows` takes."""
+        return list(inspect.signature(self.follows).parameters) if self.follows else []
+
     def matches(self, value: Any, expected: Any, slack: float = 1) -> bool:
         """Whether a parsed answer is `expected`, within `slack` times the tolerance."""
         return admits(expected, value, lambda got, target: self.same(got, target, slack))

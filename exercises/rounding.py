@@ -1,5 +1,6 @@
 """How far an answer can drift when its intermediate values are rounded."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -23,15 +24,15 @@ def rounding_error(by_hand: ByHand, places: int) -> float:
         return value
 
     exact = np.asarray(by_hand(record), dtype=float)
-    drift = np.zeros_like(exact)
+    drift = np.zeros(exact.shape)
     for position, values in enumerate(steps):
-        gaps = np.round(values, places) - values
-        for index in np.flatnonzero(np.abs(gaps) > 1e-12):
-            nudge = np.zeros_like(values)
-            nudge.flat[index] = np.copysign(half_unit, gaps.flat[index])
-            drift = drift + np.abs(by_hand(_nudging(position, nudge)) - exact)
+        for index, gap in enumerate((values.round(places) - values).ravel().tolist()):
+            if abs(gap) > 1e-12:
+                nudge = np.zeros_like(values)
+                nudge.flat[index] = math.copysign(half_unit, gap)
+                drift = drift + abs(by_hand(_nudging(position, nudge)) - exact)
     all_rounded = np.abs(by_hand(lambda value: np.round(value, places)) - exact)
-    return float(np.max(np.maximum(drift, all_rounded)))
+    return float(np.maximum(drift, all_rounded).max())
 
 
 def _nudging(position: int, nudge: Any) -> Round:

@@ -187,7 +187,7 @@ class Task(CodeItem):
 
     def expected(self, arguments: Arguments, function: Function | None = None) -> Any:
         with np.errstate(all="ignore"):
-            return (function or self.reference)(*map(_copied, arguments))
+            return (function or self.reference)(*map(copied, arguments))
 
     def right_answer(self, arguments: Arguments) -> Any:
         return example_of(self.expected(arguments))
@@ -217,9 +217,9 @@ class Task(CodeItem):
 
         return not isinstance(outcome, Raised) and admits(expected, outcome, same)
 
-    def assess(self, cases: Sequence[Case], outcomes: Sequence[Any]) -> Assessment:
+    def assess(self, cases: Sequence[Case], outcomes: Sequence[Any], keys: Sequence[Any] = ()) -> Assessment:
         """Scores the outcomes of the first cases, and names the mistakes. The rest were never reached, and fail."""
-        keys = [self.expected(case.arguments) for case in cases[: len(outcomes)]]
+        keys = keys or [self.expected(case.arguments) for case in cases[: len(outcomes)]]
         return self.diagnosed(self.score(cases, outcomes, keys), cases, outcomes, keys)
 
     def score(self, cases: Sequence[Case], outcomes: Sequence[Any], keys: Sequence[Any]) -> Assessment:
@@ -301,6 +301,6 @@ def task(
     return make
 
 
-def _copied(argument: Any) -> Any:
+def copied(argument: Any) -> Any:
     # `deepcopy` takes longer than most reference functions.
     return argument.copy() if isinstance(argument, np.ndarray) else copy.deepcopy(argument)

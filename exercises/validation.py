@@ -2,11 +2,10 @@
 
 import builtins
 import copy
-import inspect
 import keyword
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +16,7 @@ from gabarito.exercises.faults import definition_of, describe, formula_problems
 from gabarito.exercises.parts import Numeric, Prediction, is_finite
 from gabarito.exercises.randomness import stream
 from gabarito.exercises.standalone.values import brief, close, plain
-from gabarito.exercises.tasks import Case, Function, Raised, Result, Task
+from gabarito.exercises.tasks import Case, Function, Raised, Result, Task, copied
 from gabarito.exercises.text import Item
 from gabarito.exercises.variants import UNITS, Exercise, Variant
 from gabarito.exercises.visible import probed
@@ -84,8 +83,11 @@ def _untold(item: Item, language: str, what: str, table: str, names: Iterable[st
 def _exercise_problems(item: Exercise, findings: Findings) -> Iterator[str]:
     variants = [item.variant(seed_number(index)) for index in range(1 if item.is_fixed else findings.seeds)]
     in_bits = [item.variant(seed_number(index), "bits") for index in range(min(len(variants), 20))]
+    shown = []
     for index, variant in [*enumerate(variants), *enumerate(in_bits)]:
-        yield from _variant_problems(variant, typeset=index < _TYPESET_SEEDS)
+        asked = {language: _asked(variant, language) for language in LANGUAGES}
+        shown.append(asked["en"])
+        yield from _variant_problems(variant, asked, typeset=index < _TYPESET_SEEDS)
         if list(variant.parts) != list(variants[0].parts):
             yield "variants have different answer fields. Return the same fields from every draw."
     for unit in UNITS:
@@ -102,9 +104,8 @@ def _exercise_problems(item: Exercise, findings: Findings) -> Iterator[str]:
     if item.is_fixed:
         return
     keys = [variant.key("en") for variant in variants]
-    shown = [(v.statement("en"), *(v.question(name, "en") for name in v.parts)) for v in variants]
-    key_of = dict(zip(shown, keys, strict=True))
-    if not all(scores(key_of[text], variant) for text, variant in zip(shown, variants, strict=True)):
+    key_of = dict(zip(shown, keys, strict=False))
+    if not all(scores(key_of[text], variant) for text, variant in zip(shown, variants, strict=False)):
         yield "students who read the same statement have different keys. Show in it all that the key depends on."
     findings.distinct = len(key_of)
     common = Counter(tuple(key.items()) for key in keys).most_common(2)
@@ -113,7 +114,11 @@ def _exercise_problems(item: Exercise, findings: Findings) -> Iterator[str]:
         findings.copied = sum(scores(keys[source], variants[target]) for source, target in pairs) / len(pairs)
 
 
-def _variant_problems(variant: Variant, typeset: bool) -> Iterator[str]:
+def _asked(variant: Variant, language: str) -> tuple[str, ...]:
+    return variant.statement(language), *(variant.question(name, language) for name in variant.parts)
+
+
+def _variant_problems(variant: Variant, asked: Mapping[str, Sequence[str]], typeset: bool) -> Iterator[str]:
     item = variant.item
     mistakes = {mistake for part in variant.parts.values() for mistake in part.mistakes}
     plain(variant.show)  # The record needs it so.
@@ -125,8 +130,7 @@ def _variant_problems(variant: Variant, typeset: bool) -> Iterator[str]:
             where = f"{item.entry.place / language}: " if item.entry.place else ""
             yield f"{where}no worked solution in {language}. Add solution = '...'"
     for language in LANGUAGES:
-        pieces = [variant.statement(language), variant.solution(language)]
-        pieces += [variant.question(name, language) for name in variant.parts]
+        pieces = [*asked[language], variant.solution(language)]
         pieces += [variant.mistake_text(name, language) or "" for name in mistakes]
         if typeset:
             to_html("\n\n".join(pieces))
@@ -147,17 +151,18 @@ def _variant_problems(variant: Variant, typeset: bool) -> Iterator[str]:
             if not np.isfinite(part.tolerance):
                 yield f"the tolerance of {name} is not finite. Return None for draws that come near a division by zero."
         if part.follows:
-            needed = list(inspect.signature(part.follows).parameters)
+            needed = part.followed
             if not set(needed) <= set(list(variant.parts)[:position]):
                 yield f"follows of {name} names something other than an earlier part. Rename its parameters."
             elif (followed := part.follows(*(values[earlier] for earlier in needed))) is not None and not part.matches(
                 part.value_of(followed), part.key
             ):
                 yield f"follows of {name} does not give its key from the earlier keys. Mend its formula."
+        needed_keys = {earlier: key[earlier] for earlier in part.followed if earlier in key}
         for mistake, wrong in part.mistakes.items():
             if isinstance(part, Prediction) or not is_finite(part.value_of(wrong)):
                 yield f"mistake {mistake} of {name} is not a wrong answer that could be typed. Give it a finite value."
-            elif variant.mark({**key, name: part.typed(wrong, item, "en")})[position].credited:
+            elif variant.mark(needed_keys | {name: part.typed(wrong, item, "en")})[position].credited:
                 yield f"mistake {mistake} of {name} earns credit. Make it differ from the key, or drop it."
 
 
@@ -172,7 +177,7 @@ def outcomes_of(function: Function, cases: Sequence[Case]) -> list[Any]:
     for case in cases:
         try:
             with np.errstate(all="ignore"):
-                outcomes.append(plain(example_of(function(*copy.deepcopy(case.arguments)))))
+                outcomes.append(plain(example_of(function(*map(copied, case.arguments)))))
         except Exception as error:
             outcomes.append(Raised(f"{type(error).__name__}: {error}"))
     return outcomes
@@ -208,11 +213,12 @@ def _task_problems(item: Task, findings: Findings) -> Iterator[str]:
         cases = item.cases(seed_number(index))
         drawn.add(brief(plain([case.arguments for case in cases[:5]])))
         right = outcomes_of(model, cases)
-        if (assessment := item.assess(cases, right)).failing is not None:
+        keys = [item.expected(case.arguments) for case in cases]
+        if (assessment := item.assess(cases, right, keys)).failing is not None:
             yield f"{_code_place(item)}the model solution fails group {cases[assessment.failing].group}. {_AGREE}"
         ordinary = [case for case in cases if case.group == cases[0].group]
         constant = stream(seed_number(index)).pick(right[: len(ordinary)])
-        if item.assess(ordinary, [constant] * len(ordinary)).share:
+        if item.assess(ordinary, [constant] * len(ordinary), keys[: len(ordinary)]).share:
             yield "a constant answer earns credit. Make the results of the first group differ."
         for name, holds in item.assumptions.items():
             if len({bool(holds(*case.arguments)) for case in cases}) == 1:
@@ -225,7 +231,7 @@ def _task_problems(item: Task, findings: Findings) -> Iterator[str]:
         for name, function in item.wrong_solutions():
             if name in item.rare:
                 continue
-            wrong = ((outcomes_of(function, [case])[0], case.arguments) for case in cases)
-            if all(item.agrees(outcome, item.expected(arguments), arguments) for outcome, arguments in wrong):
+            wrong = (outcomes_of(function, [case])[0] for case in cases)
+            if all(map(item.agrees, wrong, keys, (case.arguments for case in cases))):
                 yield f"mistake {name} earns full marks. Add cases on which it is wrong."
     findings.distinct = len(drawn)

@@ -221,19 +221,16 @@ class Variant:
 
 
 def _follows(part: Part, value: Any, earlier: Mapping[str, Any]) -> bool:
-    if part.follows is None:
-        return False
-    needed = inspect.signature(part.follows).parameters
-    if not needed.keys() <= earlier.keys():
+    if part.follows is None or not all(name in earlier for name in part.followed):
         return False
     try:
         with np.errstate(all="ignore"):
-            key = part.follows(**{name: earlier[name] for name in needed})
+            key = part.follows(**{name: earlier[name] for name in part.followed})
             example = None if key is None else part.value_of(key)
     except (ArithmeticError, ValueError):  # the earlier answer lies outside the formula's domain
         return False
     if key is None or not is_finite(example):
         return False
     # A zero typed earlier tends to make everything after it zero, which shows no work.
-    all_zero = isinstance(part, Numeric) and part.matches(part.value_of(np.zeros_like(example)), key)
+    all_zero = isinstance(part, Numeric) and part.matches(part.value_of(np.zeros(np.shape(example))), key)
     return not all_zero and part.matches(value, key)

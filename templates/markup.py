@@ -32,6 +32,8 @@ _TABLE = re.compile(r"^.*\|.*\n[ :|-]*-[ :|-]*\n(?:.*\|.*(?:\n|$))*", re.MULTILI
 _NUMBERED_LINE = re.compile(r" *\d+[.)] ")
 _NEXT_ITEM = re.compile(r"[^\n]*(?:\n[^\n]+){0,20}?\n+[12][.)] ")
 _WORD_JOINER = "\u2060"
+_WRITTEN_AS_THEY_ARE = (str, bool, jinja2.Undefined)
+_NUMBERS = (int, float, numbers.Real)  # The abstract class is slow to ask, so it comes last.
 _DECIMAL = re.compile(rf"\d+{_POINT}\d+")
 _MARKDOWN_PUNCTUATION = re.compile(r"[\\`*_\[\]<>|$#&!~]")
 
@@ -108,13 +110,13 @@ def _separator_in_place(match: re.Match[str]) -> str:
 
 def _digits(value: float, places: int | None = None) -> str:
     text = f"{value:.10f}".rstrip("0").rstrip(".") if places is None else f"{half_up(value, places):.{places}f}"
-    return (text.lstrip("-") if float(text) == 0 else text).replace(".", _POINT)
+    return (text if text.strip("-0.") else text.lstrip("-")).replace(".", _POINT)
 
 
 def _write(value: Any, language: str, places: int | None = None) -> str:
-    if isinstance(value, str | bool | jinja2.Undefined) or value is None:
+    if value is None or isinstance(value, _WRITTEN_AS_THEY_ARE):
         return str(value)
-    if isinstance(value, numbers.Real):
+    if isinstance(value, _NUMBERS):
         return _digits(float(value), places)
     if hasattr(value, "to_markdown"):
         return str(value.to_markdown(language))

@@ -57,9 +57,9 @@ def ungraded_variants(item: Exercise, unit: str, graded: Graded, count: int) -> 
     seen = set()
     for draw in range(count * _DRAWS_PER_VARIANT):
         variant = item.variant(derive(PUBLIC_SEED, item.id, str(draw)), unit)
-        if variant.shown() not in seen and graded.variants.isdisjoint(variant.giveaways()):
+        if (shown := variant.shown()) not in seen and graded.variants.isdisjoint(variant.giveaways()):
             found[draw + 1] = variant
-        seen.add(variant.shown())
+        seen.add(shown)
         if len(found) == count:
             break
     return found

@@ -1,6 +1,5 @@
 """A part's marking as plain data, for `practice_answers.js`, which judges by it as `Variant.mark` does."""
 
-import inspect
 from typing import Any
 
 from gabarito.exercises.parts import Numeric
@@ -30,7 +29,7 @@ def rule_of(variant: Variant, name: str) -> dict[str, Any]:
     if isinstance(part, Numeric):
         rule["tolerance"] = float(part.tolerance)
     if part.follows:
-        rule["follows"] = list(inspect.signature(part.follows).parameters)
+        rule["follows"] = part.followed
     return rule
 
 

@@ -7,6 +7,8 @@ from gabarito.errors import InputError
 from gabarito.exercises.faults import describe
 from gabarito.exercises.fixed import FixedBlock
 from gabarito.exercises.notation import Notation
+from gabarito.exercises.variants import Exercise
+from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.settings import Settings
@@ -54,8 +56,12 @@ def write_site(
     simulations = simulators(language)
     topics = [(topic_title(topic, language), drills) for topic, drills in site.exercises.items()]
     pages = {INDEX: page("practice_index.html", language, topics=topics, site=site, simulators=simulations, **shared)}
-    for drill in (*(drill for _, drills in topics for drill in drills), *site.blocks):
-        pages[drill.file] = page("practice_drill.html", language, drill=drill, **shared)
+    every = [*(drill for _, drills in topics for drill in drills), *site.blocks]
+    pages.update(
+        on_all_cores(
+            lambda drill: (drill.file, page("practice_drill.html", language, drill=drill, **shared)), every, batch=4
+        )
+    )
     for simulator in simulations:
         pages[simulator.file] = page(
             "practice_simulator.html", language, simulator=simulator, notated=notation.apply, **shared
@@ -82,20 +88,27 @@ def _courses_of(folder: Path, given: Course | None) -> list[Course]:
 
 
 def _draw(store: ItemStore, graded: Graded, language: str, unit: str, count: int, notation: Notation) -> Site:
-    site = Site({topic: [] for topic in phrases_of("topics")})  # in teaching order
-    for item in store.catalogue.items():
-        if isinstance(item, FixedBlock) and item.id not in graded.items:
-            site.blocks.append(fixed_block_drill(item, language))
-        if not can_be_practised(item):
-            continue
+    def drill_of(item: Exercise) -> Drill | None:
         try:
-            if variants := ungraded_variants(item, unit, graded, count):
-                site.exercises.setdefault(item.topic, []).append(exercise_drill(item, variants, language))
-            else:
-                site.withheld.append(item.id)
-                site.withheld_titles.append(item.text(language).title)
+            variants = ungraded_variants(item, unit, graded, count)
+            return exercise_drill(item, variants, language) if variants else None
         except Exception as error:
             raise InputError(f"the item '{item.id}' failed: {describe(error, item)}") from None
+
+    site = Site({topic: [] for topic in phrases_of("topics")})  # in teaching order
+    items = store.catalogue.items()
+    site.blocks = [
+        fixed_block_drill(item, language)
+        for item in items
+        if isinstance(item, FixedBlock) and item.id not in graded.items
+    ]
+    exercises = [item for item in items if can_be_practised(item)]
+    for item, drill in zip(exercises, on_all_cores(drill_of, exercises, batch=1), strict=True):
+        if drill:
+            site.exercises.setdefault(item.topic, []).append(drill)
+        else:
+            site.withheld.append(item.id)
+            site.withheld_titles.append(item.text(language).title)
     site.exercises = {topic: drills for topic, drills in site.exercises.items() if drills}
     bank = PracticeBank(store.bank.private_paths).in_notation(notation)
     for topic in bank.topics():
