@@ -104,8 +104,9 @@ def _exercise_problems(item: Exercise, findings: Findings) -> Iterator[str]:
     if item.is_fixed:
         return
     keys = [variant.key("en") for variant in variants]
-    key_of = dict(zip(shown, keys, strict=False))
-    if not all(scores(key_of[text], variant) for text, variant in zip(shown, variants, strict=False)):
+    shown = shown[: len(variants)]  # without those in bits
+    key_of = dict(zip(shown, keys, strict=True))
+    if not all(scores(key_of[text], variant) for text, variant in zip(shown, variants, strict=True)):
         yield "students who read the same statement have different keys. Show in it all that the key depends on."
     findings.distinct = len(key_of)
     common = Counter(tuple(key.items()) for key in keys).most_common(2)
