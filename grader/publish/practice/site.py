@@ -57,11 +57,8 @@ def write_site(
     topics = [(topic_title(topic, language), drills) for topic, drills in site.exercises.items()]
     pages = {INDEX: page("practice_index.html", language, topics=topics, site=site, simulators=simulations, **shared)}
     every = [*(drill for _, drills in topics for drill in drills), *site.blocks]
-    pages.update(
-        on_all_cores(
-            lambda drill: (drill.file, page("practice_drill.html", language, drill=drill, **shared)), every, batch=4
-        )
-    )
+    written = on_all_cores(lambda drill: page("practice_drill.html", language, drill=drill, **shared), every, batch=4)
+    pages.update(zip((drill.file for drill in every), written, strict=True))
     for simulator in simulations:
         pages[simulator.file] = page(
             "practice_simulator.html", language, simulator=simulator, notated=notation.apply, **shared
