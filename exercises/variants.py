@@ -232,5 +232,5 @@ def _follows(part: Part, value: Any, earlier: Mapping[str, Any]) -> bool:
     if key is None or not is_finite(example):
         return False
     # A zero typed earlier tends to make everything after it zero, which shows no work.
-    all_zero = isinstance(part, Numeric) and part.matches(part.value_of(np.zeros(np.shape(example))), key)
+    all_zero = isinstance(part, Numeric) and part.matches(part.value_of(np.zeros_like(example)), key)
     return not all_zero and part.matches(value, key)

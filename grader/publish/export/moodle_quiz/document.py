@@ -2,7 +2,7 @@
 
 import base64
 import re
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.dom.minidom import Document, Element
 
 from gabarito.grader.kinds.question import Question
 from gabarito.grader.kinds.quiz import QuizForm
@@ -16,14 +16,15 @@ _IN_NAMES = str.maketrans("<>", "＜＞")
 
 class QuizFile:
     def __init__(self) -> None:
-        self._root = Element("quiz")
+        self._document = Document()
+        self._root = self._document.appendChild(self._document.createElement("quiz"))
         self.pictures_outside: set[str] = set()
 
     def start_category(self, *path: str) -> None:
         # A doubled slash stands for itself, except beside the slash that separates two names.
         names = (_name(name).strip("/ ").replace("/", "//") or "-" for name in path)
-        category = SubElement(SubElement(self._root, "question", type="category"), "category")
-        SubElement(category, "text").text = "/".join(["$course$", "top", *names])
+        question = self._add(self._root, "question", type="category")
+        self._add_text(question, "category", "/".join(["$course$", "top", *names]))
 
     def add_passage(self, name: str, markdown: str) -> None:
         self._add_markdown(self._question("description", name, 0), "questiontext", markdown)
@@ -35,18 +36,16 @@ class QuizFile:
         if form.rows:
             self._add_markdown(element, "generalfeedback", question.solution())
         else:
-            SubElement(element, "responseformat").text = "editor"
+            self._add(element, "responseformat", "editor")
             self._add_markdown(element, "graderinfo", question.solution_for_marker())
 
     def content(self) -> bytes:
-        indent(self._root)
-        text = _NOT_XML.sub("", tostring(self._root, encoding="unicode"))
-        return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
+        return self._document.toprettyxml("  ", encoding="UTF-8")
 
     def _question(self, kind: str, name: str, points: float) -> Element:
-        element = SubElement(self._root, "question", type=kind)
-        SubElement(SubElement(element, "name"), "text").text = _name(name)
-        SubElement(element, "defaultgrade").text = f"{points:g}"
+        element = self._add(self._root, "question", type=kind)
+        self._add_text(element, "name", _name(name))
+        self._add(element, "defaultgrade", f"{points:g}")
         return element
 
     def _add_markdown(self, parent: Element, tag: str, markdown: str) -> None:
@@ -54,12 +53,24 @@ class QuizFile:
         self._add_html(parent, tag, to_moodle(markdown, attachments), attachments)
 
     def _add_html(self, parent: Element, tag: str, html: str, attachments: Attachments) -> None:
-        element = SubElement(parent, tag, format="html")
-        SubElement(element, "text").text = html
+        element = self._add_text(parent, tag, html, format="html")
         for name, content in attachments.files.items():
-            file = SubElement(element, "file", name=name, path="/", encoding="base64")
-            file.text = base64.b64encode(content).decode()
+            self._add(element, "file", base64.b64encode(content).decode(), name=name, path="/", encoding="base64")
         self.pictures_outside |= attachments.outside
+
+    def _add_text(self, parent: Element, tag: str, text: str, **attributes: str) -> Element:
+        element = self._add(parent, tag, **attributes)
+        # Outside CDATA, Moodle's parser drops a space that stands between two entities or before an accent.
+        self._add(element, "text").appendChild(self._document.createCDATASection(_NOT_XML.sub("", text)))
+        return element
+
+    def _add(self, parent: Element, tag: str, value: str = "", /, **attributes: str) -> Element:
+        element = parent.appendChild(self._document.createElement(tag))
+        for attribute in attributes.items():
+            element.setAttribute(*attribute)
+        if value:
+            element.appendChild(self._document.createTextNode(value))
+        return element
 
 
 def _question_text(question: Question, form: QuizForm, attachments: Attachments) -> str:

@@ -27,7 +27,7 @@ ITEMS = f"""
 [coins.en]
 title = "Coins"
 statements = [
-  {{ text = 'Fair: $\\{{0,1\\}}$ {{1:SA:=x}} {{#1}} <b>(y)</b> `{{2:NM:=1}}` ![plot](a.png)', key = true }},
+  {{ text = 'Fair: $\\{{0,1\\}}$ {{1:SA:=x}} {{#1}} <b>(y)</b> ]]> `{{2:NM:=1}}` ![plot](a.png)', key = true }},
   {{ text = 'Biased.', key = false }}, {{ text = 'Two heads.', key = true }}, {{ text = 'Four.', key = false }},
 ]
 [odd.en]
@@ -176,7 +176,7 @@ def test_text_stays_text(course):
     store = ItemStore(course.items_folder)
     text = GAP.sub("", written(store, use="coins")[1].findtext("questiontext/text"))
     assert not re.search(r"[{}]|<b>|\(y\)", text)
-    assert r"\(\{0,1\}\) {1:SA:=x} {#1} <b>(y)</b> <code>{2:NM:=1}</code>" in shown(text)
+    assert r"\(\{0,1\}\) {1:SA:=x} {#1} <b>(y)</b> ]]> <code>{2:NM:=1}</code>" in shown(text)
     assert [answer for _, answer, _ in next(gaps(written(store, use="odd")[1]))[2]] == ODD
 
 
@@ -206,6 +206,7 @@ def test_the_command_gives_away_nothing_that_is_graded(course):
     path = course.root / "exports/hw-moodle-quiz.xml"
     assert run.returncode == 0 and path.stat().st_mode & 0o77 == 0
     assert "graded here (see --moodle-only): coins, odd." in run.stderr and "students' code: gini." in run.stderr
+    assert path.read_text().count("<text>") == path.read_text().count("<text><![CDATA[")  # or Moodle drops spaces
     found = categories(path.read_bytes())
     assert list(found)[:3] == ["Week 1//2", "Week 1//2/01 Double (2 points)", "Week 1//2/02 Why (3 points)"]
     (passage,), doubles, (essay,), blocks = found.values()
