@@ -1,6 +1,6 @@
 """Writes an assignment in all the forms that students can get it in."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,6 +34,7 @@ def hand_out(
     one_link: bool = False,
     pdf: bool = False,
     redraw: Collection[str] = (),
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> HandedOut:
     """Does all that `gabarito generate` does: `generate`, the shared notebook, the paper exams and the model check.
 
@@ -44,6 +45,7 @@ def hand_out(
         one_link: Also write one notebook for the whole class. Once there is one, it is always kept up to date.
         pdf: Also write paper exams, their keys and an answer spreadsheet.
         redraw: Ids of items to replace although they were handed out. Nobody's other numbers change.
+        progress: As in `generate`.
 
     Example:
         print(hand_out(course, assignment, one_link=True).shared_notebook)
@@ -51,7 +53,7 @@ def hand_out(
     printing = course.handout_folder(assignment.name) / PRINTING_FILE
     if pdf:  # Otherwise a running server would show the exam until its PDFs are ready, or for good if they fail.
         write_file(printing, b"")
-    generated = generate(course, assignment, solutions=solutions, redraw=redraw)
+    generated = generate(course, assignment, solutions=solutions, redraw=redraw, progress=progress)
     handed_out = HandedOut(generated.newcomers)
     shared = shared_notebook_path(course, assignment)
     with exclusive(course.root):

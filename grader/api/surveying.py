@@ -11,6 +11,7 @@ from gabarito.grader.api.accounts.grading import troubles
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.keep.standings import standings
+from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.publish.export.recipients import matcher_for
 
 
@@ -38,13 +39,15 @@ def survey(course: Course, assignment: Assignment) -> Survey:
     """It judges nothing, but it reads every submission, which takes seconds in a large class."""
     try:
         everybody, matcher = standings(course, assignment), matcher_for(course, assignment)
+        embargoes = Embargoes(course, assignment)
+        # An export leaves out a total that is under embargo, and so is out of date when that ends.
+        totals = [(e.student.id, e.total, e.max_score, embargoes.withheld_from_student(e)) for e in everybody]
     except InputError as error:
         return stopped_by(error)
     states = {each.student.id: each.state for each in everybody}
     states |= {
         id: "excused" for id, state in states.items() if state == "missing" and not assignment.is_required_of(id)
     }
-    totals = [(each.student.id, each.total, each.max_score) for each in everybody]
     return Survey(
         states,
         {label: (each.digest, matcher.matches[each].remark) for label, each in matcher.unmatched().items()},

@@ -1,6 +1,6 @@
 """`gabarito generate`: records every student's questions, and writes their handouts."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from gabarito.grader.assign.notebook import handout, right_answers
 from gabarito.grader.assign.record import Record, read_record, student_seed, write_record
 from gabarito.grader.assign.sheet import Sheets, issue
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.cores import on_all_cores
+from gabarito.grader.course.cores import on_all_cores, with_progress
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.course.issued import IssuedSheet
@@ -37,7 +37,12 @@ class Generated:
 
 
 def generate(
-    course: Course, assignment: Assignment, *, solutions: bool = False, redraw: Collection[str] = ()
+    course: Course,
+    assignment: Assignment,
+    *,
+    solutions: bool = False,
+    redraw: Collection[str] = (),
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Generated:
     """Records each student's questions and writes their notebooks. What was recorded before does not change.
 
@@ -46,6 +51,7 @@ def generate(
         assignment: One of its assignments.
         solutions: Also write each handout rightly answered.
         redraw: Ids of items to replace although they were handed out.
+        progress: Called with how many students' notebooks have been made, and how many students there are.
 
     Example:
         print(generate(course, assignment).newcomers)
@@ -65,7 +71,8 @@ def generate(
             record.editions[slot_id] = record.editions.get(slot_id, 0) + 1
             for issued in record.students.values():
                 issued.pop(slot_id, None)
-        made = list(on_all_cores(partial(_notebooks, course, assignment, store, record, solutions), [*course.roster]))
+        notebooks = on_all_cores(partial(_notebooks, course, assignment, store, record, solutions), [*course.roster])
+        made = list(with_progress(notebooks, len(course.roster), progress))
         record.students |= {id: issued for id, (issued, *_) in zip(course.roster, made, strict=True)}
         released = register(course, assignment, store, keep_graded_points=True)
         with transaction(course.layout, write=True) as database:

@@ -10,7 +10,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
@@ -51,6 +51,12 @@ def on_all_cores(function: Callable[[Item], Outcome], items: Sequence[Item], *, 
             while due in finished:
                 yield from finished.pop(due)
                 due += batch
+
+
+def with_progress(outcomes: Iterable[Outcome], total: int, progress: Callable[[int, int], None]) -> Iterator[Outcome]:
+    for done, outcome in enumerate(outcomes, 1):
+        progress(done, total)
+        yield outcome
 
 
 def in_workers(setup: Setup[Item, Outcome], items: Sequence[Item], workers: int) -> Generator[Outcome, None, None]:

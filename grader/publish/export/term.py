@@ -59,6 +59,8 @@ def has_taken_place(course: Course, assignment: Assignment, known: Sequence[Stan
     if any(each.status != "missing" for each in known) or any(each.item is None for each in assignment.overrides):
         return True
     layout, name = course.layout, assignment.name
+    if assignment.is_generated and not course.record_path(name).exists():
+        return False  # It was never handed out, so the others' folders need not be searched.
     if any(id not in layout.excluded_students for id in layout.each_student_in("submitted", name)):
         return True
     # Grades stay when all of `submitted/` is cleared out.

@@ -1,6 +1,6 @@
 """A page for each student and notebook, where `nbgrader release_feedback` looks for it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from math_core import LatexError
 from gabarito.errors import InputError
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.cores import on_all_cores
+from gabarito.grader.course.cores import on_all_cores, with_progress
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.embargo import Embargo, embargo
 from gabarito.grader.course.files import exclusive, write_file
@@ -28,13 +28,20 @@ EXCHANGE_FILES = (TIMESTAMP_FILE, "submission_secret.txt")
 _OUR_MARK = b'<meta name="generator" content="Gabarito">'
 
 
-def write_feedback(course: Course, assignment: Assignment, *, students: Collection[str] = ()) -> list[Path]:
+def write_feedback(
+    course: Course,
+    assignment: Assignment,
+    *,
+    students: Collection[str] = (),
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Path]:
     """Writes the pages of everybody with a current result, and returns their paths. It removes our outdated pages.
 
     Args:
         course: The course.
         assignment: One of its assignments.
         students: Only the students with these ids. By default, everybody.
+        progress: Called with how many students have been done, and how many there are.
 
     Example:
         for path in write_feedback(course, assignment):
@@ -43,7 +50,8 @@ def write_feedback(course: Course, assignment: Assignment, *, students: Collecti
     with exclusive(course.root):
         snapshot = AssignmentSnapshot(course, assignment, students)
         pages = FeedbackPages(snapshot)
-        written = [path for paths in on_all_cores(pages.write, standings_in(snapshot)) for path in paths]
+        made = with_progress(on_all_cores(pages.write, standings_in(snapshot)), len(snapshot.students), progress)
+        written = [path for paths in made for path in paths]
         current = set(written)
         for student in snapshot.students if students else course.layout.students_in("feedback", assignment.name):
             for path in course.layout.folder("feedback", assignment.name, student).glob("*.html"):

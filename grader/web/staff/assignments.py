@@ -1,5 +1,7 @@
 """The list of assignments, and the page that says where each stands."""
 
+from pathlib import Path
+
 from flask import Response, abort, request
 from flask.typing import ResponseReturnValue
 
@@ -63,6 +65,7 @@ def assignment(name: str) -> ResponseReturnValue:
         states=[*STATES, "excused"],
         problems=[*problems, *filter(None, [current.queue.problems.get(name)])],
         chores=[each for each in chores.needing_attention() if each.assignment == name],
+        has_report=_report_path(offered).exists(),
         history=chores.of(name, _HISTORY),
         needs_roster=needs_roster(),
         size=len(current.view.roster),
@@ -82,7 +85,7 @@ def write_report(name: str) -> ResponseReturnValue:
 
 @get("/assignments/<name>/report")
 def report(name: str) -> ResponseReturnValue:
-    path = visit().offered(name).course.root / "reports" / f"{name}.html"
+    path = _report_path(visit().offered(name))
     html = path.read_bytes() if path.is_file() else abort(404)
     return Response(html, headers={"Content-Security-Policy": VIEWING_POLICY}, mimetype="text/html")
 
@@ -103,6 +106,10 @@ def save_settings(name: str) -> ResponseReturnValue:
     except InputError as error:  # What they typed must not be lost.
         return page("settings", offered, version=version, text=text, problem=str(error)), 422
     return begin(name, "settings", amendment=Amendment(edit, words("edited", file=edit.file)))
+
+
+def _report_path(offered: Offered) -> Path:
+    return offered.course.root / "reports" / f"{offered.name}.html"
 
 
 def _is_first_look() -> bool:

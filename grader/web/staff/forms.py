@@ -19,6 +19,12 @@ def shown_moment(moment: datetime | bool | None) -> str:
     return f"{moment.astimezone(zone):%Y-%m-%dT%H:%M}" if isinstance(moment, datetime) else ""
 
 
+def present_moment() -> datetime:
+    """With its offset, which keeps it exact in the hour that repeats when the clocks go back."""
+    now = visit().now.astimezone(visit().view.course.settings.zone)
+    return datetime.fromisoformat(now.isoformat(timespec="seconds"))
+
+
 def moment(box: str) -> datetime | None:
     """With no zone, as the settings have it."""
     if not (text := request.form.get(box, "").strip()):

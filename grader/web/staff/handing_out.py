@@ -43,7 +43,7 @@ def hand_out(name: str) -> ResponseReturnValue:
     offered, form = visit().offered(name), request.form
     assignment = offered.assignment
     if not assignment.is_generated:
-        opens = forms.moment("opens") or visit().now.astimezone(offered.course.settings.zone).replace(microsecond=0)
+        opens = forms.moment("opens") or forms.present_moment()
         edit = edit_of(offered, {("nbgrader_opens", name): opens})
         return begin(name, "hand_out", amendment=Amendment(edit, words("new_dates"), "never"))
     changes: dict[tuple[str | int, ...], Any] = forms.new_moment("due", ("due",), assignment.due)

@@ -27,7 +27,7 @@ def release(name: str) -> ResponseReturnValue:
         return begin(current.offered(name).name, "release", Step("feedback"))
     offered = generated(name)
     zone, due = offered.course.settings.zone, offered.assignment.due
-    now = current.now.astimezone(zone).replace(microsecond=0)
+    now = forms.present_moment()
     changes: dict[tuple[str | int, ...], datetime | bool]
     if action in ("now", "later"):
         # It is a time and not `true`, with which an assignment that has no deadline would go on taking work.

@@ -17,7 +17,7 @@ from gabarito.grader.web.work.doing import Work
 
 def hand_out(work: Work, **options: Any) -> None:
     course, assignment = work.opened()
-    made = grader.hand_out(course, assignment, **options)
+    made = grader.hand_out(course, assignment, progress=work.progress, **options)
     work.tell(handout_account(course, assignment.name, made, options["solutions"], assignment.language))
 
 
@@ -60,7 +60,8 @@ def grade(work: Work, name: str = "", students: Sequence[str] = (), force: bool 
 
 def feedback(work: Work) -> None:
     course, assignment = work.opened()
-    work.tell(feedback_account(course, assignment, grader.write_feedback(course, assignment), assignment.language))
+    pages = grader.write_feedback(course, assignment, progress=work.progress)
+    work.tell(feedback_account(course, assignment, pages, assignment.language))
 
 
 def report(work: Work) -> None:

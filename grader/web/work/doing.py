@@ -60,7 +60,7 @@ class Work:
         self.chores.note(self._id, step=step, done=0, total=0)
 
     def progress(self, done: int, total: int) -> None:
-        if time.monotonic() - self._noted_at > _SECONDS_BETWEEN_NOTES:
+        if done == total or time.monotonic() - self._noted_at > _SECONDS_BETWEEN_NOTES:
             self.chores.note(self._id, done=done, total=total)
             self._noted_at = time.monotonic()
 

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import time
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -172,4 +173,14 @@ def test_a_student_on_a_phone_by_keyboard_and_the_staff_at_a_desk(live):
         page.wait_for_url("**/staff")
         page.goto(f"{url}/staff/assignments/hw")
         look(page)
+        # An upload that is too large for one request goes in pieces, and is collected in another process.
+        page.get_by_role("link", name="Enviar entregas").last.click()
+        with zipfile.ZipFile(download := course.root.parent / "all.zip", "w") as archive:
+            archive.writestr("notes.txt", bytes(21 * 2**20))
+        page.set_input_files("[name=source]", download)
+        page.get_by_role("button", name="Enviar e corrigir").click()
+        page.wait_for_url("**/work/*")
+        page.reload()
+        page.get_by_role("link", name="Continuar").wait_for(timeout=120_000)
+        assert "Sem dono (1)" in page.inner_text("main")
         assert not errors

@@ -75,7 +75,7 @@ def test_a_week_from_a_platforms_zip_to_its_worksheet(site, boss):
     assert "a person must mark" in boss.next_step()
     for id in ("s001", "s002"):
         set_mark(*opened(site), id, "essay_error_rate", 1)
-    assert "Release the keys" in boss.next_step()
+    assert "release the keys" in boss.next_step()
     assert "They hold the keys" in boss.send(f"{HW}/release", action="now").text
     assert site.visitor("s003").upload().json["error"] == "released"
     exported = boss.send(f"{HW}/export", to="moodle")
@@ -272,7 +272,7 @@ def test_a_large_class_is_counted_outside_the_request(site, boss, monkeypatch):
     assert "Counting" in boss.next_step() and "4 / 4" in boss.read(HW) and len(started) == 1
     surveys.count(site.course.root, ["hw"])
     process.poll = lambda: 0
-    assert "Release the keys" in boss.next_step() and len(started) == 1
+    assert "release the keys" in boss.next_step() and len(started) == 1
     set_mark(*opened(site), "s001", "essay_error_rate", 0)
     boss.get(HW, headers={"Gabarito-Polling": "1"})
     assert len(started) == 1 and "Counting" in boss.next_step() and len(started) == 2
