@@ -11,7 +11,7 @@ RUN apt-get update \
 # Libraries that the course declares besides the default ones, as in --build-arg LIBRARIES="seaborn xgboost".
 ARG LIBRARIES=""
 COPY . /build
-RUN pip install --no-cache-dir "/build[pdf]" $LIBRARIES && rm -r /build
+RUN pip install --no-cache-dir "/build[pdf,scan]" $LIBRARIES && rm -r /build
 
 # Whatever user it runs as needs a home for caches.
 ENV HOME=/tmp

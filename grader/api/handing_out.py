@@ -33,6 +33,7 @@ def hand_out(
     solutions: bool = False,
     one_link: bool = False,
     pdf: bool = False,
+    spares: int = 3,
     redraw: Collection[str] = (),
 ) -> HandedOut:
     """Does all that `gabarito generate` does: `generate`, the shared notebook, the paper exams and the model check.
@@ -42,7 +43,9 @@ def hand_out(
         assignment: One of its assignments.
         solutions: Also write each handout rightly answered.
         one_link: Also write one notebook for the whole class. Once there is one, it is always kept up to date.
-        pdf: Also write paper exams, their keys and an answer spreadsheet.
+        pdf: Also write paper exams, their keys and an answer spreadsheet. With `solutions`, also the answer pages
+            rightly filled in.
+        spares: With `pdf`, how many exams to write for students who are not on the roster.
         redraw: Ids of items to replace although they were handed out. Nobody's other numbers change.
 
     Example:
@@ -60,7 +63,7 @@ def hand_out(
             # It is imported here because it is slow to load, and most assignments are not printed.
             from gabarito.grader.assign.paper import write_exams
 
-            handed_out.exams = write_exams(course, assignment, generated.sheets)
+            handed_out.exams = write_exams(course, assignment, generated.sheets, spares=spares, trial=solutions)
     models = check_models(course, assignment)
     handed_out.faults = [f"{name}: {cause}" for name, cause in models.faults.items()]
     handed_out.warnings = describe_doubts(models.doubts) + _describe_strangers(generated.strangers)

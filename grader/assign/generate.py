@@ -15,7 +15,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
-from gabarito.grader.course.issued import IssuedSheet
+from gabarito.grader.course.issued import IssuedSheet, spare_number
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.kinds.question import Question
@@ -67,6 +67,8 @@ def generate(
                 issued.pop(slot_id, None)
         made = list(on_all_cores(partial(_notebooks, course, assignment, store, record, solutions), [*course.roster]))
         record.students |= {id: issued for id, (issued, *_) in zip(course.roster, made, strict=True)}
+        for id in filter(spare_number, record.students):
+            issue(assignment, store, student_seed(course, assignment.name, id), record.students[id], record.editions)
         released = register(course, assignment, store, keep_graded_points=True)
         with transaction(course.layout, write=True) as database:
             save_students(database, course.roster.values())

@@ -35,8 +35,9 @@ def init(directory: Path, language: str) -> None:
 @click.option("--solutions", is_flag=True, help="Also write each handout rightly answered.")
 @click.option("--one-link", is_flag=True, help="Also write one notebook for the whole class.")
 @click.option("--pdf", is_flag=True, help="Also write paper exams, their keys and an answer spreadsheet.")
+@click.option("--spares", type=click.IntRange(0, 1000), default=3, show_default=True, help="Unnamed exams, with --pdf.")
 @click.option("--redraw", metavar="ITEM", multiple=True, help="Replace an item that was already handed out.")
-def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, redraw: tuple[str, ...]) -> None:
+def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, spares: int, redraw: tuple[str, ...]) -> None:
     """Write each student's notebook. Running it again changes nobody's numbers.
 
     Exits with 1 if a model solution cannot pass in this machine's sandbox.
@@ -44,7 +45,7 @@ def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, redraw
     from gabarito.grader.api.accounts.handing_out import handout_account
 
     course, opened = open_assignment(assignment)
-    made = grader.hand_out(course, opened, solutions=solutions, one_link=one_link, pdf=pdf, redraw=redraw)
+    made = grader.hand_out(course, opened, solutions=solutions, one_link=one_link, pdf=pdf, spares=spares, redraw=redraw)
     print_account(handout_account(course, opened.name, made, solutions))
     sys.exit(1 if made.faults else 0)
 

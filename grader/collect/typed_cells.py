@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from gabarito.grader.assign.paper.boxes import Box, Exam
+from gabarito.grader.assign.paper.geometry import box_key
 from gabarito.grader.decode.answers import find_answers
 from gabarito.grader.decode.notebook import read_notebook
 
@@ -11,7 +12,7 @@ Cells = dict[str, dict[str, str]]
 
 
 def key_of(box: Box) -> str:
-    return f"{box.question.id}/{box.field}" if box.letter else box.question.id
+    return box_key(box.question.id, box.field)
 
 
 def merged(earlier: Cells, source: str, row: Mapping[str, str]) -> Cells:

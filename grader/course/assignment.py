@@ -32,6 +32,7 @@ class ItemSettings(StrictTable):
     computed: Annotated[int, msgspec.Meta(ge=0, le=4)] | None = None
     unit: Literal["nats", "bits"] | None = None
     shuffle: bool | None = None
+    answer_lines: Annotated[int, msgspec.Meta(ge=2)] | None = None  # on paper, for an essay or a task
     annul: bool = False
     annul_statements: list[str] = []
     keys: dict[str, bool] = {}

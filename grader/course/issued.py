@@ -20,3 +20,14 @@ class Issued(msgspec.Struct, omit_defaults=True):
 
 
 IssuedSheet = dict[str, Issued]
+_SPARE = "spare/"  # No student's id has a slash.
+
+
+def spare_id(number: int) -> str:
+    """A spare exam is recorded as a student is, under this id."""
+    return f"{_SPARE}{number}"
+
+
+def spare_number(id: str) -> int:
+    """0 for a student."""
+    return int(id.removeprefix(_SPARE)) if id.startswith(_SPARE) else 0

@@ -233,7 +233,7 @@ class Question(ABC):
 
     def paper_space(self) -> tuple[str, int]:
         """For an answer that has no fields: the text that its frame starts with, and its height in millimetres."""
-        return "", 160
+        return "", round(60 + 30 * self.slot.points)
 
     def solution_for_marker(self) -> str:
         return self.solution()

@@ -3,20 +3,16 @@
 import io
 import subprocess
 import sys
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
 import pypdfium2
 
 from gabarito.errors import InputError
-from gabarito.grader.assign.paper.boxes import Exam
-from gabarito.grader.assign.paper.sources import exam_source, keys_source, preamble
-from gabarito.grader.assign.paper.typesetting import with_maths
-from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.cores import cores, on_all_cores
+from gabarito.grader.course.cores import cores
 
 # Together they bound the memory that Typst takes.
 EXAMS_A_BATCH = 50
@@ -24,38 +20,51 @@ MOST_PROCESSES = 4
 
 
 @dataclass
-class Printed:
-    exams: list[bytes]
-    together: bytes  # each exam starts on a fresh sheet when printed on both sides
-    keys: bytes
+class Stack:
+    singles: list[bytes] = field(default_factory=list)
+    together: bytes = b""  # each exam starts on a fresh sheet when printed on both sides
 
 
-def print_exams(assignment: Assignment, exams: list[Exam]) -> Printed:
-    written = on_all_cores(partial(exam_source, assignment), exams)
-    keys, *sources = with_maths([keys_source(assignment, exams), *written])
-    batches = ["".join(sources[start : start + EXAMS_A_BATCH]) for start in range(0, len(sources), EXAMS_A_BATCH)]
-    opening = preamble(assignment)
+def compile_all(preamble: str, jobs: Sequence[Sequence[str]]) -> list[list[bytes]]:
+    """For each job, the documents that hold its sources in order."""
     with ThreadPoolExecutor(min(MOST_PROCESSES, cores())) as pool:
-        *documents, keys_pdf = pool.map(_compiled, [opening + source for source in (*batches, keys)])
-    singles, together = [], pypdfium2.PdfDocument.new()
+        running = [[pool.submit(_compiled, preamble, batch) for batch in _batches(job)] for job in jobs]
+        return [[each.result() for each in job] for job in running]
+
+
+def stack(documents: Iterable[bytes], answer_pages: Iterable[int]) -> Stack:
+    """`answer_pages` is how many each exam ends with."""
+    singles, together, counts = [], pypdfium2.PdfDocument.new(), iter(answer_pages)
     for batch in map(pypdfium2.PdfDocument, documents):
         firsts = [bookmark.get_dest().get_index() for bookmark in batch.get_toc()]
         offset = len(together)
         # In one go, so that the batch's fonts are copied once.
         together.import_pages(batch)
-        for first, end in pairwise([*firsts, len(batch)]):
+        for (first, end), answers in zip(pairwise([*firsts, len(batch)]), counts, strict=False):
             single = pypdfium2.PdfDocument.new()
             single.import_pages(batch, list(range(first, end)))
             singles.append(_saved(single))
             if (end - first) % 2:
-                together.new_page(*batch.get_page_size(first), index=offset + end)
+                # The blank page goes where it gives the answers sheets of their own.
+                together.new_page(*batch.get_page_size(first), index=offset + end - (0 if answers % 2 else answers))
                 offset += 1
-    return Printed(singles, _saved(together), keys_pdf)
+    return Stack(singles, _saved(together))
 
 
-def _compiled(source: str) -> bytes:
+def joined(documents: Iterable[bytes]) -> bytes:
+    together = pypdfium2.PdfDocument.new()
+    for document in documents:
+        together.import_pages(pypdfium2.PdfDocument(document))
+    return _saved(together)
+
+
+def _batches(sources: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (sources[start : start + EXAMS_A_BATCH] for start in range(0, len(sources), EXAMS_A_BATCH))
+
+
+def _compiled(preamble: str, sources: Sequence[str]) -> bytes:
     program = [sys.executable, "-P", str(Path(__file__).with_name("compile_pdf.py"))]
-    done = subprocess.run(program, input=source.encode(), capture_output=True, check=False)
+    done = subprocess.run(program, input="".join([preamble, *sources]).encode(), capture_output=True, check=False)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip() or f"it stopped with status {done.returncode}"
         raise InputError(f"Typst could not set the exams: {cause}")
