@@ -1,10 +1,13 @@
 """Takes students' work into a course."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.grader.collect import intake
+from gabarito.grader.collect.scans.pile import has_pile
+from gabarito.grader.collect.scans.sources import has_only_scans, is_scan
 from gabarito.grader.collect.worksheet import read_worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
@@ -61,10 +64,56 @@ def collect_answer_sheet(course: Course, assignment: Assignment, path: Path | st
     """
     # It is imported here because it loads NumPy and the catalogue, which collecting notebooks does not need.
     from gabarito.grader.collect.paper import collect_paper
+    from gabarito.grader.collect.scans.readings_sheet import collect_readings, is_readings_sheet
 
+    if has_pile(course, assignment) and is_readings_sheet(Path(path)):
+        return collect_readings(course, assignment, Path(path))
     if not any(course.handout_folder(assignment.name).glob("*.pdf")) and _is_worksheet(Path(path)):
         raise InputError(f"{path} is a platform's worksheet: give its zip here, and this after --worksheet.")
     return collect_paper(course, assignment, Path(path))
+
+
+def are_scans(course: Course, assignment: Assignment, path: Path | str) -> bool:
+    """Whether something is for `collect_scans`: a PDF or a picture, or for a printed exam a folder or zip of them.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        path: The file or folder to collect.
+
+    Example:
+        assert not are_scans(course, assignment, "submissions.zip")
+    """
+    if Path(path).is_file() and is_scan(Path(path).name):
+        return True
+    return course.printed_path(assignment.name).exists() and has_only_scans(Path(path))
+
+
+def collect_scans(
+    course: Course,
+    assignment: Assignment,
+    source: Path | str,
+    *,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[str]:
+    """Reads a paper exam's scanned answer pages, and returns what to tell the instructor. It needs the scan extra.
+
+    Args:
+        course: The course.
+        assignment: One of its assignments.
+        source: A PDF or a picture, or a folder or zip of them. If any cannot be opened, nothing changes.
+        progress: Called with how many pages have been read, and how many there are.
+
+    Example:
+        if are_scans(course, assignment, "scans.pdf"):
+            print(collect_scans(course, assignment, "scans.pdf"))
+    """
+    if not all(map(find_spec, ("cv2", "PIL", "pypdfium2", "zxingcpp"))):
+        raise InputError("reading scans needs the scan extra. In Gabarito's folder, run: pip install '.[scan]'")
+    from gabarito.grader.collect.scans.intake import take_in
+
+    _path(source)
+    return take_in(course, assignment, Path(source), progress)
 
 
 def _is_worksheet(path: Path) -> bool:

@@ -111,6 +111,12 @@ def _junit(course: Course, assignment: Assignment) -> Exported:
     return Exported(grades_junit(assignment.name, standings(course, assignment)))
 
 
+def _readings(course: Course, assignment: Assignment) -> Exported:
+    from gabarito.grader.collect.scans.readings_sheet import readings_workbook  # It is slow to load.
+
+    return Exported(*readings_workbook(course, assignment))
+
+
 def _gradescope(course: Course, assignment: Assignment, unconfined: bool = False) -> Exported:
     # It is imported here because it loads NumPy and the catalogue, which the other formats do not need.
     from gabarito.grader.publish.export.gradescope import build_autograder
@@ -134,6 +140,7 @@ _WRITERS: dict[str, Callable[..., Exported]] = {
     "moodle-handouts": zips.moodle_handouts,
     "moodle-quiz": _moodle_quiz,
     "links": lambda course, assignment: links_csv(course),
+    "readings": _readings,
     "junit": _junit,
     "gradescope": _gradescope,
 }

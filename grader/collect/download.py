@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 import stat
 import time
 import unicodedata
@@ -12,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from gabarito.errors import InputError
 from gabarito.grader.decode.submission import DEEPEST_FOLDER, MOST_BYTES, MOST_FILES
@@ -29,7 +31,11 @@ class DownloadedFile:
     path: str  # relative, with forward slashes
     size: int
     modified: float  # it can order attempts, but is often the time of the download, and so never makes one late
-    read: Callable[[], bytes]
+    copy_to: Callable[[BinaryIO], None]
+
+    def read(self) -> bytes:
+        self.copy_to(content := io.BytesIO())
+        return content.getvalue()
 
 
 @contextmanager
@@ -37,7 +43,7 @@ def open_download(source: Path, warn: Callable[[str], None]) -> Iterator[list[Do
     if source.is_dir():
         yield _within_limits(list(_folder_entries(source, warn)), str(source), MOST_ENTRIES, MOST_UNPACKED)
     elif source.suffix.lower() == ".ipynb":
-        yield [_file_entry(source, source.name)]
+        yield [file_entry(source, source.name)]
     else:
         with source.open("rb") as file:
             yield _zip_entries(file, str(source), MOST_ENTRIES, MOST_UNPACKED)
@@ -66,14 +72,18 @@ def _folder_entries(root: Path, warn: Callable[[str], None]) -> Iterator[Downloa
             if stat.S_ISDIR(mode) and name.count("/") < DEEPEST_FOLDER:
                 pending.append(path)
             elif stat.S_ISREG(mode):
-                yield _file_entry(path, name)
+                yield file_entry(path, name)
             else:
                 warn(f"{_printable(name)} was left out: it is a link, a device or too deep a folder.")
 
 
-def _file_entry(path: Path, name: str) -> DownloadedFile:
+def file_entry(path: Path, name: str) -> DownloadedFile:
+    def copy_to(target: BinaryIO) -> None:
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, target)
+
     status = path.stat()
-    return DownloadedFile(_printable(name), status.st_size, status.st_mtime, path.read_bytes)
+    return DownloadedFile(_printable(name), status.st_size, status.st_mtime, copy_to)
 
 
 def _zip_entries(file: io.BufferedIOBase, where: str, most_files: int, most_bytes: int) -> list[DownloadedFile]:
@@ -82,10 +92,10 @@ def _zip_entries(file: io.BufferedIOBase, where: str, most_files: int, most_byte
     except _DAMAGED:
         raise InputError(f"{where}: not a zip, or one whose download was cut short.") from None
 
-    def read(member: zipfile.ZipInfo) -> bytes:
+    def copy_to(member: zipfile.ZipInfo, target: BinaryIO) -> None:
         try:
             with archive.open(member) as packed:
-                return packed.read(member.file_size + 1)  # bounded, in case the stated size is a lie
+                shutil.copyfileobj(packed, target)  # It stops at the stated size, even if that is a lie.
         except _DAMAGED as error:
             raise InputError(f"{where}: {member.filename!r} is damaged ({error}).") from None
 
@@ -97,7 +107,7 @@ def _zip_entries(file: io.BufferedIOBase, where: str, most_files: int, most_byte
         path = "/".join(part for part in name.split("/") if part not in ("", "."))
         if path and not name.endswith("/") and not _LITTER.search(path):
             modified = time.mktime((*member.date_time, 0, 0, -1))
-            entries.append(DownloadedFile(_printable(path), member.file_size, modified, partial(read, member)))
+            entries.append(DownloadedFile(_printable(path), member.file_size, modified, partial(copy_to, member)))
     return _within_limits(entries, where, most_files, most_bytes)
 
 

@@ -1,7 +1,10 @@
-"""Merges, cell by cell, what several typists' spreadsheets hold for one paper exam."""
+"""Merges, cell by cell, what several typists' spreadsheets and the scans hold for one paper exam."""
 
+import re
 from collections.abc import Iterator, Mapping
+from typing import Any
 
+from gabarito.exercises.standalone.answers import LONGEST_ANSWER, Unreadable, parse
 from gabarito.grader.assign.paper.boxes import Box, Exam
 from gabarito.grader.assign.paper.geometry import box_key
 from gabarito.grader.decode.answers import find_answers
@@ -9,6 +12,35 @@ from gabarito.grader.decode.notebook import read_notebook
 
 # By box, and then by spreadsheet. A box's spreadsheets are in the order in which their text arrived.
 Cells = dict[str, dict[str, str]]
+DASHES = ("-", "–", "—")  # a blank
+# What the scans put in a cell in place of a text. No answer has a "#", and any text comes before these.
+UNREAD, WRITTEN, EMPTY, OUTDATED = "#unread", "#written", "#empty", "#outdated"
+# What a spreadsheet makes of 1/4 in a cell that is not text: 2027-01-04, 04/01/2027, 4-Jan, jan/04.
+_DATE = re.compile(
+    r"\d{4}-\d\d-\d\d.*|\d\d?([-/.])\d\d?\1\d{2,4}( .*)?|\d\d?[-/.] ?[a-z]{3}\.?|[a-z]{3}\.?[-/]\d+", re.IGNORECASE
+)
+
+
+def one_line(text: str) -> str:
+    """A notebook's field holds one line, between quotes."""
+    return " ".join(re.sub(r"[\"\x00-\x1f]", " ", text).split())
+
+
+def is_text(cell: str) -> bool:
+    return cell not in (UNREAD, WRITTEN, EMPTY, OUTDATED)
+
+
+def is_readable(text: str, form: dict[str, Any]) -> bool:
+    """Raises `ValueError` for what is plainly the spreadsheet's doing, and not the student's."""
+    if len(text) > LONGEST_ANSWER or "#" in text:
+        raise ValueError("cannot be an answer. Type what the student wrote, or ? if it is illegible.")
+    try:
+        parse(text, form)
+    except Unreadable:
+        if _DATE.fullmatch(text):
+            raise ValueError("is a date, probably once a fraction. Format the column as text and retype it.") from None
+        return False
+    return True
 
 
 def key_of(box: Box) -> str:
@@ -29,20 +61,20 @@ def merged(earlier: Cells, source: str, row: Mapping[str, str]) -> Cells:
 
 def counting(cells: Cells) -> dict[str, str]:
     """Each box's newest text."""
-    return {key: [*texts.values()][-1] for key, texts in cells.items()}
+    return {key: sorted(texts.values(), key=is_text)[-1] for key, texts in cells.items()}
 
 
-def describe_changes(exam: Exam, earlier: Cells, cells: Cells, language: str) -> Iterator[str]:
+def describe_changes(student: str, exam: Exam, earlier: Cells, cells: Cells, language: str) -> Iterator[str]:
     """Names each box that spreadsheets disagree on, and each whose text was replaced or emptied."""
     old, new = counting(earlier), counting(cells)
     for box in exam.boxes:
-        key, where = key_of(box), f"{exam.student.id}: {box.label(language)}"
-        texts = cells.get(key, {})
+        key, where = key_of(box), f"{student}: {box.label(language)}"
+        texts = {source: text for source, text in cells.get(key, {}).items() if is_text(text)}
         if len(set(map(_plain, texts.values()))) > 1:
             listed = " and ".join(f"'{text}' in {source}" for source, text in texts.items())
             yield f"{where} is {listed}. The newest, '{new[key]}', counts."
-        elif key in old and _plain(old[key]) != _plain(new.get(key, "")):
-            yield f"{where} was '{old[key]}', and is now '{new.get(key, '')}'."
+        elif key in old and is_text(old[key]) and _plain(old[key]) != _plain(now := new.get(key, "")):
+            yield f"{where} was '{old[key]}', and " + (f"is now '{now}'." if is_text(now) else "now waits to be read.")
 
 
 def cells_in_notebook(exam: Exam, notebook: bytes | None, marks: Mapping[str, float | None], source: str) -> Cells:

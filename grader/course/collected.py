@@ -20,6 +20,7 @@ HOW_TO_SETTLE = {
     EXTENDED: "give the student's deadline under [extensions] in the assignment",
     GROUP_UNKNOWN: "list the group's members in the assignment's `groups`, and collect again",
 }
+PLACE_SCANS = "say whose the unknown scanned pages and spare exams are"
 
 
 class ClockTime(msgspec.Struct):
@@ -35,6 +36,7 @@ class Collected(msgspec.Struct):
     # Students who sat the exam on paper, with the points given by hand to each task and essay, or None until marked.
     paper_marks: dict[str, dict[str, float | None]] = {}
     paper_points: dict[str, float] = {}  # what each item was worth when a sheet was last collected
+    unplaced_scans: int = 0  # scanned pages and spare exams that may be the work of anybody who seems absent
     times: dict[str, ClockTime] = {}  # by the student whose folder has the work
 
 

@@ -136,6 +136,9 @@ class Course:
     def record_path(self, assignment: str) -> Path:
         return self.root / "records" / f"{assignment}.json"
 
+    def printed_path(self, assignment: str) -> Path:
+        return self.root / "records" / "printed" / f"{assignment}.json"
+
     def collected(self, assignment: str) -> Collected:
         return read_collected(self.collected_folder(assignment))
 

@@ -11,6 +11,7 @@ from gabarito.exercises.faults import describe
 from gabarito.grader.assign.sheet import rebuild
 from gabarito.grader.course.cells import edition_name
 from gabarito.grader.course.result import ItemResult, Notice, Verdict, notice
+from gabarito.grader.course.scanned import SCAN_UNREAD, Scanned, scanned_in
 from gabarito.grader.decode.answers import Answers, code_cells, find_answers
 from gabarito.grader.decode.notebook import Notebook
 from gabarito.grader.decode.pictures import missing_pictures
@@ -75,6 +76,8 @@ class GeneratedGrader(NotebookGrader):
         result.notices += [notice(id, self._language, item=item) for item, id in reading.answers.chosen.items()]
         autograded = Autograded(self._plan.assignment, reading.questions, reading.answers)
         judged = self._judge_questions(judging, reading, autograded)
+        if judging.job.on_paper:
+            judged |= self._as_scanned(scanned_in(judging.job.files.contents), reading.questions)
         for question in reading.questions:
             result.items.append(item := self._amended(judged[question.id], question, reading, judging))
             result.notices += [each for each in item.notices if each.id in _TOLD_TO_INSTRUCTOR]
@@ -110,6 +113,8 @@ class GeneratedGrader(NotebookGrader):
             tell("several_notebooks", file=reading.file)
         elif reading.file != self._file:
             tell("renamed", file=reading.file, expected=self._file)
+        if judging.job.on_paper and scanned_in(judging.job.files.contents).is_trial:
+            tell("scan_trial")
         if (named := reading.notebook.student) and named.casefold() != reading.owner.casefold():
             tell("other_student", other=named, student=judging.job.student)
         return reading
@@ -143,6 +148,15 @@ class GeneratedGrader(NotebookGrader):
                 if judged[question.id].verdict != "correct":
                     work.missed.add(question.use)
         return judged
+
+    def _as_scanned(self, scanned: Scanned, questions: list[Question]) -> dict[str, ItemResult]:
+        """The items that the scan says more about than the notebook can."""
+        items = {each.id: each.result(0, "blank") for each in questions if each.id in scanned.blank}
+        for reason, ids in ((SCAN_UNREAD, scanned.unread), ("older_handout", scanned.outdated)):
+            for question in (each for each in questions if each.id in ids):
+                items[question.id] = question.result(0)
+                items[question.id].hold(reason, self._language)
+        return items
 
     def _program(self, questions: list[Question], cells: list[str], workspace: Workspace) -> Program:
         names = [name for question in questions if (name := question.asked().function)]

@@ -13,13 +13,14 @@ import msgspec
 from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.course.result import ItemResult, StoredResult
+from gabarito.grader.course.scanned import read_scanned
 from gabarito.grader.decode.notebook import NotANotebook, SubmittedCell, read_notebook
 from gabarito.grader.decode.submission import TIMESTAMP_FILE, Files, read_files
 from gabarito.grader.keep.mark_files import Entry
 
 _ADDED = "added-"  # how the autograded copy of a generated notebook starts the ids of the student's own cells
 _PASTED = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+")
-_ON_PAPER = "on paper"  # stands for the digest of a handwritten answer, which cannot change
+_ON_PAPER = "on paper"  # stands for the digest of a handwritten answer, which changes only with its scan
 
 
 def submission_digest(files: Files) -> str:
@@ -49,7 +50,7 @@ class Answers:
             return ""
         judged = self._judged(item)
         if self.on_paper and not (judged and judged.parts):
-            return _ON_PAPER
+            return " ".join([_ON_PAPER, *read_scanned(self.folder).seen_in.get(item, [])])
         if judged and judged.parts:
             content: list[object] = [part.typed for part in judged.parts]
         else:

@@ -5,9 +5,10 @@ from typing import Literal
 
 from gabarito.grader.course.result import ItemResult, Notice, Verdict
 from gabarito.grader.course.rulings import Rulings
+from gabarito.grader.course.scanned import SCAN_UNREAD
 from gabarito.grader.keep.rounding import half_up
 
-_ASKING_FOR_A_MARKER = ("needs_reading", "no_such_function", "older_handout", "above_maximum")
+_ASKING_FOR_A_MARKER = ("needs_reading", "no_such_function", "older_handout", "above_maximum", SCAN_UNREAD)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.collected import PLACE_SCANS
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import Notice, Result, StoredResult
 from gabarito.grader.course.roster import Student
@@ -115,6 +116,8 @@ def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | 
         )
         if total.rulings.total_override:
             return Standing(student, "graded", snapshot.max_score, total.so_far, None, total)
+        if id not in snapshot.submissions and snapshot.collected.unplaced_scans:
+            return Standing(student, "ungraded", snapshot.max_score, held=PLACE_SCANS)
         return Standing(student, "ungraded" if id in snapshot.submissions else "missing", snapshot.max_score)
     if (submission := snapshot.submissions.get(id)) and submission.submitted_at != result.submitted_at:
         # The time is read afresh, as it follows the course's time zone.

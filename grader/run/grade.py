@@ -14,11 +14,13 @@ from functools import partial
 from msgspec.structs import asdict, replace
 
 from gabarito.errors import InputError
+from gabarito.grader.collect.scans.pile import has_pile
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import cores
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.data_folders import hidden_paths
 from gabarito.grader.course.files import exclusive
+from gabarito.grader.course.issued import spare_number
 from gabarito.grader.course.result import StoredResult
 from gabarito.grader.decode.submission import Files
 from gabarito.grader.judge.job import Job, Judged, Plan
@@ -81,6 +83,7 @@ def grade_class(
     with exclusive(course.root):
         if assignment.is_generated:
             update_structure(course, assignment)
+            _take_in_readings(course, assignment, students)
         snapshot = AssignmentSnapshot(course, assignment, students)
         plan = make_plan(snapshot, confined)
         grading = Grading(snapshot, plan, Jobs(snapshot, plan))
@@ -100,6 +103,14 @@ def update_structure(course: Course, assignment: Assignment) -> None:
     store = ItemStore(course.items_folder)
     store.check(assignment)
     register(course, assignment, store)
+
+
+def _take_in_readings(course: Course, assignment: Assignment, students: Collection[str]) -> None:
+    """Markers may have read scans since they were collected, here or on another branch."""
+    if has_pile(course, assignment):
+        from gabarito.grader.collect.scans.applying import apply_scans
+
+        apply_scans(course, assignment, [students] if isinstance(students, str) else students)
 
 
 class Grading:
@@ -217,7 +228,7 @@ class Grading:
         write_notebooks(self._folder(job.student), working_files(self._plan, job) | judged.notebooks)
         snapshot, result = self._snapshot, judged.result
         inputs, engine = snapshot.inputs(job.student, job.files), self._jobs.engine_digest(job.student)
-        if result.variant_of not in (group := snapshot.group_of(job.student)):
+        if result.variant_of not in (group := snapshot.group_of(job.student)) and not spare_number(result.variant_of):
             result.variant_of = next(id for id in group if result.variant_of in snapshot.course.former_ids.get(id, ()))
         return StoredResult(**asdict(result), inputs=inputs, engine=engine), judged.doubts
 

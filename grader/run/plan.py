@@ -12,7 +12,7 @@ from gabarito.grader.assign.record import read_record, student_seed
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.data_folders import data_folders
-from gabarito.grader.course.issued import IssuedSheet
+from gabarito.grader.course.issued import IssuedSheet, spare_number
 from gabarito.grader.course.master import MasterNotebook
 from gabarito.grader.course.result import notice
 from gabarito.grader.course.settings import Limits
@@ -153,6 +153,7 @@ class Jobs:
         if issued is None:
             issued = read_record(course, assignment.name).students if assignment.is_generated else {}
         self._issued = issued
+        self._spares = [*filter(spare_number, issued)]
         rules = (snapshot.own_items, _rules(plan), assignment.language, assignment.resubmission)
         self._engine = hashlib.sha256(code_digest() + repr(rules).encode())
 
@@ -164,6 +165,8 @@ class Jobs:
     def make(self, student: str, files: Files) -> Job:
         snapshot, assignment = self._snapshot, self._snapshot.assignment
         members = self._members(student) if assignment.is_generated else []
+        if student in snapshot.collected.paper_marks:  # The notebook of an exam names the spare that it was sat on.
+            members = [*members, *self._spares]
         variants = {
             id: (student_seed(snapshot.course, assignment.name, id), self._issued.get(id, {})) for id in members
         }

@@ -9,7 +9,7 @@ import msgspec
 from gabarito.grader.collect.decisions import Decision, Decisions
 from gabarito.grader.collect.ledger import read_ledger, write_ledger
 from gabarito.grader.collect.matching import Matcher
-from gabarito.grader.collect.paper import WRITTEN_FILE
+from gabarito.grader.collect.paper_store import WRITTEN_FILE
 from gabarito.grader.collect.people import Directory, enrolled
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.course import Course
@@ -49,11 +49,12 @@ def rename_in_collected(course: Course, assignment: str, old: str, new: str) -> 
         return [list(map(renamed, group)) for group in groups]
 
     if (folder / COLLECTED_FILE).exists():
-        # Apart from the groups, each of its tables is by student.
+        # Apart from the groups and a count, each of its tables is by student.
         tables: dict[str, Any] = msgspec.to_builtins(course.collected(assignment))
         groups = in_groups(tables.pop("groups", []))
+        unplaced = tables.pop("unplaced_scans")
         tables = {name: {renamed(id): value for id, value in table.items()} for name, table in tables.items()}
-        write_file(folder / COLLECTED_FILE, msgspec.json.encode({"groups": groups, **tables}))
+        write_file(folder / COLLECTED_FILE, msgspec.json.encode({"groups": groups, "unplaced_scans": unplaced, **tables}))
     if (paper := folder / WRITTEN_FILE).exists():
         written = msgspec.json.decode(paper.read_bytes(), type=dict[str, msgspec.Raw])
         write_file(paper, msgspec.json.encode({renamed(id): exam for id, exam in written.items()}))

@@ -1,7 +1,6 @@
 """`records/printed/<assignment>.json`: every exam that was ever printed, with the geometry of its answer pages."""
 
 from functools import lru_cache
-from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -48,12 +47,8 @@ def _layout_id(pages: tuple[Page, ...]) -> str:
     return short_digest(msgspec.json.encode(pages), 10)
 
 
-def printed_path(course: Course, assignment: str) -> Path:
-    return course.root / "records" / "printed" / f"{assignment}.json"
-
-
 def read_printed(course: Course, assignment: str) -> Printed:
-    path = printed_path(course, assignment)
+    path = course.printed_path(assignment)
     try:
         return msgspec.json.decode(path.read_bytes(), type=Printed) if path.exists() else Printed()
     except msgspec.DecodeError as error:
@@ -65,4 +60,4 @@ def write_printed(course: Course, assignment: str, printed: Printed) -> None:
     encode, tables = msgspec.json.encode, []
     for name, table in ((b"layouts", printed.layouts), (b"exams", printed.exams)):
         tables.append(b'"%b":{\n%b\n}' % (name, b",\n".join(encode(id) + b":" + encode(table[id]) for id in table)))
-    write_file(printed_path(course, assignment), b'{"format":%d,%b}\n' % (printed.format, b",".join(tables)))
+    write_file(course.printed_path(assignment), b'{"format":%d,%b}\n' % (printed.format, b",".join(tables)))

@@ -53,13 +53,13 @@ def _workbook(assignment: Assignment, exams: list[Exam], header: list[str]) -> b
     sheet = book.active
     sheet.title = say("paper.answers_tab", language)
     for column, title in enumerate(header, 1):
-        _put(sheet, 1, column, title).font = Font(bold=True)
+        put_text(sheet, 1, column, title).font = Font(bold=True)
         dimensions = sheet.column_dimensions[get_column_letter(column)]
         dimensions.width = 32 if column == IDENTITY.index("name") + 1 else 12
         dimensions.number_format = _TEXT
     for row, exam in enumerate(exams, 2):
         for column, text in enumerate((exam.student.id, exam.student.name, exam.code), 1):
-            _put(sheet, row, column, text)
+            put_text(sheet, row, column, text)
         own = {box.label(language) for box in exam.boxes}
         for column, label in enumerate(header[len(IDENTITY) :], len(IDENTITY) + 1):
             cell = sheet.cell(row, column)
@@ -70,13 +70,13 @@ def _workbook(assignment: Assignment, exams: list[Exam], header: list[str]) -> b
     advice = book.create_sheet(say("paper.help_tab", language))
     advice.column_dimensions["A"].width = 130
     for row, line in enumerate(say("paper.help", language, assignment=assignment.name).splitlines(), 1):
-        _put(advice, row, 1, line)
+        put_text(advice, row, 1, line)
     output = io.BytesIO()
     book.save(output)
     return output.getvalue()
 
 
-def _put(sheet: Any, row: int, column: int, text: str) -> Any:
+def put_text(sheet: Any, row: int, column: int, text: str) -> Any:
     cell = sheet.cell(row, column, ILLEGAL_CHARACTERS_RE.sub(" ", text))
     # Without these, a name that starts with "=" would be a formula, now or when its cell is edited.
     cell.data_type = "s"

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from gabarito.grader.assign.paper.geometry import Page, Place, Rect
-from gabarito.grader.collect.scans.locating import SCALE, Array
+from gabarito.grader.collect.scans.locating import SCALE, Array, resized
 from gabarito.grader.collect.scans.pile import Found
 
 # Lengths are in millimetres, and areas in square millimetres.
@@ -23,6 +23,7 @@ _LINE_CLEARANCE = 0.85  # from the middle of a printed line
 _OVERSHOOT = 6.5  # how far from its bubble's centre a tick or a cross may run
 _TRACE, _MOST_NOISE = 0.075, 0.17  # the least darkness that is ink on a clean page, and on the worst that can be read
 _SPECK, _STRAY = 0.45, 1.2  # the most that is dirt, in a bubble or box and beside a clear mark
+_PLENTY = 2.0  # more than dust adds up to
 _FIRM_FILL, _FIRM_STROKE = 0.33, 0.55  # a fill's darkness; a stroke's, as a share of the printed outline's
 _WEAKER = 0.55  # A mark that has less than this share of the student's usual darkness may have been rubbed out.
 
@@ -85,6 +86,17 @@ def alike(one: Array, other: Array, page: Page) -> list[str]:
     return same
 
 
+def is_empty_page(picture: Array) -> bool:
+    """Whether it is light, and has nothing on it but dust and the faint print of its other side."""
+    small = resized(picture, 1 / max(1, max(picture.shape) // 1000))
+    edge = max(small.shape) // 40
+    inside = cv2.GaussianBlur(small, (3, 3), 0)[edge:-edge, edge:-edge]
+    if not inside.size or (paper := float(np.median(inside))) < 150:
+        return False
+    sizes = cv2.connectedComponentsWithStats((inside < 0.85 * paper).view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
+    return not (sizes > 25).any()
+
+
 def pixels(rect: Rect) -> tuple[slice, slice]:
     left, top = max(0, round(rect.x * SCALE)), max(0, round(rect.y * SCALE))
     return slice(top, round((rect.y + rect.height) * SCALE)), slice(left, round((rect.x + rect.width) * SCALE))
@@ -92,9 +104,9 @@ def pixels(rect: Rect) -> tuple[slice, slice]:
 
 def _area(mask: Array) -> float:
     """Without lone specks, which are dust or noise."""
-    if not cv2.countNonZero(mask):
-        return 0
-    sizes = cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA] / SCALE**2
+    if not 0 < (area := cv2.countNonZero(mask) / SCALE**2) < _PLENTY:
+        return area
+    sizes = np.bincount(cv2.connectedComponents(mask)[1].ravel())[1:] / SCALE**2
     return float(sizes[sizes > _SPECK / 1.5].sum())
 
 

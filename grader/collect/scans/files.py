@@ -17,6 +17,7 @@ from gabarito.grader.collect.scans.locating import Array, resized
 
 MOST_MEGAPIXELS = 120
 _LONGEST_SIDE = 3600  # pixels; a finer picture is reduced
+_SHORTEST_SIDE = 64
 _RENDERED_SIDE = 2339  # A4 at 200 dpi
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 
@@ -84,7 +85,7 @@ def _refusing(name: str) -> Iterator[None]:
 
 
 def _check_size(width: int, height: int) -> None:
-    if width * height > MOST_MEGAPIXELS * 10**6:
+    if width * height > MOST_MEGAPIXELS * 10**6 or max(width, height) > 30_000:
         raise Image.DecompressionBombError
 
 
@@ -111,9 +112,7 @@ def _grey(image: Image.Image) -> Array:
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.array(image if image.mode == "L" else image.convert("L"))
-
-
-def within_size(picture: Array) -> Array:
-    side = max(picture.shape)
-    return resized(picture, 1 / -(-side // _LONGEST_SIDE)) if side > _LONGEST_SIDE else picture
+    picture = np.array(image if image.mode == "L" else image.convert("L"))
+    if min(picture.shape) < _SHORTEST_SIDE:  # Such a strip holds no page, and scaling would leave nothing of it.
+        picture = np.pad(picture, _SHORTEST_SIDE // 2, constant_values=255)
+    return resized(picture, 1 / -(-side // _LONGEST_SIDE)) if (side := max(picture.shape)) > _LONGEST_SIDE else picture

@@ -26,7 +26,7 @@ _GRID = 60  # pixels between the points at which a page's bending is computed
 def find_codes(picture: Array) -> dict[PageCode, Corners]:
     found: dict[PageCode, Corners] = defaultdict(dict)
     for view in _views(picture):
-        scale = np.divide(picture.shape[::-1], view.shape[::-1])
+        scale = max(picture.shape) / max(view.shape)
         for barcode in zxingcpp.read_barcodes(view, zxingcpp.BarcodeFormat.QRCode, try_downscale=False, try_invert=False):
             if parsed := parse_code(barcode.text):
                 at = barcode.position
@@ -49,8 +49,7 @@ def _views(picture: Array) -> Iterator[Array]:
 
 
 def resized(picture: Array, factor: float) -> Array:
-    size = [max(1, round(length * factor)) for length in picture.shape[::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
+    return cv2.resize(picture, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
 
 
 def flatten(picture: Array, page: Page, corners: Corners) -> Array | None:
@@ -123,8 +122,9 @@ def _unbent(picture: Array, page: Page, view: Array, printed: Array, seen: Array
     errors = np.vstack([_through(np.linalg.inv(view), seen) - printed, np.zeros((3, 2))])
     weights = np.linalg.solve(system, errors)
     coarse = _through(view, grid + basis(grid) @ weights).reshape(rows, columns, 2).astype(np.float32)
-    fine = cv2.resize(coarse, (columns * _GRID, rows * _GRID))[_GRID : _GRID + height, _GRID : _GRID + width]
+    inside = np.s_[_GRID : _GRID + height, _GRID : _GRID + width]
+    xs, ys = (cv2.resize(each, (columns * _GRID, rows * _GRID))[inside] for each in cv2.split(coarse))
     # Sampling a much finer picture would skip over thin strokes.
     if (fineness := float(np.linalg.norm(coarse[rows // 2, 1] - coarse[rows // 2, 0])) / _GRID) > 1.6:
         picture = cv2.GaussianBlur(picture, (0, 0), fineness / 2.5)
-    return cv2.remap(picture, fine, None, cv2.INTER_LINEAR, borderValue=128)  # type: ignore[call-overload, no-any-return]
+    return cv2.remap(picture, xs, ys, cv2.INTER_LINEAR, borderValue=[128])

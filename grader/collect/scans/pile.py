@@ -6,11 +6,14 @@ from typing import Literal
 import msgspec
 
 from gabarito.errors import InputError
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
+from gabarito.grader.course.scanned import SCANS_FOLDER
 
 # Only "blank" and "marked" count without a person. "written" is handwriting, and the rest are doubts.
 State = Literal["blank", "marked", "written", "faint", "several", "stray", "two_tone", "unseen"]
-ORIGINALS, PAGES, _INDEX = "originals", "pages", "pages.json"
+ORIGINALS, _INDEX = "originals", "pages.json"
 
 
 class Found(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
@@ -34,6 +37,14 @@ class Pile(msgspec.Struct):
     files: dict[str, str] = {}  # by its name in `originals/`, each file's name when it was collected
 
 
+def pile_folder(course: Course, assignment: Assignment) -> Path:
+    return course.collected_folder(assignment.name) / SCANS_FOLDER
+
+
+def has_pile(course: Course, assignment: Assignment) -> bool:
+    return (pile_folder(course, assignment) / _INDEX).exists()
+
+
 def read_pile(folder: Path) -> Pile:
     path = folder / _INDEX
     try:
@@ -46,6 +57,6 @@ def write_pile(folder: Path, pile: Pile) -> None:
     write_file(folder / _INDEX, msgspec.json.encode(pile))
 
 
-def picture_path(folder: Path, page: str, label: str = "") -> Path:
-    """A page's picture, or that of the frame on it with this label."""
-    return folder / PAGES / (f"{page}-{label}.jpg" if label else f"{page}.jpg")
+def frame_picture(page: ScannedPage, label: str) -> str:
+    """A frame is also kept as a picture of its own, since it goes into the student's notebook."""
+    return f"{page.id}-{label}" if page.is_flat else page.id

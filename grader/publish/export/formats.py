@@ -40,6 +40,7 @@ EXPORT_FORMATS = {
     "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "moodle-quiz": Format("-moodle-quiz.xml", ("variants", "moodle_only"), advice=_QUIZ, private=True),
     "links": Format("-links.csv", whole_term=True, advice=_LINKS, private=True),
+    "readings": Format("-readings.xlsx", advice="Fill in its first column, and give it to `gabarito collect`."),
     "junit": Format("-junit.xml"),
     "gradescope": Format("-gradescope.zip", ("unconfined",)),
 }

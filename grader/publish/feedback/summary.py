@@ -5,6 +5,7 @@ from datetime import datetime
 from math import ceil
 
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.issued import spare_number
 from gabarito.grader.course.result import Result
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
@@ -75,7 +76,9 @@ def about_handing_in(
         moment = date_and_time(submitted_at.astimezone(assignment.course_settings.zone), language)
         hours, minutes = divmod(ceil(total.rulings.lateness.seconds / 60), 60)
         remarks.append(say("feedback.submitted", language, moment=moment, hours=hours, minutes=minutes))
-    if result.variant_of != result.student:
+    if number := spare_number(result.variant_of):
+        remarks.append(say("paper.spare", language, number=number))
+    elif result.variant_of != result.student:
         remarks.append(say("feedback.group_variant", language, other=result.variant_of))
     return remarks
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
+from gabarito.grader.course.issued import spare_number
+from itertools import filterfalse
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standings_in
@@ -69,7 +71,7 @@ def analyse(course: Course, assignment: Assignment) -> ClassFigures:
         snapshot = AssignmentSnapshot(course, assignment)
         everybody = standings_in(snapshot)
     sheets = Sheets(course, assignment)
-    owners = {*sheets.issued, *(each.result.variant_of for each in everybody if each.result)}
+    owners = {*filterfalse(spare_number, sheets.issued), *(each.result.variant_of for each in everybody if each.result)}
     questions = {student: sheets.of(student) for student in sorted(owners)}
     responses = responses_of(everybody, questions, snapshot.groups)
     statements, answers = statement_figures(responses), answers_of(snapshot, responses)

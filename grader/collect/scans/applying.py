@@ -1,0 +1,119 @@
+"""Turns sorted scans and people's readings into the submissions that a typed spreadsheet would give."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from gabarito.grader.assign.paper.boxes import Exam, exam_of
+from gabarito.grader.assign.paper.geometry import Place
+from gabarito.grader.assign.paper.printed import issued_digest
+from gabarito.grader.assign.sheet import Sheets
+from gabarito.grader.collect.paper_store import SCANS, Transcript, store
+from gabarito.grader.collect.scans.pile import frame_picture, has_pile
+from gabarito.grader.collect.scans.sorting import NOTHING, Query, ScannedExam, Sorted
+from gabarito.grader.collect.typed_cells import EMPTY, OUTDATED, UNREAD, WRITTEN, key_of
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.collected import COLLECTED_FILE
+from gabarito.grader.course.course import Course
+from gabarito.grader.course.files import write_file
+from gabarito.grader.course.scanned import Scanned, ShownPage, Tag
+
+_AT_A_TIME = 100  # students, whose notebooks and pictures are in memory together
+
+
+def apply_scans(
+    course: Course, assignment: Assignment, students: Collection[str] = (), *, ends_trial: bool = False
+) -> list[str]:
+    """Brings these students' submissions, or everybody's, up to date. Returns what to tell the instructor.
+
+    The caller holds the course's lock.
+    """
+    if not has_pile(course, assignment):
+        return []
+    return Applying(Sorted(course, assignment, ends_trial=ends_trial)).apply(students)
+
+
+class Applying:
+    def __init__(self, scans: Sorted) -> None:
+        self._scans, self._course, self._assignment = scans, scans.course, scans.assignment
+        self._sheets = Sheets(scans.course, scans.assignment)
+        self._faults: dict[str, str] = {}
+
+    def apply(self, students: Collection[str] = ()) -> list[str]:
+        scans, course, assignment = self._scans, self._course, self._assignment
+        before = [id for id, each in scans.written.items() if SCANS in each.sources]
+        ids = [id for id in dict.fromkeys([*scans.of_student, *before]) if not students or id in students]
+        notes = [f"{id} is no longer on the roster, so their scan was not used." for id in ids if id not in course.roster]
+        ids = [id for id in ids if id in course.roster]
+        # Until they are stored, those who have handed in must not pass for absent, even if this run is cut short.
+        self._note_unplaced(scans.unplaced + sum(id not in scans.written for id in ids))
+        withdrawn = []
+        for start in range(0, len(ids), _AT_A_TIME):
+            rows = {id: row for id in ids[start : start + _AT_A_TIME] if (row := self._row(id))}
+            outcome = store(course, assignment, SCANS, rows)
+            notes += [*outcome.describe_kept(course, assignment, "scan"), *outcome.changes * (not scans.trial_pages)]
+            withdrawn += outcome.withdrawn
+        self._note_unplaced(scans.unplaced + len(self._faults))
+        notes += [f"No longer has a scanned exam: {', '.join(withdrawn)}."] if withdrawn else []
+        return notes + [f"{id}: the scan is kept but cannot be graded yet: {why}." for id, why in self._faults.items()]
+
+    def _note_unplaced(self, count: int) -> None:
+        collected = self._course.collected(self._assignment.name)
+        if collected.unplaced_scans != count:
+            collected.unplaced_scans = count
+            folder = self._course.collected_folder(self._assignment.name)
+            write_file(folder / COLLECTED_FILE, msgspec.json.encode(collected))
+
+    def _row(self, student: str) -> Transcript | None:
+        if not (own := self._scans.of_student.get(student)):
+            return (exam := self._exam_with(self._scans.written[student].code, student)) and Transcript(exam)
+        scanned, owner = own[0], self._course.present_id(own[0].printed.owner)
+        if not (exam := self._exam(owner, student)):
+            return None
+        issued, places = self._sheets.issued[owner], {place.key: (number, place) for number, place in scanned.places()}
+        cells, scan = {}, Scanned(is_trial=self._scans.is_trial)
+        for box in exam.boxes:
+            id, key = box.question.id, key_of(box)
+            if scanned.printed.items.get(id) != issued_digest(issued[id]) or key not in places:
+                cells[key] = OUTDATED
+            else:
+                cells[key] = UNREAD if own[1:] else self._cell(scanned, *places[key])
+        for number, place in places.values():
+            pictures = [each.id if place.field else frame_picture(each, place.label) for each in scanned.versions(number, place)]
+            scan.seen_in[place.item] = sorted({*scan.seen_in.get(place.item, []), *pictures})
+        transcript = Transcript(exam, cells, scan=scan)
+        scan.pages = [] if own[1:] else _shown(scanned, transcript)
+        return transcript
+
+    def _cell(self, exam: ScannedExam, number: int, place: Place) -> str:
+        found = exam.found(number, place)
+        if isinstance(found, Query):
+            text = self._scans.readings.text(found.subject) or UNREAD
+        else:
+            text = {"blank": NOTHING, "marked": found.answer, "written": WRITTEN}[found.state]
+        return EMPTY if text == NOTHING and not place.field else text
+
+    def _exam(self, owner: str, student: str) -> Exam | None:
+        questions = self._sheets.of(owner)
+        if lost := [each for each in questions if each.fault]:
+            self._faults[student] = f"'{lost[0].id}' is not as it was handed out, since {lost[0].fault}"
+            return None
+        return exam_of(self._course, self._assignment, owner, questions, self._sheets.issued[owner])
+
+    def _exam_with(self, code: str, student: str) -> Exam | None:
+        """For taking back an exam, which may have been a spare."""
+        owners = [each.owner for each in self._scans.printed.exams.values() if each.code == code]
+        return self._exam(self._course.present_id(owners[0]) if owners else student, student)
+
+
+def _shown(exam: ScannedExam, transcript: Transcript) -> list[ShownPage]:
+    """Each scan that counts for something, with what was read on it."""
+    typed, shown = transcript.typed, {}
+    waiting = {*transcript.items_with(UNREAD), *transcript.items_with(OUTDATED)}
+    for number, place in exam.places():
+        for scan in exam.versions(number, place):
+            size = exam.layout[number - 1].size if scan.is_flat else None
+            page = shown.setdefault(scan.id, ShownPage(scan.id, number, size))
+            if place.field and place.item not in waiting and place.key in transcript.cells:
+                page.tags.append(Tag(place.label, place.rect, typed.get(place.item, {}).get(place.field, "")))
+    return [*shown.values()]

@@ -1,0 +1,41 @@
+"""Tells a pile of scans from a platform's download, and lists its files."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gabarito.errors import InputError
+from gabarito.grader.collect.download import MOST_UNPACKED, DownloadedFile, file_entry, open_download
+
+# Kinds that cannot be read are here too, to be refused: leaving them out would make their students pass for absent.
+SCAN_SUFFIXES: tuple[str, ...] = (".pdf", ".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp")
+SCAN_SUFFIXES += (".heic", ".heif", ".avif", ".gif", ".jp2", ".dng", ".pnm", ".pgm", ".ppm", ".pbm")
+
+
+def is_scan(name: str) -> bool:
+    return name.lower().endswith(SCAN_SUFFIXES)
+
+
+def has_only_scans(source: Path) -> bool:
+    """Whether a folder or a zip has pictures or PDFs, and no notebook."""
+    try:
+        with open_download(source, lambda _: None) as entries:
+            names = [entry.path.lower() for entry in entries]
+    except InputError:
+        return False
+    return any(map(is_scan, names)) and not any(".ipynb" in name for name in names)
+
+
+@contextmanager
+def scan_files(source: Path, warn: Callable[[str], None]) -> Iterator[list[DownloadedFile]]:
+    if source.is_file() and is_scan(source.name):
+        if source.stat().st_size > MOST_UNPACKED:
+            raise InputError(f"{source}: refused, because it is over {MOST_UNPACKED >> 20} MB. Scan in parts.")
+        yield [file_entry(source, source.name)]
+        return
+    with open_download(source, warn) as entries:
+        for entry in (each for each in entries if not is_scan(each.path)):
+            warn(f"{entry.path} was left out: it is neither a PDF nor a picture.")
+        if not (scans := [entry for entry in entries if is_scan(entry.path)]):
+            raise InputError(f"{source}: it holds no PDF and no picture.")
+        yield sorted(scans, key=lambda entry: entry.path)
