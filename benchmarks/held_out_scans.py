@@ -35,7 +35,9 @@ class Hand:
         rng = self.rng
         along = np.linspace(0, 1, 4 + int(12 * np.linalg.norm(np.diff(points, axis=0), axis=1).sum()))
         path = make_interp_spline(np.linspace(0, 1, len(points)), points, k=min(2, len(points) - 1))(along) * SCALE
-        pressure = (0.88 + 0.12 * np.sin(along * rng.uniform(2, 9) + rng.uniform(0, 6))) * np.minimum(1, 6.3 - 6 * along)
+        pressure = (0.88 + 0.12 * np.sin(along * rng.uniform(2, 9) + rng.uniform(0, 6))) * np.minimum(
+            1, 6.3 - 6 * along
+        )
         (left, top), (right, bottom) = path.min(0).astype(int) - 12, path.max(0).astype(int) + 12
         fine = np.zeros((3 * (bottom - top), 3 * (right - left)), np.uint8)
         for (x, y), force in sorted(zip((path - (left, top)) * 3, pressure, strict=True), key=lambda each: each[1]):
@@ -69,7 +71,9 @@ class Hand:
         height = self.rng.uniform(3, 6.5)
         for index in range(count):
             glyph = np.array(_GLYPHS[self.rng.integers(len(_GLYPHS))]) * height
-            self.stroke(glyph + (x + 0.7 * height * index, y) + self.rng.normal(0, 0.2, glyph.shape), self.dark)
+            self.stroke(
+                glyph + np.array([x + 0.7 * height * index, y]) + self.rng.normal(0, 0.2, glyph.shape), self.dark
+            )
 
 
 def written_on(blank: np.ndarray, page, intents, rng: np.random.Generator) -> np.ndarray:
@@ -128,7 +132,9 @@ def photographed(sheet: np.ndarray, rng: np.random.Generator) -> bytes:
     wood = cv2.resize(np.float32(rng.uniform(0.15, 0.6, (12, 160))), (width, height), interpolation=cv2.INTER_CUBIC)
     picture = np.where(picture < 0, wood, picture)
     rows, columns = np.mgrid[-1:1:200j, -1:1:150j]
-    light = (1 - rng.uniform(0.05, 0.22) * (rows**2 + columns**2)) * cv2.resize(1 + 0.04 * np.gradient(lift)[0], (150, 200))
+    light = (1 - rng.uniform(0.05, 0.22) * (rows**2 + columns**2)) * cv2.resize(
+        1 + 0.04 * np.gradient(lift)[0], (150, 200)
+    )
     if rng.random() < 0.6:  # the shadow of the phone and the hand
         shadow = np.zeros(light.shape)
         cv2.fillConvexPoly(shadow, cv2.convexHull(np.int32(rng.uniform((-40, 60), (190, 260), (6, 2)))), 1)
@@ -151,7 +157,7 @@ def _seen_points(width: int, height: int, rng: np.random.Generator) -> tuple[np.
     lens = 1 + rng.uniform(-0.015, 0.015) * (rows**2 + columns**2)
     camera = Rotation.from_euler("xyz", rng.uniform(-1, 1, 3) * (16, 14, 8), degrees=True)
     rays = camera.apply(np.dstack([columns * lens, rows * lens, np.full(rows.shape, 1.6)]).reshape(-1, 3))
-    eye = np.array([105, 148.5, 0]) + (*rng.normal(0, 4, 2), 0) - camera.apply([0, 0, rng.uniform(295, 345)])
+    eye = np.array([*rng.normal((105, 148.5), 4), 0]) - camera.apply([0, 0, rng.uniform(295, 345)])
     bend, crease, fold = rng.uniform(0, 9), rng.uniform(0, 6) * (rng.random() < 0.4), rng.uniform(100, 200)
     lift = np.zeros(len(rays))
     for _ in range(4):

@@ -22,7 +22,13 @@ _NAMES_BY_MODULE = {
     "gabarito.errors": ["InputError"],
     "gabarito.grader.api.authoring": ["list_items", "new_item", "preview_item", "validate_items"],
     "gabarito.grader.api.checking": ["check_notebook"],
-    "gabarito.grader.api.collecting": ["are_scans", "collect_scans", "collect_answer_sheet", "collect_submissions", "is_answer_sheet"],
+    "gabarito.grader.api.collecting": [
+        "are_scans",
+        "collect_scans",
+        "collect_answer_sheet",
+        "collect_submissions",
+        "is_answer_sheet",
+    ],
     "gabarito.grader.api.creating": ["create_course"],
     "gabarito.grader.api.demo": ["run_demo"],
     "gabarito.grader.api.doctor": ["check_machine"],
@@ -54,11 +60,11 @@ if TYPE_CHECKING:
     from gabarito.grader.api.authoring import preview_item as preview_item
     from gabarito.grader.api.authoring import validate_items as validate_items
     from gabarito.grader.api.checking import check_notebook as check_notebook
+    from gabarito.grader.api.collecting import are_scans as are_scans
     from gabarito.grader.api.collecting import collect_answer_sheet as collect_answer_sheet
+    from gabarito.grader.api.collecting import collect_scans as collect_scans
     from gabarito.grader.api.collecting import collect_submissions as collect_submissions
     from gabarito.grader.api.collecting import is_answer_sheet as is_answer_sheet
-    from gabarito.grader.api.collecting import are_scans as are_scans
-    from gabarito.grader.api.collecting import collect_scans as collect_scans
     from gabarito.grader.api.creating import create_course as create_course
     from gabarito.grader.api.demo import run_demo as run_demo
     from gabarito.grader.api.doctor import check_machine as check_machine

@@ -45,7 +45,9 @@ def generate(assignment: str, solutions: bool, one_link: bool, pdf: bool, spares
     from gabarito.grader.api.accounts.handing_out import handout_account
 
     course, opened = open_assignment(assignment)
-    made = grader.hand_out(course, opened, solutions=solutions, one_link=one_link, pdf=pdf, spares=spares, redraw=redraw)
+    made = grader.hand_out(
+        course, opened, solutions=solutions, one_link=one_link, pdf=pdf, spares=spares, redraw=redraw
+    )
     print_account(handout_account(course, opened.name, made, solutions))
     sys.exit(1 if made.faults else 0)
 

@@ -19,17 +19,21 @@ _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--assign", multiple=True, metavar="FILE=ID", help="Say whose a file is; '-' leaves it out. Kept in records/."
 )
 def collect(name: str, source: Path | None, worksheet: Path | None, assign: tuple[str, ...]) -> None:
-    """Take in a Moodle or Canvas zip, a folder, or a paper exam's answer sheet.
+    """Take in a Moodle or Canvas zip, a folder, or a paper exam's scans or spreadsheet.
 
     Without ZIP_OR_FOLDER, match again what was collected before.
     """
     from gabarito.grader.api.accounts.collecting import collect_anything
+    from gabarito.grader.cli.results import progress_bar
 
     pairs = [pair.rpartition("=") for pair in assign]
     if not all(file and id for file, _, id in pairs):
         raise click.UsageError("--assign takes FILE=ID, as in --assign 'Untitled0.ipynb=s017'.")
     course, assignment = open_assignment(name)
-    print_account(collect_anything(course, assignment, source, worksheet, {file: id for file, _, id in pairs}))
+    owners = {file: id for file, _, id in pairs}
+    with progress_bar("Reading") as progress:
+        account = collect_anything(course, assignment, source, worksheet, owners, progress=progress)
+    print_account(account)
     click.echo(f"Next: gabarito grade {assignment.name}")
 
 

@@ -20,7 +20,7 @@ _LONGEST_LIST = 40
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
+def progress_bar(doing: str = "Grading") -> Iterator[Callable[[int, int], None]]:
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return
@@ -30,7 +30,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     # No refreshing thread: grading forks.
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
-    task = bar.add_task("Grading", total=None)
+    task = bar.add_task(doing, total=None)
 
     def update(done: int, total: int) -> None:
         if not done:

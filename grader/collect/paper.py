@@ -40,7 +40,12 @@ def collect_paper(course: Course, assignment: Assignment, path: Path) -> list[st
         ("Points still to be typed for a task or an essay", unmarked),
     ):
         notes += [f"{heading}: {', '.join(ids)}."] if ids else []
-    return [*notes, *outcome.describe_kept(course, assignment, "row"), *outcome.changes, *(note for id in stored for note in transcripts[id].unreadable)]
+    return [
+        *notes,
+        *outcome.describe_kept(course, assignment, "row"),
+        *outcome.changes,
+        *(note for id in stored for note in transcripts[id].unreadable),
+    ]
 
 
 def _exams(course: Course, assignment: Assignment) -> dict[str, Exam]:

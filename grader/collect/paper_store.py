@@ -67,7 +67,11 @@ class Transcript:
         typed: dict[str, dict[str, str]] = {}
         waiting = {*self.items_with(UNREAD), *self.items_with(OUTDATED)}
         for box in self.exam.boxes:
-            if box.letter and box.question.id not in waiting and (text := self.cells.get(key_of(box), "")) not in DASHES:
+            if (
+                box.letter
+                and box.question.id not in waiting
+                and (text := self.cells.get(key_of(box), "")) not in DASHES
+            ):
                 typed.setdefault(box.question.id, {})[box.field] = text
         return typed
 
@@ -171,7 +175,9 @@ def _files(course: Course, assignment: Assignment, transcript: Transcript) -> di
     unread, blank, outdated = map(transcript.items_with, (UNREAD, EMPTY, OUTDATED))
     scan = replace(transcript.scan, unread=unread, blank=blank, outdated=outdated)
     folder = pile_folder(course, assignment)
-    pictures = {id: [picture_path(folder, each) for each in scan.seen_in.get(id, [])] for id in (*transcript.marks, *outdated)}
+    pictures = {
+        id: [picture_path(folder, each) for each in scan.seen_in.get(id, [])] for id in (*transcript.marks, *outdated)
+    }
     return {name: _with_pictures(notebook, pictures, on_paper), SCAN_FILE: msgspec.json.encode(scan)}
 
 

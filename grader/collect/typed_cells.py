@@ -13,7 +13,7 @@ from gabarito.grader.decode.notebook import read_notebook
 # By box, and then by spreadsheet. A box's spreadsheets are in the order in which their text arrived.
 Cells = dict[str, dict[str, str]]
 DASHES = ("-", "–", "—")  # a blank
-# What the scans put in a cell in place of a text. No answer has a "#", and any text comes before these.
+# What the scans put in a cell in place of a text. No answer has a "#", and any text counts before all but the last.
 UNREAD, WRITTEN, EMPTY, OUTDATED = "#unread", "#written", "#empty", "#outdated"
 # What a spreadsheet makes of 1/4 in a cell that is not text: 2027-01-04, 04/01/2027, 4-Jan, jan/04.
 _DATE = re.compile(
@@ -61,7 +61,10 @@ def merged(earlier: Cells, source: str, row: Mapping[str, str]) -> Cells:
 
 def counting(cells: Cells) -> dict[str, str]:
     """Each box's newest text."""
-    return {key: sorted(texts.values(), key=is_text)[-1] for key, texts in cells.items()}
+    return {
+        key: sorted(texts.values(), key=lambda text: (text == OUTDATED, is_text(text)))[-1]
+        for key, texts in cells.items()
+    }
 
 
 def describe_changes(student: str, exam: Exam, earlier: Cells, cells: Cells, language: str) -> Iterator[str]:

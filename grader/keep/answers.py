@@ -20,7 +20,7 @@ from gabarito.grader.keep.mark_files import Entry
 
 _ADDED = "added-"  # how the autograded copy of a generated notebook starts the ids of the student's own cells
 _PASTED = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+")
-_ON_PAPER = "on paper"  # stands for the digest of a handwritten answer, which changes only with its scan
+ON_PAPER = "on paper"  # stands for the digest of a handwritten answer, which cannot change
 
 
 def submission_digest(files: Files) -> str:
@@ -43,6 +43,8 @@ class Answers:
         # With the same files, a mark also survives a later version that reads answers in another way.
         if entry.submission and entry.submission == self.submission:
             return True
+        if entry.answer == ON_PAPER:  # It was given for the paper itself, so no scan of that changes it.
+            return self.digest(entry.item).startswith(ON_PAPER)
         return bool(entry.answer) and entry.answer == self.digest(entry.item)
 
     def digest(self, item: str) -> str:
@@ -50,7 +52,8 @@ class Answers:
             return ""
         judged = self._judged(item)
         if self.on_paper and not (judged and judged.parts):
-            return " ".join([_ON_PAPER, *read_scanned(self.folder).seen_in.get(item, [])])
+            pictures = read_scanned(self.folder).seen_in.get(item)
+            return ON_PAPER if pictures is None else f"{ON_PAPER}, scanned as {' '.join(pictures)}"
         if judged and judged.parts:
             content: list[object] = [part.typed for part in judged.parts]
         else:

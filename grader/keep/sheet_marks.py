@@ -4,6 +4,7 @@ from msgspec.structs import asdict
 
 from gabarito.grader.course.identity import login_name
 from gabarito.grader.course.result import StoredResult
+from gabarito.grader.keep.answers import ON_PAPER
 from gabarito.grader.keep.mark_files import new_entry
 from gabarito.grader.keep.marks import ItemMarks, result_points
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
@@ -28,7 +29,7 @@ def take_in_sheet_marks(snapshot: AssignmentSnapshot, student: str, stored: Stor
             "field": "score",
             "out_of": points[item],
             "submission": "",
-            "answer": answers.digest(item),
+            "answer": ON_PAPER,
         }
         replaced = tuple(entry.id for entry in given)
         files.add(student, entry := new_entry(**about, value=value, by=login_name() + _FROM_SHEET, replaces=replaced))

@@ -1,12 +1,18 @@
 """Collects whatever file it is given, and gives the account of that."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.grader.api.accounts import Section, Tone, telling
-from gabarito.grader.api.collecting import collect_answer_sheet, collect_submissions, is_answer_sheet
+from gabarito.grader.api.collecting import (
+    are_scans,
+    collect_answer_sheet,
+    collect_scans,
+    collect_submissions,
+    is_answer_sheet,
+)
 from gabarito.grader.collect.intake import Report
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
@@ -19,12 +25,15 @@ def collect_anything(
     worksheet: Path | None,
     assign: Mapping[str, str],
     language: str = "en",
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Section]:
     """All that `gabarito collect` does. The staff's upload page calls it too, so it takes the same files."""
     if source and is_answer_sheet(source):
         if worksheet or assign:
             raise InputError("A paper exam's answer sheet takes neither --worksheet nor --assign.")
         return [Section(collect_answer_sheet(course, assignment, source))]
+    if source and not (worksheet or assign) and are_scans(course, assignment, source):
+        return [Section(collect_scans(course, assignment, source, progress=progress))]
     return _account(collect_submissions(course, assignment, source, worksheet=worksheet, assign=assign), language)
 
 

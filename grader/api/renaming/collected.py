@@ -54,7 +54,9 @@ def rename_in_collected(course: Course, assignment: str, old: str, new: str) -> 
         groups = in_groups(tables.pop("groups", []))
         unplaced = tables.pop("unplaced_scans")
         tables = {name: {renamed(id): value for id, value in table.items()} for name, table in tables.items()}
-        write_file(folder / COLLECTED_FILE, msgspec.json.encode({"groups": groups, "unplaced_scans": unplaced, **tables}))
+        write_file(
+            folder / COLLECTED_FILE, msgspec.json.encode({"groups": groups, "unplaced_scans": unplaced, **tables})
+        )
     if (paper := folder / WRITTEN_FILE).exists():
         written = msgspec.json.decode(paper.read_bytes(), type=dict[str, msgspec.Raw])
         write_file(paper, msgspec.json.encode({renamed(id): exam for id, exam in written.items()}))

@@ -60,7 +60,9 @@ class Asking:
             with Image.open(path) as image:
                 scale = image.width / printed.size[0]
                 corners = (rect.x, rect.y, min(rect.x + rect.width, printed.size[0]), rect.y + rect.height)
-                image.crop([round(max(0, each) * scale) for each in corners]).save(output := io.BytesIO(), "JPEG", quality=85)  # type: ignore[arg-type]
+                image.crop([round(max(0, each) * scale) for each in corners]).save(
+                    output := io.BytesIO(), "JPEG", quality=85
+                )  # type: ignore[arg-type]
             yield output.getvalue()
 
     def reading(self, query: Query, typed: str) -> str:
@@ -75,7 +77,9 @@ class Asking:
             return self._owner(query, text)
         if query.place.bubbles and text != ILLEGIBLE:
             for name in ("caption", "answer"):
-                if fitting := [each for each in query.place.bubbles if getattr(each, name).casefold() == text.casefold()]:
+                if fitting := [
+                    each for each in query.place.bubbles if getattr(each, name).casefold() == text.casefold()
+                ]:
                     return next((each.answer for each in fitting if getattr(each, name) == text), fitting[0].answer)
             raise NotAReading("a_bubble")
         if text == SAME:
@@ -112,7 +116,9 @@ class Asking:
         scans, (who, _, number) = self._scans, text.partition(" ")
         sat = [each.id for each in scans.of_student.get(who, [])]
         owner = self._course.first_id(who)
-        fitting = sat or [id for id, each in scans.printed.exams.items() if owner == each.owner or who.upper() == each.code]
+        fitting = sat or [
+            id for id, each in scans.printed.exams.items() if owner == each.owner or who.upper() == each.code
+        ]
         # Of several printings, it is the one that has other pages in the pile, or else the last.
         exam = max(reversed(fitting), key=scans.exams.__contains__, default="")
         numbers = [str(each) for each in range(1, len(scans.printed.pages(exam)) + 1)] if exam else []

@@ -1,10 +1,11 @@
 """Turns sorted scans and people's readings into the submissions that a typed spreadsheet would give."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import msgspec
 
-from gabarito.grader.assign.paper.boxes import Exam, exam_of
+from gabarito.grader.assign.paper.boxes import exam_of
 from gabarito.grader.assign.paper.geometry import Place
 from gabarito.grader.assign.paper.printed import issued_digest
 from gabarito.grader.assign.sheet import Sheets
@@ -43,21 +44,25 @@ class Applying:
         scans, course, assignment = self._scans, self._course, self._assignment
         before = [id for id, each in scans.written.items() if SCANS in each.sources]
         ids = [id for id in dict.fromkeys([*scans.of_student, *before]) if not students or id in students]
-        notes = [f"{id} is no longer on the roster, so their scan was not used." for id in ids if id not in course.roster]
+        notes = [
+            f"{id} is no longer on the roster, so their scan was not used." for id in ids if id not in course.roster
+        ]
         ids = [id for id in ids if id in course.roster]
-        # Until they are stored, those who have handed in must not pass for absent, even if this run is cut short.
-        self._note_unplaced(scans.unplaced + sum(id not in scans.written for id in ids))
+        self._note_unplaced()
         withdrawn = []
         for start in range(0, len(ids), _AT_A_TIME):
             rows = {id: row for id in ids[start : start + _AT_A_TIME] if (row := self._row(id))}
             outcome = store(course, assignment, SCANS, rows)
             notes += [*outcome.describe_kept(course, assignment, "scan"), *outcome.changes * (not scans.trial_pages)]
             withdrawn += outcome.withdrawn
-        self._note_unplaced(scans.unplaced + len(self._faults))
+        self._note_unplaced()
         notes += [f"No longer has a scanned exam: {', '.join(withdrawn)}."] if withdrawn else []
         return notes + [f"{id}: the scan is kept but cannot be graded yet: {why}." for id, why in self._faults.items()]
 
-    def _note_unplaced(self, count: int) -> None:
+    def _note_unplaced(self) -> None:
+        """A student whose scan is not stored yet must not pass for absent either, as when a run is cut short."""
+        stored = self._course.layout.students_in("submitted", self._assignment.name)
+        count = self._scans.unplaced + len((self._scans.of_student.keys() & self._course.roster.keys()) - set(stored))
         collected = self._course.collected(self._assignment.name)
         if collected.unplaced_scans != count:
             collected.unplaced_scans = count
@@ -65,11 +70,17 @@ class Applying:
             write_file(folder / COLLECTED_FILE, msgspec.json.encode(collected))
 
     def _row(self, student: str) -> Transcript | None:
-        if not (own := self._scans.of_student.get(student)):
-            return (exam := self._exam_with(self._scans.written[student].code, student)) and Transcript(exam)
+        if not (own := self._scans.of_student.get(student)):  # Their exam is being taken back.
+            exam = exam_of(self._course, self._assignment, student, [], {})
+            return Transcript(replace(exam, code=self._scans.written[student].code))
         scanned, owner = own[0], self._course.present_id(own[0].printed.owner)
-        if not (exam := self._exam(owner, student)):
+        questions = self._sheets.of(owner)
+        if lost := [each for each in questions if each.fault]:
+            self._faults[student] = f"'{lost[0].id}' is not as it was handed out, since {lost[0].fault}"
             return None
+        # It keeps the code that is on the paper, whatever has happened to the assignment since.
+        exam = exam_of(self._course, self._assignment, owner, questions, self._sheets.issued[owner])
+        exam = replace(exam, code=scanned.printed.code)
         issued, places = self._sheets.issued[owner], {place.key: (number, place) for number, place in scanned.places()}
         cells, scan = {}, Scanned(is_trial=self._scans.is_trial)
         for box in exam.boxes:
@@ -79,7 +90,9 @@ class Applying:
             else:
                 cells[key] = UNREAD if own[1:] else self._cell(scanned, *places[key])
         for number, place in places.values():
-            pictures = [each.id if place.field else frame_picture(each, place.label) for each in scanned.versions(number, place)]
+            pictures = [
+                each.id if place.field else frame_picture(each, place.label) for each in scanned.versions(number, place)
+            ]
             scan.seen_in[place.item] = sorted({*scan.seen_in.get(place.item, []), *pictures})
         transcript = Transcript(exam, cells, scan=scan)
         scan.pages = [] if own[1:] else _shown(scanned, transcript)
@@ -92,18 +105,6 @@ class Applying:
         else:
             text = {"blank": NOTHING, "marked": found.answer, "written": WRITTEN}[found.state]
         return EMPTY if text == NOTHING and not place.field else text
-
-    def _exam(self, owner: str, student: str) -> Exam | None:
-        questions = self._sheets.of(owner)
-        if lost := [each for each in questions if each.fault]:
-            self._faults[student] = f"'{lost[0].id}' is not as it was handed out, since {lost[0].fault}"
-            return None
-        return exam_of(self._course, self._assignment, owner, questions, self._sheets.issued[owner])
-
-    def _exam_with(self, code: str, student: str) -> Exam | None:
-        """For taking back an exam, which may have been a spare."""
-        owners = [each.owner for each in self._scans.printed.exams.values() if each.code == code]
-        return self._exam(self._course.present_id(owners[0]) if owners else student, student)
 
 
 def _shown(exam: ScannedExam, transcript: Transcript) -> list[ShownPage]:

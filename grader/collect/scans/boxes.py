@@ -140,7 +140,9 @@ def _measure(darkness: _Darkness, printed: _Print) -> _Box | None:
 def _in_place(ink: Array, printed: _Print) -> tuple[slice, slice]:
     """The box's window, shifted to where its lines are."""
     rows, columns = printed.window
-    patch = np.minimum(ink[rows.start - _SLACK : rows.stop + _SLACK, columns.start - _SLACK : columns.stop + _SLACK], 99)
+    patch = np.minimum(
+        ink[rows.start - _SLACK : rows.stop + _SLACK, columns.start - _SLACK : columns.stop + _SLACK], 99
+    )
     shifted = []
     for axis, span, lines in ((1, rows, printed.lines[:2]), (0, columns, printed.lines[2:])):
         sums = cv2.reduce(patch, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()

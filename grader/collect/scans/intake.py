@@ -56,9 +56,7 @@ class _Read(NamedTuple):
     tally: Counter[str]  # of the pages that are not ours, or not written on
 
 
-def take_in(
-    course: Course, assignment: Assignment, source: Path, progress: Callable[[int, int], None]
-) -> list[str]:
+def take_in(course: Course, assignment: Assignment, source: Path, progress: Callable[[int, int], None]) -> list[str]:
     """Returns what to tell the instructor. A pile with a file that cannot be read changes nothing."""
     reader, folder, notes = _Reader(course, assignment), pile_folder(course, assignment), list[str]()
     # The course is not locked while pictures are read, since that may take minutes.
@@ -68,7 +66,9 @@ def take_in(
         read = reader.read_all(files, progress)
         if files and not (any(page.exam for page in read.pages) or read.tally["of questions"]):
             found = next((f" Its codes are those of {each}." for each in read.tally if each not in _SKIPPED), "")
-            raise InputError(f"{source}: no page in it has a code of '{assignment.name}'.{found} Nothing was collected.")
+            raise InputError(
+                f"{source}: no page in it has a code of '{assignment.name}'.{found} Nothing was collected."
+            )
         with exclusive(course.root):
             pile = read_pile(folder)
             shutil.copytree(staging, folder, dirs_exist_ok=True, copy_function=shutil.move)
@@ -105,7 +105,10 @@ class _Reader:
     folder: Path  # where pictures go
 
     def __init__(self, course: Course, assignment: Assignment) -> None:
-        self._printed, self._ours = read_printed(course, assignment.name), assignment_code(course.secret, assignment.name)
+        self._printed, self._ours = (
+            read_printed(course, assignment.name),
+            assignment_code(course.secret, assignment.name),
+        )
         self._others = {assignment_code(course.secret, name)[:2]: name for name in course.assignment_names()}
         if not self._printed.exams:
             raise InputError(
@@ -128,7 +131,9 @@ class _Reader:
                 finished[index] = read
                 progress(done := done + len(tasks[index].indexes), total)
         ordered = [finished[index] for index in range(len(tasks))]
-        return _Read([page for each in ordered for page in each.pages], sum((each.tally for each in ordered), Counter()))
+        return _Read(
+            [page for each in ordered for page in each.pages], sum((each.tally for each in ordered), Counter())
+        )
 
     @contextmanager
     def _worker(self) -> Iterator[Callable[[tuple[int, _Task]], tuple[int, _Read]]]:
@@ -180,7 +185,9 @@ class _Reader:
         return page
 
     def _keep(self, name: str, picture: Array) -> None:
-        write_file(picture_path(self.folder, name), cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes())
+        write_file(
+            picture_path(self.folder, name), cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
+        )
 
     def note_repeats(self, pages: list[ScannedPage], first_new: int) -> None:
         """Compares each new page with the earlier scans of it."""

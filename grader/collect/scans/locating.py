@@ -27,7 +27,9 @@ def find_codes(picture: Array) -> dict[PageCode, Corners]:
     found: dict[PageCode, Corners] = defaultdict(dict)
     for view in _views(picture):
         scale = max(picture.shape) / max(view.shape)
-        for barcode in zxingcpp.read_barcodes(view, zxingcpp.BarcodeFormat.QRCode, try_downscale=False, try_invert=False):
+        for barcode in zxingcpp.read_barcodes(
+            view, zxingcpp.BarcodeFormat.QRCode, try_downscale=False, try_invert=False
+        ):
             if parsed := parse_code(barcode.text):
                 at = barcode.position
                 points = [(each.x, each.y) for each in (at.top_left, at.top_right, at.bottom_right, at.bottom_left)]
@@ -49,7 +51,9 @@ def _views(picture: Array) -> Iterator[Array]:
 
 
 def resized(picture: Array, factor: float) -> Array:
-    return cv2.resize(picture, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
+    return cv2.resize(
+        picture, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
+    )
 
 
 def flatten(picture: Array, page: Page, corners: Corners) -> Array | None:

@@ -41,7 +41,9 @@ def readings_workbook(course: Course, assignment: Assignment) -> tuple[bytes, li
     sheet.freeze_panes = "A2"
     for done, query in enumerate(queries):
         if room < 0:
-            return _saved(book), [f"The file is full: {len(queries) - done} rows are left out. Collect it, and export again."]
+            return _saved(book), [
+                f"The file is full: {len(queries) - done} rows are left out. Collect it, and export again."
+            ]
         reading, latest = scans.readings.text(query.subject), scans.readings.latest(query.subject)
         what = say(f"scans.why_{query.why}", language, page=query.page_number)
         what += " " + say("scans.type_same", language) * bool(asking.key(query))

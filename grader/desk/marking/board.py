@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.result import RESULT_FILE, StoredResult
+from gabarito.grader.course.scanned import SCAN_UNREAD
 from gabarito.grader.desk.view import Offered
 from gabarito.grader.keep.answers import Answers
 from gabarito.grader.keep.item_standing import ItemStanding
@@ -121,7 +122,9 @@ class Board:
         is_marked = item.set_by_hand and not marking.is_settled
         mark = next((each for each in marking.latest("score") if each.value is not None), None) if is_marked else None
         answers = replace(marking.answers, _notebooks={})
-        return Answer(handle, question, marking.result, item, marking.waits, mark, answers)
+        # What waits for a scan to be read is dealt out with the scans.
+        waits = marking.waits and not any(each.id == SCAN_UNREAD for each in judged.notices)
+        return Answer(handle, question, marking.result, item, waits, mark, answers)
 
     def _put(self, student: str, answers: list[Answer]) -> None:
         with self._changing:

@@ -6,11 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from gabarito.grader.collect.scans.pile import has_pile
 from gabarito.grader.desk.links import Holder
 from gabarito.grader.desk.marking.board import Board
 from gabarito.grader.desk.marking.leases import Leases
 from gabarito.grader.desk.marking.pile import Only, Pile, Unit
 from gabarito.grader.desk.marking.question import QuestionPile
+from gabarito.grader.desk.marking.scans import ScanBoard
 from gabarito.grader.desk.store import Store
 from gabarito.grader.desk.view import Offered
 
@@ -25,11 +27,24 @@ class Room:
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
         self._boards: dict[str, tuple[Board, dict[str, QuestionPile]]] = {}
+        self._scan_boards: dict[str, ScanBoard] = {}
         self._dealing: dict[tuple[str, str], threading.Lock] = defaultdict(threading.Lock)
 
     def piles(self, offered: Offered, *, refresh: bool = True) -> dict[str, Pile]:
         """By key. Without `refresh`, what others did outside this server may be missing until a unit is read."""
-        return {**self.questions(offered, refresh=refresh)}
+        return {**self._scans(offered, refresh), **self.questions(offered, refresh=refresh)}
+
+    def _scans(self, offered: Offered, refresh: bool) -> dict[str, Pile]:
+        if not has_pile(offered.course, offered.assignment):
+            return {}
+        with self._lock:
+            board = self._scan_boards.get(offered.name)
+            if not board or board.offered is not offered:
+                board, refresh = ScanBoard(offered), False
+                self._scan_boards[offered.name] = board
+        if refresh:
+            board.refresh()
+        return {key: pile for key, pile in board.piles.items() if pile.handles("all")}
 
     def questions(self, offered: Offered, *, refresh: bool = True) -> dict[str, QuestionPile]:
         with self._lock:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from gabarito.grader.course.embargo import Embargo
 from gabarito.grader.course.result import ItemResult
 from gabarito.grader.course.roster import Student
+from gabarito.grader.course.scanned import read_scanned
 from gabarito.grader.desk.view import Offered
 from gabarito.grader.keep.answers import Answers
 from gabarito.grader.keep.marking import Marking
@@ -33,7 +34,7 @@ class Work:
     """What `web/marking/work.html` shows of one answer."""
 
     notices: list[str]
-    on_paper: bool
+    on_paper: bool  # and not scanned
     card: Card | None = None  # of an item in a generated notebook
     cells: list[ShownCell] = field(default_factory=list)  # of a hand-written one
     elsewhere: list[AddedCell] = field(default_factory=list)  # what the student added under other questions
@@ -44,7 +45,8 @@ class Work:
 def work_and_beside(offered: Offered, marking: Marking, **values: object) -> tuple[Markup, Markup]:
     snapshot, result, judged = marking.snapshot, marking.result, marking.item.result
     notices = [each.text for each in (*general_notices(result, []), *judged.notices)]
-    work = Work(notices, marking.answers.on_paper)
+    is_scanned = read_scanned(snapshot.autograded_folder(marking.student)).seen_in.get(judged.id)
+    work = Work(notices, marking.answers.on_paper and not is_scanned)
     if question := offered.sheets.one(result.variant_of, judged.id):
         statement, model = _generated(work, marking, question)
     else:
@@ -79,7 +81,7 @@ def _generated(work: Work, marking: Marking, question: Question) -> tuple[list[S
     statement = [card.text_above, card.statement]
     model = to_html(question.solution_for_marker())
     work.card, card.statement, card.voice = card, None, "marking"
-    if card.explanation.rows and marking.item.automatic_score is None and not work.on_paper:
+    if card.explanation.rows and marking.item.automatic_score is None and not marking.answers.on_paper:
         work.unread = [ShownCell("code", cut(each.source)) for each in marking.answers.cells(id)[:1]]
     work.elsewhere = [cell for under, cells in own.added.items() if under != id for cell in cells]
     return [ShownCell("markdown", "", each) for each in statement if each], [ShownCell("markdown", "", model)] * bool(

@@ -19,6 +19,7 @@ from gabarito.grader.keep.standings import Standing, standings_in
 from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.publish.feedback.cards import cards_of, general_notices
 from gabarito.grader.publish.feedback.own_cells import OwnCells, own_cells
+from gabarito.grader.publish.feedback.scans import scanned_pages
 from gabarito.grader.publish.feedback.summary import study_next, summarise
 from gabarito.grader.publish.feedback.written import WrittenNotebook
 from gabarito.templates.html import page
@@ -159,6 +160,7 @@ class FeedbackPages:
                     added_above=students_own.added[""],
                     study=study_next(own),
                     cards=own,
+                    scans=scanned_pages(snapshot, student.id),
                     cells=written.cells(student.id, own) if written else None,
                     **values,
                 )

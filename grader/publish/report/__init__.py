@@ -1,14 +1,14 @@
 """One page for the instructor: what to teach again, and whom to look at. It never changes a grade."""
 
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.grader.course.issued import spare_number
-from itertools import filterfalse
 from gabarito.grader.course.files import exclusive, write_file
+from gabarito.grader.course.issued import spare_number
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standings_in
 from gabarito.grader.publish.report.attention import Concern, concerns

@@ -64,8 +64,13 @@ function show(unit) {
   // The model answer keeps its scrolling and its folds for as long as it is the same.
   if (unit.beside !== shownBeside) byId("beside").innerHTML = shownBeside = unit.beside;
   for (const part of [byId("work"), form, document.scrollingElement]) part.scrollTop = 0;
-  byId("work").focus({ preventScroll: true });
+  focusFirst();
   controls.dispatchEvent(new Event("shown"));
+}
+
+// A unit that is answered by typing names the field to start in.
+function focusFirst() {
+  (controls.querySelector("[data-first]") ?? byId("work")).focus({ preventScroll: true });
 }
 
 function showButtons() {
@@ -186,7 +191,8 @@ addEventListener("keydown", (event) => {
     if (event.shiftKey || (target.matches("button, a, summary") && target !== lastClicked)) return;
     event.preventDefault();
     if (!event.repeat && current) form.requestSubmit();
-  } else if (takesText(target)) {
+  } else if (takesText(target) && !("first" in target.dataset && !target.value && (isCommand || !/^\w$/.test(key)))) {
+    // While that first field is empty, the keys that start no answer still press their buttons.
     if (key === "Escape") byId("work").focus({ preventScroll: true });
   } else if (!isCommand || key === "z") {
     const control = [...form.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
@@ -204,7 +210,7 @@ addEventListener("pointerdown", (event) => {
   wasUsed = true;
   lastClicked = event.target.closest("button, summary");
 });
-byId("refusal").addEventListener("close", () => byId("work").focus({ preventScroll: true }));
+byId("refusal").addEventListener("close", focusFirst);
 
 addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
 addEventListener("pagehide", () => navigator.sendBeacon("hold", withBasics({})));
