@@ -124,7 +124,7 @@ def accuracy(piles: Piles) -> None:
             tally["held"] += bool(doubts)
             reasons.update(doubts)
         print(
-            f"{name:16} {count} sheets, {tally['boxes']} boxes: {tally['misread']} misread; {tally['held']} sheets held "
+            f"{name:16} {count} sheets, {tally['boxes']} boxes: {tally['misread']} misread; {tally['held']} held "
             f"({tally['held'] / count:.1%}) {dict(reasons)}; {tally['doubtful held']} of {tally['doubtful']} doubtful "
             f"marks held; {tally['empty known']} of {tally['empty']} empty boxes recognised"
         )
@@ -212,9 +212,8 @@ def speed(piles: Piles) -> None:
 def memory(piles: Piles) -> None:
     for count in (100, 200, 400):
         pdf = as_pdf(piles.pile("feeder"), count)
-        print(
-            f"{count} pages in one PDF: {peak_megabytes(piles.course().root, f'gabarito collect hw {pdf}'):.0f} MB at most"
-        )
+        peak = peak_megabytes(piles.course().root, f"gabarito collect hw {pdf}")
+        print(f"{count} pages in one PDF: {peak:.0f} MB at most")
 
 
 def effort(piles: Piles) -> None:

@@ -55,7 +55,7 @@ def test_text_stands_between_the_questions_everywhere(tmp_path):
         assert in_order(text, "Closed book", "1. True or false", "Formulas", "2. Die", "4. Why", "Goodbye")
     shared = sources(course.root / "release/hw/hw.ipynb")
     assert in_order(shared, "Closed book", "question 1", "Formulas", "question 2", "question 4", "Goodbye")
-    assert in_order(paper, "Institute", "s001)\r\nVariant", "Four right answers", "Closed book")
+    assert in_order(paper, "Institute", "s001)\r\nCheck", "Four right answers", "Closed book")
     assert paper.count("Four right answers") == 1
 
 

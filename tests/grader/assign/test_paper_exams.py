@@ -9,6 +9,7 @@ from gabarito.exercises.lookup import Catalogue
 from gabarito.grader.api.handing_out import hand_out
 from gabarito.grader.assign import paper
 from gabarito.grader.assign.paper import printing
+from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.course.course import Course
 from gabarito.question_bank import Bank
 from support.courses import make_course, questions_of, run_cli
@@ -52,17 +53,30 @@ def test_each_student_gets_their_own_exam_and_only_the_keys_file_has_keys(tmp_pa
 
 def test_every_exam_starts_on_a_fresh_sheet_across_batches(tmp_path, monkeypatch):
     monkeypatch.setattr(printing, "EXAMS_A_BATCH", 2)
-    course = make_course(tmp_path, SHORT, students=5)
+    course = make_course(tmp_path, SHORT + '[[item]]\nuse = "essay_error_rate"\nanswer_lines = 25\n', students=5)
     together = pages(print_exam(course)[0])
-    assert together[1::2] == [""] * 5
-    assert together[::2] == [exam_text(course, student) for student in course.roster]
-    assert all("page 1" in page for page in together[::2])
+    # The blank page is the back of the questions, so that the two answer pages have a sheet of their own.
+    assert together[1::4] == [""] * 5
+    assert [" ".join(filter(None, together[at : at + 4])) for at in range(0, 20, 4)] == [
+        exam_text(course, student) for student in course.roster
+    ]
+    assert all("answer page 1/2" in page for page in together[2::4])
 
 
 def test_exams_of_an_even_length_get_no_blank_page(tmp_path):
-    course = make_course(tmp_path, SHORT + '[[item]]\nuse = "best_split"\n', students=2)
-    together = pages(print_exam(course)[0])
-    assert [f"page {number}" in page for number, page in zip((1, 2, 1, 2), together, strict=True)] == [True] * 4
+    together = pages(print_exam(make_course(tmp_path, SHORT, students=2))[0])
+    assert ["answer page 1/1" in page for page in together] == [False, True] * 2
+
+
+def test_long_options_get_letters_and_many_boxes_go_on_over_the_page(tmp_path):
+    options = ["It rises with the depth of the tree", "It falls with the depth of the tree"]
+    own = f"[own.en]\ntitle = 'Own'\nstatement = 'Which?'\noptions = {options}\nanswer = '{options[1]}'\n"
+    listed = "".join(f'[[item]]\nuse = "split_diagnostic"\nid = "q{number}"\n' for number in range(8))
+    course = make_course(tmp_path, f'[[item]]\nuse = "own"\n{listed}', 1, files={"items/own.toml": own})
+    print_exam(course)
+    ((first, second),) = read_printed(course, "hw").layouts.values()
+    assert [(each.caption, each.answer) for each in first.places[0].bubbles] == [*zip("AB", options, strict=True)]
+    assert f"B: {options[1]}" in exam_text(course, "s001") and len(first.places + second.places) == 57
 
 
 @pytest.mark.parametrize("language", ["en", "pt-BR"])

@@ -1,0 +1,341 @@
+"""From simulated paper to grades. One course is printed, and each test works on a copy of it."""
+
+import io
+import json
+import shutil
+import zipfile
+
+import cv2
+import numpy as np
+import openpyxl
+import pypdfium2
+import pytest
+from PIL import Image
+
+from gabarito import grader
+from gabarito.errors import InputError
+from gabarito.grader.assign.paper.printed import read_printed
+from gabarito.grader.collect.scans import files, intake, sources
+from gabarito.grader.collect.scans.boxes import read_boxes
+from gabarito.grader.collect.scans.locating import find_codes, flatten
+from gabarito.grader.collect.scans.sorting import Sorted
+from gabarito.grader.course.course import Course
+from support import scans
+from support.browser import PHONE, chromium, overflows
+from support.courses import make_course, questions_of, result_of
+from support.paper import type_in
+from support.scans import SCALE, Intent
+from support.server import Site, running
+
+EXAM = """
+[[item]]
+use = "committee_vote"
+points = 5
+[[item]]
+use = "true_false"
+topic = "impurity"
+[[item]]
+use = "essay_error_rate"
+answer_lines = 25
+"""
+ESSAY, SPARE = "essay_error_rate", "spare/1"
+
+
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
+    course = make_course(tmp_path_factory.mktemp("printed"), EXAM, students=2)
+    grader.hand_out(course, course.assignment("hw"), pdf=True, solutions=True, spares=1)
+    handouts = course.handout_folder("hw")
+    pdfs = {"s001": handouts / "s001/hw.pdf", "s002": handouts / "s002/hw.pdf", SPARE: handouts / "hw-spares.pdf"}
+    # A spare has a blank back after its one page of questions.
+    blanks = {id: [scans.blank_page(pdf, index + (id == SPARE)) for index in (1, 2)] for id, pdf in pdfs.items()}
+    (layout,) = read_printed(course, "hw").layouts.values()
+    return course, blanks, layout
+
+
+class Paper:
+    def __init__(self, printed, folder):
+        original, self.blanks, self.layout = printed
+        self.course, self.folder, self.piles = Course(shutil.copytree(original.root, folder / "course")), folder, 0
+        self.places = {place.label: place for page in self.layout for place in page.places}
+
+    @property
+    def hw(self):
+        return self.course.assignment("hw")
+
+    def page(self, id, number=1, acts=None):
+        """Rightly answered, but for the boxes in `acts`."""
+        keys, made = {each.id: each.key() for each in questions_of(self.course, id)}, {}
+        for place in self.layout[number - 1].places:
+            key, answers = keys[place.item].get(place.field, "essay"), [each.answer for each in place.bubbles]
+            right = answers.index(key) if answers else 0
+            act = (acts or {}).get(place.label, "mark" if answers else "write")
+            made[place.key] = Intent("mark", 1 - right) if act == "wrong" else Intent(act, right, 1 - right, key)
+        return scans.written_on(self.blanks[id][number - 1], self.layout[number - 1], made, np.random.default_rng(1))
+
+    def collect(self, *pages):
+        self.piles += 1
+        (pile := self.folder / f"pile-{self.piles}").mkdir()
+        for index, page in enumerate(pages):
+            (pile / f"{index}.jpg").write_bytes(page if isinstance(page, bytes) else cv2.imencode(".jpg", page)[1])
+        return "\n".join(grader.collect_scans(self.course, self.hw, pile))
+
+    def waiting(self):
+        found = Sorted(self.course, self.hw)
+        return sorted(
+            (each.place.label if each.place else "", each.why) for each in found.queries() if found.waits(each)
+        )
+
+    def read(self, answers, name="readings.xlsx"):
+        """Fills in the readings sheet. `answers` is by words of a row's box or of what it says to type."""
+        book = openpyxl.load_workbook(io.BytesIO(grader.export(self.course, self.hw, "readings").content))
+        for reading, _, _, box, what, _ in book.active.iter_rows(min_row=2):
+            reading.value = next(
+                (text for part, text in answers.items() if part in f"{box.value} {what.value}"), reading.value
+            )
+        book.save(self.folder / name)
+        return grader.collect_answer_sheet(self.course, self.hw, self.folder / name)
+
+    def scores(self):
+        run = grader.grade_class(self.course, self.hw, jobs=1)
+        return {each.student.id: [item.score for item in each.items] or each.state for each in run.standings}
+
+    def exported(self):
+        rows = grader.export(self.course, self.hw, "csv", missing_as_zero=True).content.decode("utf-8-sig").splitlines()
+        total = rows[0].split(",").index("score")
+        return [row.split(",")[total] for row in rows[1:]]
+
+
+@pytest.fixture
+def paper(printed, tmp_path):
+    return Paper(printed, tmp_path)
+
+
+def read(paper, picture):
+    picture = cv2.imdecode(np.frombuffer(picture, np.uint8), 0) if isinstance(picture, bytes) else picture
+    (corners,) = find_codes(picture).values()
+    flat = flatten(files.without_streaks(picture), paper.layout[0], corners)
+    return {} if flat is None else read_boxes(flat, paper.layout[0], files.is_two_tone(picture))
+
+
+def area(rect, margin=1):
+    x, y, width, height = (round(SCALE * each) for each in rect.grown(margin))
+    return np.s_[y : y + height, x : x + width]
+
+
+@pytest.mark.parametrize("scanner", [scans.fed, scans.photographed])
+def test_plain_marks_are_read_and_doubtful_ones_are_never_misread(paper, scanner):
+    page = paper.layout[0]
+    for seed in range(2):
+        made = scans.intents(page, rng := np.random.default_rng(seed), doubtful=2)
+        found = read(paper, scanner(scans.written_on(paper.blanks["s001"][0], page, made, rng), rng))
+        for place in page.places:
+            intent, state = made[place.key], found[place.key].state
+            assert not scans.is_misread(place, intent, found[place.key])
+            assert state == {"mark": "marked", "write": "written", "blank": "blank"}.get(intent.act, state)
+
+
+def test_what_the_picture_hides_is_never_a_blank(paper):
+    page, boxes = paper.page("s001", acts={"2d": "blank"}), paper.places
+    clean = read(paper, page)
+    assert read(paper, page[:, ::-1].copy()) == clean
+    page[area(boxes["2a"].rect)], page[area(boxes["1a"].rect)] = 255, 120  # glare, and a thumb
+    page[:, round(boxes["2d"].bubbles[0].x * SCALE)] //= 2  # a feeder's streak
+    for corner in paper.layout[0].codes[1:3]:
+        page[area(corner)] = 255
+    assert {key: each.state for key, each in read(paper, page).items() if each != clean[key]} == {
+        boxes["2a"].key: "unseen",
+        boxes["1a"].key: "unseen",
+    }
+    assert read(paper, np.uint8(255 * (page > 128)))[boxes["2d"].key].state == "two_tone"
+
+
+def test_scans_end_in_the_judge_and_a_doubt_holds_only_its_item(paper):
+    rng = np.random.default_rng(0)
+    told = paper.collect(
+        paper.page("s002", 2, {"3": "blank"}),
+        scans.photographed(paper.page("s001", acts={"2b": "double"}), rng),
+        np.rot90(paper.page("s001", 2)),
+        paper.page("s002", acts={"1a": "blank", "1c": "blank", "2a": "blank"}),
+        scans.blank_page(paper.course.handout_folder("hw", "s001") / "hw.pdf", 0),
+        np.full((900, 600), 250, np.uint8),
+    )
+    assert "1 of questions, 1 empty" in told
+    assert paper.waiting() == [("1a", "written"), ("1c", "written"), ("2b", "several")]
+    assert paper.scores() == {"s001": [None, None, None], "s002": [1, -0.2, 0]}
+    assert paper.exported() == ["", "0.8"]
+    exercise, block, _ = questions_of(paper.course, "s001")
+    with pytest.raises(InputError, match="'0.1.2': That is not an answer"):
+        paper.read({"1a": "0.1.2", "1c": "*"})
+    assert not (paper.course.root / "readings").exists()
+    paper.read({"1a": "*", "1c": "987", "2b": block.key()["b"].lower()})
+    assert paper.scores()["s001"] == [3, 1, None]
+    typed = [part.typed for part in result_of(paper.course, "s001").items[0].parts]
+    assert typed == [*[*exercise.key().values()][:2], "987"]
+    kept = [json.loads(path.read_text()) for path in paper.course.root.glob("readings/hw/*/*.json")]
+    assert len(kept) == 3 and all(each["by"] and each["at"] and each["pictures"] for each in kept)
+
+    # A correction counts, and the sheet from before it does not undo it.
+    paper.read({"1c": "*"}, "later.xlsx")
+    grader.collect_answer_sheet(paper.course, paper.hw, paper.folder / "readings.xlsx")
+    grader.set_mark(paper.course, paper.hw, "s001", ESSAY, 0.5) if paper.scores() else None
+    assert paper.exported() == ["6.5", "0.8"]
+    page = grader.write_feedback(paper.course, paper.hw)[0].read_text()
+    assert page.count('<svg class="scanned"') == 2 and f">{typed[0]}</text>" in page
+
+    # The readings and the marks outlive everything that is not committed.
+    for folder in ("collected", "submitted"):
+        shutil.rmtree(paper.course.root / folder)
+    for _ in range(2):
+        grader.collect_scans(paper.course, paper.hw, paper.folder / "pile-1")
+    assert paper.scores()["s001"] == [5, 1, 0.5]
+
+
+def test_missing_and_repeated_pages(paper):
+    first = paper.page("s001")
+    assert "Missing pages: s001 page 2." in paper.collect(first)
+    paper.read({"1a": "*", "1c": "*"})
+    assert paper.scores() == {"s001": [5, 1, None], "s002": "missing"}
+    paper.read({"is missing": "-"})
+    assert paper.scores()["s001"] == [5, 1, 0]
+    paper.collect(paper.page("s001", 2), scans.fed(first, np.random.default_rng(3)))
+    assert paper.waiting() == [] and paper.scores()["s001"] == [5, 1, None]
+    grader.set_mark(paper.course, paper.hw, "s001", ESSAY, 1)
+
+    x, y, *_ = paper.places["1a"].rect
+    cv2.line(
+        changed := paper.page("s001", acts={"2c": "wrong"}),
+        *(np.int32(np.array([x + 1.5, y + at]) * SCALE) for at in (3, 7)),
+        0,
+        2,
+    )
+    paper.collect(changed, paper.page("s001", 2, {"3": "blank"}))
+    assert paper.waiting() == [("1a", "differs"), ("2c", "differs")]
+    assert paper.scores()["s001"] == [None, None, None]
+
+
+def test_nobody_is_absent_while_a_page_or_a_spare_has_no_owner(paper):
+    unknown = paper.page("s001", 2)
+    for corner in paper.layout[0].codes:
+        unknown[area(corner)] = 255
+    told = paper.collect(paper.page(SPARE), paper.page(SPARE, 2), paper.blanks["s002"][0], unknown)
+    assert "Unknown pages: 3.jpg." in told
+    assert paper.scores() == {"s001": "held", "s002": "held"} and paper.exported() == ["", ""]
+    with pytest.raises(InputError, match="No student has that id"):
+        paper.read({"spare exam": "nobody"})
+    paper.read({"spare exam": "s002", "1a": "*", "1c": "*", "No code": "s001 2"})
+    assert paper.scores() == {"s001": [None, None, None], "s002": [5, 1, None]}
+    assert result_of(paper.course, "s002").variant_of == SPARE and paper.waiting() == [("", "missing")]
+    assert "Spare exam 1" in grader.write_feedback(paper.course, paper.hw)[1].read_text()
+
+    paper.collect(paper.page("s002", acts={"2a": "wrong"}))
+    assert paper.scores()["s002"] == [None, None, None]
+    paper.read({"two exams": "s002"})
+    assert paper.scores()["s002"] == [None, None, None]
+
+
+def test_trial_sheets_are_graded_until_real_work_comes_and_typed_cells_join_the_scans(paper):
+    told = grader.collect_scans(paper.course, paper.hw, paper.course.solution_folder("hw") / "hw-filled.pdf")
+    assert "trial sheets" in "".join(told)
+    paper.read({"1a": "*", "1c": "*"})
+    assert paper.scores() == {"s001": [5, 1, None], "s002": [5, 1, None]}
+    paper.collect(paper.page("s001", acts={"2a": "wrong"}), paper.page("s001", 2))
+    assert paper.scores() == {"s001": [None, 0, None], "s002": "missing"}
+    sheet = paper.course.collected_folder("hw") / "answers.xlsx"
+    spare = next(each.code for each in read_printed(paper.course, "hw").exams.values() if each.owner == SPARE)
+    block = {f"2{letter}": key for letter, key in questions_of(paper.course, SPARE)[1].key().items()}
+    type_in(sheet, {"s001": {"1a": "-", "1c": "-", "3 mark": "0.5"}, "s002": {"variant": spare, **block}})
+    grader.collect_answer_sheet(paper.course, paper.hw, sheet)
+    assert paper.scores() == {"s001": [1, 0, 0.5], "s002": [0, 1, None]}
+
+
+def test_paper_that_is_out_is_read_as_it_was_printed(paper):
+    pages = paper.page("s001"), paper.page("s001", 2, {"3": "blank"})
+    exercise, block, essay = EXAM.split("[[item]]")[1:]
+    paper.hw.path.write_text("[[item]]".join(["", essay, block, exercise, '\nuse = "weight_ratio"\n']))
+    grader.hand_out(paper.course, paper.hw, pdf=True, redraw=["committee_vote"], spares=0)
+    paper.collect(*pages)
+    assert paper.scores()["s001"] == [0, 1, None, None]
+
+
+def test_other_containers_and_refusals(paper, monkeypatch):
+    page, folder = Image.fromarray(paper.page("s001")), paper.folder
+    page.save(folder / "good.pdf")
+    pypdfium2.PdfDocument.new().save(folder / "empty.pdf")
+    (folder / "cut.pdf").write_bytes((folder / "good.pdf").read_bytes()[:5000])
+    (folder / "text.jpg").write_text("no picture")
+    Image.effect_noise((300, 200), 60).save(folder / "cat.png")
+    with zipfile.ZipFile(folder / "mixed.zip", "w") as archive:
+        archive.write(folder / "good.pdf", "a.pdf")
+        archive.writestr("b.heic", "from a phone")
+
+    def refused(name, cause):
+        before = set(paper.course.root.rglob("*"))
+        assert grader.are_scans(paper.course, paper.hw, folder / name)
+        with pytest.raises(InputError, match=cause):
+            grader.collect_scans(paper.course, paper.hw, folder / name)
+        assert set(paper.course.root.rglob("*")) == before
+
+    refused("cut.pdf", "cut.pdf: is damaged")
+    refused("empty.pdf", "empty.pdf: ")
+    refused("text.jpg", "text.jpg: is no scan")
+    refused("cat.png", "no page in it has a code of 'hw'")
+    refused("mixed.zip", "b.heic: is no scan")
+    for module, limit, cause in (
+        (files, "MOST_MEGAPIXELS", "megapixels"),
+        (intake, "MOST_PAGES", "pages"),
+        (sources, "MOST_UNPACKED", "MB"),
+    ):
+        with monkeypatch.context() as patch:
+            patch.setattr(module, limit, 0)
+            refused("good.pdf", f"over 0 {cause}")
+    page.save(folder / "both.tif", save_all=True, append_images=[Image.fromarray(paper.page("s001", 2))])
+    with zipfile.ZipFile(folder / "scans.zip", "w") as archive:
+        archive.write(folder / "both.tif", "Scans/both.TIF")
+        archive.write(folder / "good.pdf", "Scans/again.pdf")
+    grader.collect_scans(paper.course, paper.hw, folder / "scans.zip")
+    assert paper.waiting() == [("1a", "written"), ("1c", "written")]
+    assert len([*paper.course.root.glob("collected/hw/scans/originals/*")]) == 2
+
+
+def test_a_marker_reads_with_one_key_and_marks_the_essay_from_its_crop(paper):
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
+    paper.collect(paper.page("s001", acts={"2b": "faint"}), paper.page("s001", 2))
+    paper.scores()
+    exercise, block, _ = questions_of(paper.course, "s001")
+    with running(paper.course.root) as (_, links), chromium() as browser:
+        page = browser.new_page(viewport={"width": PHONE, "height": 800})
+        page.goto(links[-1])
+        page.wait_for_url(lambda url: "signin" not in url)
+        marking = links[-1].partition("/signin")[0] + "/marking/assignments/hw/mark?question="
+        page.goto(marking + "scans/handwriting")
+        assert page.inner_text("#key") == [*exercise.key().values()][0] and not overflows(page)
+        assert axe.run(page).violations_count == 0
+        page.keyboard.press("=")
+        page.wait_for_selector("#work h2:has-text('1c')")
+        page.keyboard.type("-987\n")
+        page.wait_for_selector("#end", state="visible")
+        page.goto(marking + "scans/bubbles")
+        page.wait_for_selector("#work img")
+        page.keyboard.press("1" if block.key()["b"] == "T" else "2")
+        page.wait_for_selector("#end", state="visible")
+        page.goto(marking + ESSAY)
+        assert page.wait_for_selector("#work img").evaluate("image => image.naturalWidth") > 1000
+    assert [each.score for each in grader.standing(paper.course, paper.hw, "s001").items] == [3, 1, None]
+
+
+def test_two_markers_do_not_overwrite_each_other_and_a_reading_can_be_undone(paper):
+    paper.collect(paper.page("s001", acts={"1c": "blank"}))
+    site = Site(paper.course)
+    one, other = site.visitor("instructor"), site.visitor("marker")
+
+    def ask(who, action, **form):
+        return who.post(f"/marking/assignments/hw/{action}", {"question": "scans/handwriting", **form})
+
+    (handle,) = ask(one, "next").json["unit"]["handles"]
+    assert ask(one, "save", handle=handle).status_code == 422
+    token = ask(one, "save", handle=handle, choice="*").json["undo"]
+    assert ask(other, "save", handle=handle, reading="5").status_code == 409
+    assert grader.standing(paper.course, paper.hw, "s001").items[0].score == 3
+    assert ask(one, "undo", token=token).status_code == 200
+    assert grader.standing(paper.course, paper.hw, "s001").items[0].score is None
