@@ -18,7 +18,7 @@ from gabarito.grader.desk.queue import Queue
 from gabarito.grader.desk.rules import Refused
 from gabarito.grader.desk.store import CannotStore
 from gabarito.grader.desk.uploads import MOST_FILES, MOST_MEGABYTES
-from gabarito.grader.web import api, appeals, markers, signing_in, staff, students
+from gabarito.grader.web import api, appeals, lti, lti_staff, markers, signing_in, staff, students
 from gabarito.grader.web.rates import RateLimit
 from gabarito.grader.web.visit import ARRIVAL, Visit, visit
 
@@ -29,7 +29,7 @@ POLICY = (
     "base-uri 'none'; form-action 'self'"
 )
 _STATUS = dict.fromkeys(["wrong_file", "missing_notebook", "no_file", "file_names", "long_answer", "appeal_text"], 422)
-_STATUS |= {"too_often": 429, "too_much": 413, "page_changed": 409}
+_STATUS |= {"too_often": 429, "too_much": 413, "page_changed": 409, "busy": 429}
 
 
 def create_app(desk: Desk, queue: Queue, url: str) -> Flask:
@@ -49,7 +49,8 @@ def create_app(desk: Desk, queue: Queue, url: str) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,  # A form lasts as long as its session.
     )
     csrf, pages, calls = CSRFProtect(app), RateLimit(PAGES_A_MINUTE), RateLimit(CALLS_A_MINUTE)
-    for routes in (signing_in, students, staff, api, markers, appeals):
+    lti.set_up(app, desk, url)
+    for routes in (signing_in, students, staff, api, markers, appeals, lti, lti_staff):
         app.register_blueprint(routes.blueprint)
 
     @app.before_request
@@ -72,7 +73,7 @@ def create_app(desk: Desk, queue: Queue, url: str) -> Flask:
             abort(403)
         if current.holder and not (limit := calls if _wants_json() else pages).allows(current.holder):
             raise Refused("too_often", times=limit.most)
-        if not _is_api():
+        if not _is_api() and request.endpoint not in lti.POSTED_BY_PLATFORMS:
             csrf.protect()
         if len(request.files.getlist("file")) > MOST_FILES:
             abort(413)
@@ -111,6 +112,8 @@ def _explain(error: Exception) -> ResponseReturnValue:
     elif isinstance(error, HTTPException):
         status = error.code or 500
         reason = {401: "signed_out", 403: "forbidden", 404: "not_found", 413: "too_large"}.get(status, "bad_request")
+    elif isinstance(error, InputError) and not isinstance(error, CannotStore) and request.blueprint == "staff":
+        reason, status, detail = "bad_input", 422, str(error)
     elif isinstance(error, InputError | OSError):
         log.warning("%s %s: %s", request.method, request.endpoint, error)
         reason, status = ("not_stored", 507) if isinstance(error, CannotStore | OSError) else ("unavailable", 503)
@@ -123,7 +126,7 @@ def _explain(error: Exception) -> ResponseReturnValue:
     current = visit()
     message = current.say(f"refused_{reason}", **values)
     if _wants_json():
-        response = make_response(jsonify(error=reason, message=message), status)
+        response = make_response(jsonify(error=reason, message=detail if reason == "bad_input" else message), status)
     else:
         # A fault's cause may quote a key or a name, so only the instructor reads it.
         is_staff = current.holder and current.holder.role == "instructor"

@@ -17,6 +17,7 @@ ALLOWED = {
     "GET /static/<path:filename>": EVERYBODY,
     "GET /signin": EVERYBODY,
     "GET /assignments": STUDENTS,
+    "GET /term": STUDENTS,
     "GET /assignments/<name>": STUDENTS,
     "GET /assignments/<name>/files/<path:file>": STUDENTS,
     "GET /assignments/<name>/answers": STUDENTS,
@@ -28,15 +29,6 @@ ALLOWED = {
     "GET /api/submissions/<id>": {"s001"},
     "GET /receipts/<id>": {"s001"},
     "GET /receipts/<id>/files/<file>": {"s001"},
-    "GET /staff": INSTRUCTOR,
-    "GET /staff/assignments/<name>": INSTRUCTOR,
-    "GET /staff/assignments/<name>/report": INSTRUCTOR,
-    "GET /staff/assignments/<name>/students/<student>": INSTRUCTOR,
-    "GET /staff/receipts/<id>/files/<file>": INSTRUCTOR,
-    "POST /staff/assignments/<name>/students/<student>/reopen": INSTRUCTOR,
-    "GET /staff/links": INSTRUCTOR,
-    "GET /staff/links.csv": INSTRUCTOR,
-    "POST /staff/links/revoke": INSTRUCTOR,
     "GET /marking": STAFF,
     "GET /marking/assignments/<name>": STAFF,
     "GET /marking/assignments/<name>/mark": STAFF,
@@ -52,13 +44,28 @@ ALLOWED = {
     "GET /marking/markers": INSTRUCTOR,
     "POST /marking/markers": INSTRUCTOR,
     "POST /assignments/<name>/appeal": STUDENTS,
+    "GET /staff/platforms": INSTRUCTOR,
+    "GET /staff/platforms/people": INSTRUCTOR,
+    "POST /staff/platforms/people": INSTRUCTOR,
+    "POST /staff/platforms/invite": INSTRUCTOR,
+    "POST /staff/platforms/register": INSTRUCTOR,
+    "POST /staff/platforms/remove": INSTRUCTOR,
+    "POST /staff/platforms/link": INSTRUCTOR,
+    "POST /staff/platforms/again": INSTRUCTOR,
+    "GET /lti/keys": EVERYBODY,
+    # No session opens these. They take what a registered platform has signed, or an invitation.
+    "GET /lti/register/<token>": set(),
+    "GET /lti/login": set(),
+    "POST /lti/login": set(),
+    "POST /lti/launch": set(),
+    "GET /lti/enter/<id>": set(),
     "POST /signout": STUDENTS | STAFF,
     "POST /signin": EVERYBODY,
 }
 
 
 def ask(visitor, route, id, notebook=b""):
-    values = {"name": "hw", "id": id, "file": "hw.ipynb", "student": "s001", "filename": "page.js"}
+    values = {"name": "hw", "id": id, "file": "hw.ipynb", "student": "s001", "filename": "page.js", "token": "x"}
     method, path = re.sub(r"<(?:path:)?(\w+)>", lambda found: values[found[1]], route).split()
     if path.startswith("/marking"):
         visitor.site.judge()
@@ -70,7 +77,7 @@ def ask(visitor, route, id, notebook=b""):
 
 
 def test_every_route_for_every_role(site):
-    rules = site.app.url_map.iter_rules()
+    rules = (rule for rule in site.app.url_map.iter_rules() if not rule.endpoint.startswith("staff."))
     assert {f"{method} {rule}" for rule in rules for method in rule.methods - {"HEAD", "OPTIONS"}} == set(ALLOWED)
     visitors = {who: site.visitor(who) for who in EVERYBODY}
     id = visitors["s001"].upload().json["id"]
@@ -82,10 +89,22 @@ def test_every_route_for_every_role(site):
             reply = ask(visitor, route, id, notebook)
             sent_away = reply.status_code == 302 and reply.location == "/signin"
             assert (reply.status_code in (401, 403, 404) or sent_away) == (who not in allowed), (route, who, reply)
-            # The marking's forms are not filled in here, and are refused for that.
-            is_unfilled = reply.status_code in (409, 422) and ("/marking" in route or "appeal" in route)
+            # Some forms are not filled in here, and are refused for that.
+            is_unfilled = reply.status_code in (409, 422) and any(
+                each in route for each in ("/marking", "appeal", "/platforms/")
+            )
             assert reply.status_code < 400 or who not in allowed or is_unfilled, (route, who, reply.text)
             assert "default-src 'none'" in reply.headers["Content-Security-Policy"]
+
+
+def test_the_staffs_routes_are_for_the_instructor_alone(site):
+    rules = [rule for rule in site.app.url_map.iter_rules() if rule.endpoint.startswith("staff.")]
+    assert len(rules) > 30
+    for visitor in map(site.visitor, (None, "s001", "marker")):
+        for rule in rules:
+            path = re.sub(r"<.*?>", "1", rule.rule.replace("<name>", "hw").replace("<student>", "s001"))
+            reply = visitor.post(path) if "POST" in rule.methods else visitor.get(path)
+            assert reply.status_code in (401, 403) or reply.location == "/signin", (rule, visitor.who)
 
 
 def test_an_unopened_assignment_looks_like_none(site):
