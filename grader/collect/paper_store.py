@@ -63,9 +63,14 @@ class Transcript:
         return [*dict.fromkeys(box.question.id for box in self.exam.boxes if self.cells.get(key_of(box)) == cell)]
 
     @property
+    def waiting(self) -> set[str]:
+        """The items that cannot be judged yet."""
+        return {*self.items_with(UNREAD), *self.items_with(OUTDATED)}
+
+    @property
     def typed(self) -> dict[str, dict[str, str]]:
         typed: dict[str, dict[str, str]] = {}
-        waiting = {*self.items_with(UNREAD), *self.items_with(OUTDATED)}
+        waiting = self.waiting
         for box in self.exam.boxes:
             if (
                 box.letter

@@ -12,6 +12,7 @@ _OUR_FOLDERS = (
     "items",
     "records",
     "marks",
+    "readings",
     "solutions",
     "handouts",
     "collected",

@@ -13,7 +13,19 @@ from gabarito.grader.course.files import LOCK_FILE, write_file
 from gabarito.grader.course.layout import CONFIG_FILE, Step
 
 _FILES = (SETTINGS_FILE, SECRET_FILE, CONFIG_FILE, LOCK_FILE, *ROSTER_FILES, "requirements.txt", ".git*")
-_FOLDERS = ("assignments", "items", "records", "marks", "collected", "handouts", "solutions", "inbox", "ci", "server")
+_FOLDERS = (
+    "assignments",
+    "items",
+    "records",
+    "marks",
+    "readings",
+    "collected",
+    "handouts",
+    "solutions",
+    "inbox",
+    "ci",
+    "server",
+)
 
 
 def check_output(path: Path, course: Course | None = None) -> None:

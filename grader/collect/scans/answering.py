@@ -58,11 +58,11 @@ class Asking:
             printed = query.exam.layout[page.page - 1]
             rect = _with_label(query.place.rect, query.why == "unseen") if query.place else printed.heading
             with Image.open(path) as image:
-                scale = image.width / printed.size[0]
-                corners = (rect.x, rect.y, min(rect.x + rect.width, printed.size[0]), rect.y + rect.height)
-                image.crop([round(max(0, each) * scale) for each in corners]).save(
-                    output := io.BytesIO(), "JPEG", quality=85
-                )  # type: ignore[arg-type]
+                edges = (round(each * image.width / printed.size[0]) for each in rect.edges)
+                left, top, right, bottom = (
+                    min(max(0, at), most) for at, most in zip(edges, image.size * 2, strict=True)
+                )
+                image.crop((left, top, right, bottom)).save(output := io.BytesIO(), "JPEG", quality=85)
             yield output.getvalue()
 
     def reading(self, query: Query, typed: str) -> str:

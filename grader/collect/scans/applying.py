@@ -109,8 +109,7 @@ class Applying:
 
 def _shown(exam: ScannedExam, transcript: Transcript) -> list[ShownPage]:
     """Each scan that counts for something, with what was read on it."""
-    typed, shown = transcript.typed, {}
-    waiting = {*transcript.items_with(UNREAD), *transcript.items_with(OUTDATED)}
+    typed, waiting, shown = transcript.typed, transcript.waiting, dict[str, ShownPage]()
     for number, place in exam.places():
         for scan in exam.versions(number, place):
             size = exam.layout[number - 1].size if scan.is_flat else None

@@ -98,8 +98,8 @@ def is_empty_page(picture: Array) -> bool:
 
 
 def pixels(rect: Rect) -> tuple[slice, slice]:
-    left, top = max(0, round(rect.x * SCALE)), max(0, round(rect.y * SCALE))
-    return slice(top, round((rect.y + rect.height) * SCALE)), slice(left, round((rect.x + rect.width) * SCALE))
+    left, top, right, bottom = (max(0, round(each * SCALE)) for each in rect.edges)
+    return slice(top, bottom), slice(left, right)
 
 
 def _area(mask: Array) -> float:
@@ -180,7 +180,7 @@ def _print(page: Page, place: Place) -> _Print:
     def outside(rect: Rect) -> Array:
         """How far each pixel is outside the rectangle. It is negative inside."""
         across = abs(xs - rect.x - rect.width / 2) - rect.width / 2
-        return np.maximum(across, abs(ys - rect.y - rect.height / 2) - rect.height / 2)  # type: ignore[no-any-return]
+        return np.maximum(across, abs(ys - rect.y - rect.height / 2) - rect.height / 2)
 
     centres = [np.hypot(xs - bubble.x, ys - bubble.y) for bubble in place.bubbles]
     to_line = np.min([abs(outside(place.rect)), *(abs(each - page.bubble_radius) for each in centres)], axis=0)

@@ -10,7 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 import pypdfium2
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from gabarito.errors import InputError
 from gabarito.grader.collect.scans.locating import Array, resized
@@ -78,7 +78,7 @@ def _refusing(name: str) -> Iterator[None]:
             yield
     except Image.DecompressionBombError:
         raise InputError(f"{name}: has a picture of over {MOST_MEGAPIXELS} megapixels. Scan at 200 dpi.") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"{name}: is no scan that can be read. Save it as PDF, JPEG, PNG or TIFF.") from None
     except (pypdfium2.PdfiumError, OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
         raise InputError(f"{name}: is damaged, cut short or locked by a password ({error}).") from None

@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import cv2
+import numpy as np
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from gabarito.errors import InputError
@@ -60,7 +62,8 @@ def take_in(course: Course, assignment: Assignment, source: Path, progress: Call
     """Returns what to tell the instructor. A pile with a file that cannot be read changes nothing."""
     reader, folder, notes = _Reader(course, assignment), pile_folder(course, assignment), list[str]()
     # The course is not locked while pictures are read, since that may take minutes.
-    with TemporaryDirectory(prefix=".scans-", dir=course.root) as staging:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".scans-", dir=folder.parent) as staging:
         reader.folder, known = Path(staging), read_pile(folder).files
         files = _copy_in(source, reader.folder / ORIGINALS, known, notes.append)
         read = reader.read_all(files, progress)
@@ -73,7 +76,7 @@ def take_in(course: Course, assignment: Assignment, source: Path, progress: Call
             pile = read_pile(folder)
             shutil.copytree(staging, folder, dirs_exist_ok=True, copy_function=shutil.move)
             reader.folder, present = folder, {page.id for page in pile.pages}
-            pile.pages += [page for page in read.pages if page.id not in present]
+            pile.pages += {page.id: page for page in read.pages if page.id not in present}.values()
             reader.note_repeats(pile.pages, len(present))
             pile.files |= {path.name: name for path, name in files.items()}
             write_pile(folder, pile)
@@ -195,7 +198,7 @@ class _Reader:
         for index, page in ((index, page) for index, page in enumerate(pages) if page.is_flat):
             same = earlier.setdefault((page.exam, page.page, page.is_trial), [])
             for other in same if index >= first_new else ():
-                one, two = (cv2.imread(str(picture_path(self.folder, each.id)), 0) for each in (page, other))
+                one, two = (np.asarray(Image.open(picture_path(self.folder, each.id))) for each in (page, other))
                 keys = alike(one, two, self._printed.pages(page.exam)[page.page - 1])
                 page.repeats += [key for key in keys if page.boxes[key] == other.boxes[key] and key not in page.repeats]
             same.append(page)

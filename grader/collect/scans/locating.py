@@ -17,6 +17,7 @@ Array = NDArray[Any]
 Corners = dict[int, Array]  # by corner of the page, the four points of its code in the picture
 
 SCALE = 6  # pixels in a millimetre of a flattened page
+_QR = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
 _QUICK_SIDE = 1200  # pixels; most codes can be read in a picture this small
 _REACHES = (8, 6 * SCALE)  # pixels from its expected place to look for an anchor, first quickly and then widely
 _LEAST_LIKENESS = 0.72
@@ -27,9 +28,7 @@ def find_codes(picture: Array) -> dict[PageCode, Corners]:
     found: dict[PageCode, Corners] = defaultdict(dict)
     for view in _views(picture):
         scale = max(picture.shape) / max(view.shape)
-        for barcode in zxingcpp.read_barcodes(
-            view, zxingcpp.BarcodeFormat.QRCode, try_downscale=False, try_invert=False
-        ):
+        for barcode in zxingcpp.read_barcodes(view, _QR, try_downscale=False, try_invert=False):
             if parsed := parse_code(barcode.text):
                 at = barcode.position
                 points = [(each.x, each.y) for each in (at.top_left, at.top_right, at.bottom_right, at.bottom_left)]
@@ -82,7 +81,8 @@ def flatten(picture: Array, page: Page, corners: Corners) -> Array | None:
 
 
 def _points(code: Rect) -> Array:
-    return (np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (code.width, code.height) + (code.x, code.y)) * SCALE - 0.5
+    left, top, right, bottom = (each * SCALE - 0.5 for each in code.edges)
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
 
 
 def _through(view: Array, points: Array) -> Array:

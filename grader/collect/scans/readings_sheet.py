@@ -80,9 +80,10 @@ def is_readings_sheet(path: Path) -> bool:
         return False
 
 
-def collect_readings(course: Course, assignment: Assignment, path: Path, by: str = "") -> list[str]:
+def collect_readings(course: Course, assignment: Assignment, path: Path) -> list[str]:
     """Returns what to tell the instructor. A sheet with any fault changes nothing."""
     table = read_table(path, _HEADERS, required=("reading", "scan"))
+    by = f"{login_name()} ({path.name})"
     with exclusive(course.root):
         scans = Sorted(course, assignment)
         asking, queries = Asking(scans, Sheets(course, assignment)), {each.id: each for each in scans.queries()}
@@ -99,7 +100,7 @@ def collect_readings(course: Course, assignment: Assignment, path: Path, by: str
                 continue
             every = scans.readings.every(query.subject)
             shown = {each.text for each in every if each.id in seen}
-            own = [each for each in every if each.by == _reader(by, path)]
+            own = [each for each in every if each.by == by]
             replaced = {id for each in own for id in each.replaces}
             # Only a cell that has changed, since it was exported and since it was last collected, gives a reading.
             before = {each.text for each in own if each.id not in replaced and set(seen) <= set(each.replaces)} or shown
@@ -107,12 +108,8 @@ def collect_readings(course: Course, assignment: Assignment, path: Path, by: str
                 given.append((query, text, [*dict.fromkeys([*seen, *(each.id for each in own)])]))
         if problems:
             raise InputError("\n".join([*problems[:_MOST_PROBLEMS], "Nothing was collected."]))
-        for query, text, replaced in given:
-            scans.readings.add(query.subject, text, _reader(by, path), replaced)
+        for query, text, replaces in given:
+            scans.readings.add(query.subject, text, by, replaces)
         scans = Sorted(course, assignment)
         notes += Applying(scans).apply()
     return [f"New readings from {path.name}: {len(given)}.", *notes, *describe_waiting(scans)]
-
-
-def _reader(by: str, path: Path) -> str:
-    return f"{by or login_name()} ({path.name})"

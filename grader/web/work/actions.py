@@ -35,7 +35,9 @@ def pack(work: Work) -> None:
 def collect(work: Work, assign: Mapping[str, str] | None = None) -> None:
     (course, assignment), worksheet = work.opened(), next(iter(work.given("worksheet")), None)
     for source in _sources(work.given("source")):
-        work.tell(collect_anything(course, assignment, source, worksheet, assign or {}, assignment.language))
+        work.tell(
+            collect_anything(course, assignment, source, worksheet, assign or {}, assignment.language, work.progress)
+        )
 
 
 def _sources(files: list[Path]) -> Iterator[Path | None]:

@@ -9,8 +9,10 @@ from gabarito.exercises.lookup import Catalogue
 from gabarito.grader.api.handing_out import hand_out
 from gabarito.grader.assign import paper
 from gabarito.grader.assign.paper import printing
+from gabarito.grader.assign.paper.layout import captions
 from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.course.course import Course
+from gabarito.grader.kinds.question import Field
 from gabarito.question_bank import Bank
 from support.courses import make_course, questions_of, run_cli
 from support.paper import EXAM, print_exam, type_in
@@ -68,15 +70,17 @@ def test_exams_of_an_even_length_get_no_blank_page(tmp_path):
     assert ["answer page 1/1" in page for page in together] == [False, True] * 2
 
 
-def test_long_options_get_letters_and_many_boxes_go_on_over_the_page(tmp_path):
-    options = ["It rises with the depth of the tree", "It falls with the depth of the tree"]
-    own = f"[own.en]\ntitle = 'Own'\nstatement = 'Which?'\noptions = {options}\nanswer = '{options[1]}'\n"
-    listed = "".join(f'[[item]]\nuse = "split_diagnostic"\nid = "q{number}"\n' for number in range(8))
-    course = make_course(tmp_path, f'[[item]]\nuse = "own"\n{listed}', 1, files={"items/own.toml": own})
+def test_many_boxes_go_on_over_the_page_and_long_options_get_letters(tmp_path):
+    course = make_course(tmp_path, "".join(f'{SHORT}id = "q{number}"\n' for number in range(8)), 1)
     print_exam(course)
     ((first, second),) = read_printed(course, "hw").layouts.values()
-    assert [(each.caption, each.answer) for each in first.places[0].bubbles] == [*zip("AB", options, strict=True)]
-    assert f"B: {options[1]}" in exam_text(course, "s001") and len(first.places + second.places) == 57
+    assert len(first.places + second.places) == 56 and second.places[-1].label == "8g"
+    for options, shown in (
+        (["yes", "no"], ["yes", "no"]),
+        (["a deep and narrow tree", "no"], ["A", "B"]),
+        (["x"] * 30, []),
+    ):
+        assert captions(Field("f", "", "", {}, options)) == shown
 
 
 @pytest.mark.parametrize("language", ["en", "pt-BR"])

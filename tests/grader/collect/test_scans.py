@@ -169,7 +169,7 @@ def test_scans_end_in_the_judge_and_a_doubt_holds_only_its_item(paper):
         paper.read({"1a": "0.1.2", "1c": "*"})
     assert not (paper.course.root / "readings").exists()
     paper.read({"1a": "*", "1c": "987", "2b": block.key()["b"].lower()})
-    assert paper.scores()["s001"] == [3, 1, None]
+    assert paper.scores()["s001"] == [4, 1, None]
     typed = [part.typed for part in result_of(paper.course, "s001").items[0].parts]
     assert typed == [*[*exercise.key().values()][:2], "987"]
     kept = [json.loads(path.read_text()) for path in paper.course.root.glob("readings/hw/*/*.json")]
@@ -178,7 +178,8 @@ def test_scans_end_in_the_judge_and_a_doubt_holds_only_its_item(paper):
     # A correction counts, and the sheet from before it does not undo it.
     paper.read({"1c": "*"}, "later.xlsx")
     grader.collect_answer_sheet(paper.course, paper.hw, paper.folder / "readings.xlsx")
-    grader.set_mark(paper.course, paper.hw, "s001", ESSAY, 0.5) if paper.scores() else None
+    assert paper.scores()["s001"] == [5, 1, None]
+    grader.set_mark(paper.course, paper.hw, "s001", ESSAY, 0.5)
     assert paper.exported() == ["6.5", "0.8"]
     page = grader.write_feedback(paper.course, paper.hw)[0].read_text()
     assert page.count('<svg class="scanned"') == 2 and f">{typed[0]}</text>" in page
@@ -223,7 +224,8 @@ def test_nobody_is_absent_while_a_page_or_a_spare_has_no_owner(paper):
     assert paper.scores() == {"s001": "held", "s002": "held"} and paper.exported() == ["", ""]
     with pytest.raises(InputError, match="No student has that id"):
         paper.read({"spare exam": "nobody"})
-    paper.read({"spare exam": "s002", "1a": "*", "1c": "*", "No code": "s001 2"})
+    paper.read({"spare exam": "s002", "No code": "s001 2"})
+    paper.read({"1a": "*", "1c": "*"})
     assert paper.scores() == {"s001": [None, None, None], "s002": [5, 1, None]}
     assert result_of(paper.course, "s002").variant_of == SPARE and paper.waiting() == [("", "missing")]
     assert "Spare exam 1" in grader.write_feedback(paper.course, paper.hw)[1].read_text()
@@ -321,7 +323,7 @@ def test_a_marker_reads_with_one_key_and_marks_the_essay_from_its_crop(paper):
         page.wait_for_selector("#end", state="visible")
         page.goto(marking + ESSAY)
         assert page.wait_for_selector("#work img").evaluate("image => image.naturalWidth") > 1000
-    assert [each.score for each in grader.standing(paper.course, paper.hw, "s001").items] == [3, 1, None]
+    assert [each.score for each in grader.standing(paper.course, paper.hw, "s001").items] == [4, 1, None]
 
 
 def test_two_markers_do_not_overwrite_each_other_and_a_reading_can_be_undone(paper):
@@ -336,6 +338,6 @@ def test_two_markers_do_not_overwrite_each_other_and_a_reading_can_be_undone(pap
     assert ask(one, "save", handle=handle).status_code == 422
     token = ask(one, "save", handle=handle, choice="*").json["undo"]
     assert ask(other, "save", handle=handle, reading="5").status_code == 409
-    assert grader.standing(paper.course, paper.hw, "s001").items[0].score == 3
+    assert grader.standing(paper.course, paper.hw, "s001").items[0].score == 4
     assert ask(one, "undo", token=token).status_code == 200
     assert grader.standing(paper.course, paper.hw, "s001").items[0].score is None
