@@ -52,6 +52,9 @@ def do_the_students_part(folder, words, template):
         row[3].value = "0.25"
         book.save(folder / words[3])
         return
+    if words[3].endswith(".pdf"):
+        shutil.copy(folder / "solutions" / name / f"{name}-filled.pdf", folder / words[3])
+        return
     solved = folder / "solutions" / name / "s001" / f"{name}.ipynb"
     with zipfile.ZipFile(folder / "submissions.zip", "w") as archive:
         archive.write(solved, "Simulated s001_17_assignsubmission_file/v2.ipynb")

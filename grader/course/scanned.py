@@ -10,6 +10,7 @@ import msgspec
 
 SCAN_FILE = "scan.json"
 SCAN_UNREAD = "scan_unread"  # the notice of an item that waits for a reading, and not for a mark
+SCAN_TRIAL = "scan_trial"  # the notice of a sheet that was printed with the right answers
 SCANS_FOLDER = "scans"  # in an assignment's folder under `collected/`
 
 

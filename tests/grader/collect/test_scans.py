@@ -165,7 +165,7 @@ def test_scans_end_in_the_judge_and_a_doubt_holds_only_its_item(paper):
     assert paper.scores() == {"s001": [None, None, None], "s002": [1, -0.2, 0]}
     assert paper.exported() == ["", "0.8"]
     exercise, block, _ = questions_of(paper.course, "s001")
-    with pytest.raises(InputError, match="'0.1.2': That is not an answer"):
+    with pytest.raises(InputError, match=r"row .*: That is not an answer"):
         paper.read({"1a": "0.1.2", "1c": "*"})
     assert not (paper.course.root / "readings").exists()
     paper.read({"1a": "*", "1c": "987", "2b": block.key()["b"].lower()})
@@ -241,6 +241,8 @@ def test_trial_sheets_are_graded_until_real_work_comes_and_typed_cells_join_the_
     assert "trial sheets" in "".join(told)
     paper.read({"1a": "*", "1c": "*"})
     assert paper.scores() == {"s001": [5, 1, None], "s002": [5, 1, None]}
+    paper.hw.path.write_text(f"opens = 2020-01-01T00:00:00\n{EXAM}")
+    assert Site(paper.course).visitor("s001").get("/assignments/hw/feedback").status_code == 302
     paper.collect(paper.page("s001", acts={"2a": "wrong"}), paper.page("s001", 2))
     assert paper.scores() == {"s001": [None, 0, None], "s002": "missing"}
     sheet = paper.course.collected_folder("hw") / "answers.xlsx"
@@ -311,7 +313,7 @@ def test_a_marker_reads_with_one_key_and_marks_the_essay_from_its_crop(paper):
         page.wait_for_url(lambda url: "signin" not in url)
         marking = links[-1].partition("/signin")[0] + "/marking/assignments/hw/mark?question="
         page.goto(marking + "scans/handwriting")
-        assert page.inner_text("#key") == [*exercise.key().values()][0] and not overflows(page)
+        assert page.inner_text("#key") == next(iter(exercise.key().values())) and not overflows(page)
         assert axe.run(page).violations_count == 0
         page.keyboard.press("=")
         page.wait_for_selector("#work h2:has-text('1c')")
