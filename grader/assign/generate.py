@@ -15,7 +15,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import on_all_cores, with_progress
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
-from gabarito.grader.course.issued import IssuedSheet
+from gabarito.grader.course.issued import IssuedSheet, spare_number
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.kinds.question import Question
@@ -74,6 +74,8 @@ def generate(
         notebooks = on_all_cores(partial(_notebooks, course, assignment, store, record, solutions), [*course.roster])
         made = list(with_progress(notebooks, len(course.roster), progress))
         record.students |= {id: issued for id, (issued, *_) in zip(course.roster, made, strict=True)}
+        for id in filter(spare_number, record.students):
+            issue(assignment, store, student_seed(course, assignment.name, id), record.students[id], record.editions)
         released = register(course, assignment, store, keep_graded_points=True)
         with transaction(course.layout, write=True) as database:
             save_students(database, course.roster.values())
