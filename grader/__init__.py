@@ -25,6 +25,8 @@ _NAMES_BY_MODULE = {
     "gabarito.grader.api.collecting": [
         "collect_answer_sheet",
         "collect_marks_sheet",
+        "are_scans",
+        "collect_scans",
         "collect_submissions",
         "is_answer_sheet",
     ],
@@ -59,8 +61,10 @@ if TYPE_CHECKING:
     from gabarito.grader.api.authoring import preview_item as preview_item
     from gabarito.grader.api.authoring import validate_items as validate_items
     from gabarito.grader.api.checking import check_notebook as check_notebook
+    from gabarito.grader.api.collecting import are_scans as are_scans
     from gabarito.grader.api.collecting import collect_answer_sheet as collect_answer_sheet
     from gabarito.grader.api.collecting import collect_marks_sheet as collect_marks_sheet
+    from gabarito.grader.api.collecting import collect_scans as collect_scans
     from gabarito.grader.api.collecting import collect_submissions as collect_submissions
     from gabarito.grader.api.collecting import is_answer_sheet as is_answer_sheet
     from gabarito.grader.api.creating import create_course as create_course

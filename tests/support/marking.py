@@ -26,7 +26,7 @@ class Marker:
     def open(self, student):
         """Only the instructor may ask whose an answer is."""
         path = f"{self.address}/students/{student}?item={self.basics['question']}"
-        return self.next(at=self.visitor.site.visitor("instructor").get(path).location.rpartition("at=")[2])
+        return self.next(at=self.visitor.site.visitor("instructor").get(path).location.partition("&at=")[2][:16])
 
     def save(self, unit, *keys, **fields):
         hidden = MultiDict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', unit["controls"]))

@@ -1,14 +1,16 @@
 """Collects whatever file it is given, and gives the account of that."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.grader.api.accounts import Section, Tone, telling
 from gabarito.grader.api.collecting import (
+    are_scans,
     collect_answer_sheet,
     collect_marks_sheet,
+    collect_scans,
     collect_submissions,
     is_answer_sheet,
 )
@@ -25,6 +27,7 @@ def collect_anything(
     worksheet: Path | None,
     assign: Mapping[str, str],
     language: str = "en",
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Section]:
     """All that `gabarito collect` does. The staff's upload page calls it too, so it takes the same files."""
     if source and is_answer_sheet(source):
@@ -33,6 +36,8 @@ def collect_anything(
         if is_marks_sheet(course, assignment, source):
             return _marks_account(collect_marks_sheet(course, assignment, source), language)
         return [Section(collect_answer_sheet(course, assignment, source))]
+    if source and not (worksheet or assign) and are_scans(course, assignment, source):
+        return [Section(collect_scans(course, assignment, source, progress=progress))]
     return _account(collect_submissions(course, assignment, source, worksheet=worksheet, assign=assign), language)
 
 

@@ -55,7 +55,7 @@ class QuestionPile(Pile):
 
     def excerpt_of(self, answer: Answer) -> str:
         text = self._orderer.reading(answer)[1].replace("<", "‹")
-        return without_names(text[:400], people_behind(self._offered, answer.student))[:240]
+        return without_names(text[:400], people_behind(self._offered, answer.result))[:240]
 
     def first_twin(self, handle: str) -> str:
         return self.order().twins.get(handle, [handle])[0]
@@ -117,6 +117,7 @@ class QuestionPile(Pile):
 
     def save(self, form: Form, who: Holder) -> str:
         seen = _decoded(form.get("seen", ""), dict[str, Seen])
+        seen = dict([*seen.items()][:1]) if "alone" in form else seen
         markings = self._read(seen)
         first, by = next(iter(markings.values())), who.person
         snapshot, students = first.snapshot, [each.student for each in markings.values()]

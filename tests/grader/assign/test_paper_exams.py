@@ -9,7 +9,10 @@ from gabarito.exercises.lookup import Catalogue
 from gabarito.grader.api.handing_out import hand_out
 from gabarito.grader.assign import paper
 from gabarito.grader.assign.paper import printing
+from gabarito.grader.assign.paper.layout import captions
+from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.course.course import Course
+from gabarito.grader.kinds.question import Field
 from gabarito.question_bank import Bank
 from support.courses import make_course, questions_of, run_cli
 from support.paper import EXAM, print_exam, type_in
@@ -52,17 +55,32 @@ def test_each_student_gets_their_own_exam_and_only_the_keys_file_has_keys(tmp_pa
 
 def test_every_exam_starts_on_a_fresh_sheet_across_batches(tmp_path, monkeypatch):
     monkeypatch.setattr(printing, "EXAMS_A_BATCH", 2)
-    course = make_course(tmp_path, SHORT, students=5)
+    course = make_course(tmp_path, SHORT + '[[item]]\nuse = "essay_error_rate"\nanswer_lines = 25\n', students=5)
     together = pages(print_exam(course)[0])
-    assert together[1::2] == [""] * 5
-    assert together[::2] == [exam_text(course, student) for student in course.roster]
-    assert all("page 1" in page for page in together[::2])
+    # The blank page is the back of the questions, so that the two answer pages have a sheet of their own.
+    assert together[1::4] == [""] * 5
+    assert [" ".join(filter(None, together[at : at + 4])) for at in range(0, 20, 4)] == [
+        exam_text(course, student) for student in course.roster
+    ]
+    assert all("answer page 1/2" in page for page in together[2::4])
 
 
 def test_exams_of_an_even_length_get_no_blank_page(tmp_path):
-    course = make_course(tmp_path, SHORT + '[[item]]\nuse = "best_split"\n', students=2)
-    together = pages(print_exam(course)[0])
-    assert [f"page {number}" in page for number, page in zip((1, 2, 1, 2), together, strict=True)] == [True] * 4
+    together = pages(print_exam(make_course(tmp_path, SHORT, students=2))[0])
+    assert ["answer page 1/1" in page for page in together] == [False, True] * 2
+
+
+def test_many_boxes_go_on_over_the_page_and_long_options_get_letters(tmp_path):
+    course = make_course(tmp_path, "".join(f'{SHORT}id = "q{number}"\n' for number in range(8)), 1)
+    print_exam(course)
+    ((first, second),) = read_printed(course, "hw").layouts.values()
+    assert len(first.places + second.places) == 56 and second.places[-1].label == "8g"
+    for options, shown in (
+        (["yes", "no"], ["yes", "no"]),
+        (["a deep and narrow tree", "no"], ["A", "B"]),
+        (["x"] * 30, []),
+    ):
+        assert captions(Field("f", "", "", {}, options)) == shown
 
 
 @pytest.mark.parametrize("language", ["en", "pt-BR"])

@@ -75,6 +75,13 @@ def test_the_same_number_is_not_the_same_answer(essays):
     assert (replaced.automatic_score, replaced.score) == (1, 0.5)
 
 
+def test_one_of_several_identical_answers_can_be_marked_alone(essays):
+    marker = Marker(essays)
+    assert "alone=1" in marker.visitor.get(f"{marker.address}/students/s002").text
+    marker.save(marker.open("s002"), 1, alone="on")
+    assert (score(essays, "s001"), score(essays, "s002")) == (None, 2)
+
+
 def test_similar_answers_come_together():
     texts = [
         "gini is concave here",
