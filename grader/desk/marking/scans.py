@@ -104,7 +104,7 @@ class ScanPile(Pile):
     def unit(self, handle: str, only: Only | None, who: Holder, taken: Collection[str]) -> Unit | None:
         board, zone = self._board, self._board.offered.course.settings.zone
         with board.lock:
-            if not (query := board.current(self._sort, handle)) or (only != "all" and handle not in board.waiting):
+            if not (query := board.current(self._sort, handle)) or (only == "waiting" and handle not in board.waiting):
                 return None
             asking, latest = board.asking, board.scans.readings.latest(query.subject)
             question, field = asking.question(query), query.place and query.place.field

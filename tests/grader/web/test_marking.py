@@ -263,4 +263,4 @@ def test_a_hand_written_notebook_s_manual_cell(essays):
     assert standing_of(course, "s001", "a/why", "ps1").score == 1.5
     student = essays.visitor("s001")
     assert student.post("/assignments/ps1/appeal", {"item": "a/why", "text": "Look again."}).status_code == 303
-    assert "Look again." in student.get("/assignments/ps1/feedback").text
+    assert "Look again." in student.get("/assignments/ps1/feedback?notebook=a").text
