@@ -221,14 +221,11 @@ class Variant:
 
 
 def _follows(part: Part, value: Any, earlier: Mapping[str, Any]) -> bool:
-    if part.follows is None:
-        return False
-    needed = inspect.signature(part.follows).parameters
-    if not needed.keys() <= earlier.keys():
+    if part.follows is None or not all(name in earlier for name in part.followed):
         return False
     try:
         with np.errstate(all="ignore"):
-            key = part.follows(**{name: earlier[name] for name in needed})
+            key = part.follows(**{name: earlier[name] for name in part.followed})
             example = None if key is None else part.value_of(key)
     except (ArithmeticError, ValueError):  # the earlier answer lies outside the formula's domain
         return False

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from flask import redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 
-from gabarito.grader.desk.links import INSTRUCTOR, MARKER, links_csv
+from gabarito.grader.desk.links import INSTRUCTOR, links_csv
 from gabarito.grader.web.staff.common import enrolled, get, page_of_students, post
 from gabarito.grader.web.visit import download, visit
 
@@ -14,10 +14,10 @@ from gabarito.grader.web.visit import download, visit
 def links() -> ResponseReturnValue:
     links = visit().links
     students, paging = page_of_students()
-    holders = [INSTRUCTOR, MARKER, *(links.of_student(each.id) for each in students)]
-    instructor, marker, *others = map(links.address, links.tokens(holders))
+    holders = [INSTRUCTOR, *(links.of_student(each.id) for each in students)]
+    instructor, *others = map(links.address, links.tokens(holders))
     rows = list(zip(students, others, strict=True))
-    staff = {"instructor": instructor, "marker": marker}
+    staff = {"instructor": instructor}
     is_local = urlsplit(instructor).hostname in ("127.0.0.1", "::1", "localhost")
     return visit().page(
         "links", staff=staff, rows=rows, paging=paging, revoked="revoked" in request.args, is_local=is_local
@@ -32,9 +32,7 @@ def all_links() -> ResponseReturnValue:
 @post("/links/revoke")
 def revoke() -> ResponseReturnValue:
     current, id = visit(), request.form.get("student", "")
-    staff = {each.role: each for each in (INSTRUCTOR, MARKER)}
-    own = next((each for role, each in staff.items() if role == request.form.get("role")), None)
-    holder = own or current.links.of_student(enrolled(id))
+    holder = INSTRUCTOR if request.form.get("role") == INSTRUCTOR.role else current.links.of_student(enrolled(id))
     current.links.revoke(holder)
     if holder == current.holder:  # Their own session ended with the link.
         session["id"] = current.links.start_session(current.links.token(holder))

@@ -4,8 +4,7 @@
 
 const byId = (id) => document.getElementById(id);
 const settings = byId("marking").dataset, form = byId("form"), controls = byId("controls");
-// The same after a reload, so that the page gets back what it had open.
-const pageId = (sessionStorage.markingPage ||= crypto.getRandomValues(new BigUint64Array(1))[0].toString(36));
+const pageId = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 const trail = [], undos = [];
 let current = null, upcoming = null, shownBeside = "";
 let pending = Promise.resolve(), isMoving = false, isUnsaved = false, wasUsed = false;
@@ -64,8 +63,13 @@ function show(unit) {
   // The model answer keeps its scrolling and its folds for as long as it is the same.
   if (unit.beside !== shownBeside) byId("beside").innerHTML = shownBeside = unit.beside;
   for (const part of [byId("work"), form, document.scrollingElement]) part.scrollTop = 0;
-  byId("work").focus({ preventScroll: true });
+  focusFirst();
   controls.dispatchEvent(new Event("shown"));
+}
+
+// A unit that is answered by typing names the field to start in.
+function focusFirst() {
+  (controls.querySelector("[data-first]") ?? byId("work")).focus({ preventScroll: true });
 }
 
 function showButtons() {
@@ -186,7 +190,8 @@ addEventListener("keydown", (event) => {
     if (event.shiftKey || (target.matches("button, a, summary") && target !== lastClicked)) return;
     event.preventDefault();
     if (!event.repeat && current) form.requestSubmit();
-  } else if (takesText(target)) {
+  } else if (takesText(target) && !("first" in target.dataset && !target.value && (isCommand || !/^\w$/.test(key)))) {
+    // While that first field is empty, the keys that start no answer still press their buttons.
     if (key === "Escape") byId("work").focus({ preventScroll: true });
   } else if (!isCommand || key === "z") {
     const control = [...form.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
@@ -204,18 +209,19 @@ addEventListener("pointerdown", (event) => {
   wasUsed = true;
   lastClicked = event.target.closest("button, summary");
 });
-byId("refusal").addEventListener("close", () => byId("work").focus({ preventScroll: true }));
+byId("refusal").addEventListener("close", focusFirst);
 
 addEventListener("beforeunload", (event) => isUnsaved && event.preventDefault());
 addEventListener("pagehide", () => navigator.sendBeacon("hold", withBasics({})));
-// A page that was left open and unused lets its units go to other markers.
+// A page that was left open and unused lets its units go to other markers, whose pages then find them.
 setInterval(() => {
+  if (!current && settings.only !== "all" && !document.hidden) return move(start);
   if (wasUsed && !isMoving) pending = pending.then(() => ask("hold", [current, upcoming].filter(Boolean).map((unit) => ["keep", handleOf(unit)])));
   wasUsed = false;
-}, 60_000);
+}, 20_000);
 
-addEventListener("DOMContentLoaded", () => move(async () => {
-  if (settings.at) return open(settings.at);
+async function start() {
   show(await deal({}));
   pending = fetchUpcoming();
-}));
+}
+addEventListener("DOMContentLoaded", () => move(settings.at ? () => open(settings.at) : start));
