@@ -87,7 +87,7 @@ class Access:
 
 
 def _around(root: Path, barred: set[Path]) -> Iterator[str]:
-    inside = {each for each in barred if each.is_relative_to(root)}
+    inside = {each for each in barred if each.parts[: len(root.parts)] == root.parts}
     if not inside:
         yield str(root)
     elif root not in inside:

@@ -189,7 +189,8 @@ class Jobs:
 def code_digest() -> bytes:
     """Changes with any of Gabarito's code or text, so that an upgrade regrades."""
     digest = hashlib.sha256()
-    for folder in package_folders():
-        for path in sorted(path for path in folder.rglob("*") if path.suffix in (".py", ".toml")):
-            digest.update(path.read_bytes())
+    for folder, _, names in (each for package in package_folders() for each in sorted(os.walk(package))):
+        for name in sorted(name for name in names if name.endswith((".py", ".toml"))):
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                digest.update(file.read())
     return digest.digest()

@@ -49,7 +49,7 @@ def notice_ids(result):
     return {notice.id for notice in result.notices} | {n.id for item in result.items for n in item.notices}
 
 
-def grade_scenarios(folder, scenarios, assignment=MIXED, files=None, **options):
+def grade_scenarios(folder, scenarios, assignment=MIXED, files=None, jobs=1):
     """Each scenario edits a right notebook in place, or returns what to hand in. Gives each scenario's result."""
     course = make_course(folder, assignment, len(scenarios), files={"course.toml": SHORT_LIMITS, **(files or {})})
     students = dict(zip(scenarios, course.roster, strict=True))
@@ -57,7 +57,7 @@ def grade_scenarios(folder, scenarios, assignment=MIXED, files=None, **options):
         notebook = answered(course, student)
         replacement = scenarios[name](notebook)
         hand_in(course, student, notebook if replacement is None else replacement)
-    grade_class(course, course.assignment("hw"), **options)
+    grade_class(course, course.assignment("hw"), jobs=jobs)  # Each judge starts its own interpreters.
     return {name: result_of(course, student) for name, student in students.items()}
 
 

@@ -79,9 +79,9 @@ def test_bombs_stop_the_process(stream):
 @given(data)
 def test_no_value_makes_a_task_fail_or_earns_credit(value):
     (reply,) = drain(framed(msgspec.msgpack.encode(["Returned", value])))
-    for task in _TASKS:
-        cases = task.cases(b"fuzz")[:6]
+    for task, cases in _CASES.items():
         assert task.assess(cases, [plain(reply.value)] * len(cases)).share == 0
 
 
 _TASKS = [Catalogue().get(id) for id in ("entropy", "best_split", "grow_tree", "mutual_information")]
+_CASES = {task: task.cases(b"fuzz")[:6] for task in _TASKS}

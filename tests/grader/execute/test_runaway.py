@@ -80,7 +80,7 @@ def results(tmp_path_factory, request):
     (folder / "tmp").mkdir()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("tempfile.tempdir", str(folder / "tmp"))
-        return grade_scenarios(folder, scenarios) | {"scratch": folder / "tmp"}
+        return grade_scenarios(folder, scenarios, jobs=2) | {"scratch": folder / "tmp"}
 
 
 def others_are_right(result):

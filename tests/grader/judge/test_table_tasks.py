@@ -37,7 +37,7 @@ ANSWERS = {
 
 
 def test_a_frame_is_judged_by_label_and_shown_as_code_that_runs(tmp_path):
-    files = {"items/summary.py": ITEM, "items/summary.toml": TEXT}
+    files = {"items/summary.py": ITEM, "items/summary.toml": TEXT, "course.toml": 'libraries = ["numpy", "pandas"]'}
     course = make_course(tmp_path, '[[item]]\nuse = "summary"', 2, files=files)
     notebooks = {student: answered(course, student, {"summary": source}) for student, source in ANSWERS.items()}
     paths = [hand_in(course, student, notebook) for student, notebook in notebooks.items()]

@@ -11,6 +11,7 @@ BITS = with_answer(
     "entropy", "def entropy(c):\n    p = np.asarray(c) / np.sum(c)\n    return -sum(x * np.log2(x) for x in p if x)"
 )
 SCIPY = with_answer("entropy", "import scipy.stats as st\ndef entropy(counts):\n    return st.entropy(counts)")
+ONLY_SCIPY = {"course.toml": 'libraries = ["numpy", "scipy"]'}  # Importing the other usual ones would take seconds.
 SCENARIOS = {
     "bits": BITS,
     "bits and a wrong gain": together(
@@ -44,8 +45,7 @@ SCENARIOS = {
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    files = {"course.toml": ""}
-    return grade_scenarios(tmp_path_factory.mktemp("tasks"), SCENARIOS, ASSIGNMENT, files)
+    return grade_scenarios(tmp_path_factory.mktemp("tasks"), SCENARIOS, ASSIGNMENT, ONLY_SCIPY)
 
 
 def test_a_known_mistake_is_named_with_a_failing_case(results):
@@ -93,7 +93,8 @@ def test_a_library_shortcut_earns_nothing_and_says_why(results, name):
 
 
 def test_an_assignment_can_allow_shortcuts(tmp_path):
-    result = grade_scenarios(tmp_path, {"scipy": SCIPY}, "allow_library_shortcuts = true\n" + ASSIGNMENT)["scipy"]
+    assignment = "allow_library_shortcuts = true\n" + ASSIGNMENT
+    result = grade_scenarios(tmp_path, {"scipy": SCIPY}, assignment, ONLY_SCIPY)["scipy"]
     assert (result.score, notice_ids(result)) == (3, set())
 
 

@@ -121,6 +121,8 @@ from gabarito.exercises import task
 def tables(rng):
     return {"all": [(rng.normal(size=(30, 20)), rng.integers(0, 2, 30)) for _ in range(4)]}
 """
+# Importing the other usual libraries would take seconds in every command.
+ONLY_SCIKIT_LEARN = {"course.toml": 'libraries = ["numpy", "scikit-learn"]'}
 MODELS = {
     "neighbours": "from sklearn.neighbors import KNeighborsClassifier as M\n    return M(3).fit(X, y).predict(X)",
     "clusters": "from sklearn.cluster import KMeans as M\n    return M(2, random_state=0).fit(X).inertia_",
@@ -132,7 +134,7 @@ MODELS = {
 
 def test_tasks_with_threaded_estimators_pass_and_one_with_a_refused_library_is_a_fault(tmp_path):
     functions = {name: f"def {name}(X, y):\n    {body}\n" for name, body in MODELS.items()}
-    files = {
+    files = ONLY_SCIKIT_LEARN | {
         "items/own.py": ITEMS + "".join(f"\n@task(cases=tables)\n{function}" for function in functions.values()),
         "items/own.toml": "".join(
             f"[{name}]\ncode = '''\n{function}'''\n[{name}.en]\ntitle = 'T'\nstatement = 'S'\n"
@@ -150,7 +152,8 @@ def test_tasks_with_threaded_estimators_pass_and_one_with_a_refused_library_is_a
 
 
 def test_a_refusal_is_told_on_the_task_that_met_it_and_many_joblib_workers_fit_in_the_time(tmp_path):
-    course = make_course(tmp_path, "".join(f'[[item]]\nuse = "{use}"\n' for use in ("gini", "entropy", "surprise")), 1)
+    assignment = "".join(f'[[item]]\nuse = "{use}"\n' for use in ("gini", "entropy", "surprise"))
+    course = make_course(tmp_path, assignment, 1, files=ONLY_SCIKIT_LEARN)
     model = right_answers(questions_of(course, "s001"))["surprise"]
     pool = "from sklearn.utils.parallel import Parallel, delayed\npool = Parallel(12, batch_size=1)\n"
     answers = {
