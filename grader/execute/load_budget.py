@@ -39,6 +39,11 @@ class LoadBudget:
     def restart(self) -> None:
         self._this_load, self._count = 0.0, 0
 
+    def refund(self) -> None:
+        """For a load that we throw away for reasons of our own."""
+        self._all_loads -= self._this_load
+        self.restart()
+
     @property
     def declarations_only(self) -> bool:
         return self._runaways >= _MOST_RUNAWAYS or self._all_loads > _ALL_LOADS

@@ -169,6 +169,8 @@ class Program:
                 calls.stopped = stop.reason
             finally:
                 calls.refusals = process.take_refusals()
+                if oracles:
+                    self._budget.refund()
                 if not intact:  # Start afresh, so that what the call left in memory or on disk costs no other task.
                     self.close()
             if started:

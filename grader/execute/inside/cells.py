@@ -17,7 +17,8 @@ from gabarito.grader.execute.inside.plain_cells import compile_plain
 from gabarito.grader.execute.inside.shell import Shell, missing_module, traceback_text
 from gabarito.grader.execute.inside.wire import CellRan, RunCell, safe_text
 
-_KERNEL_WORDS = ("async", "await", "ipython", "IPython", "InteractiveShell", "__future__", "__import__", "importlib")
+_KERNEL_WORDS = ["async", "await", "ipython", "IPython", "InteractiveShell", "__future__"]
+_KERNEL_WORDS += ["__import__", "importlib", "runpy", "exec("]  # These run code that we have not seen.
 _HARMLESS = re.compile(r"from IPython\.display import|get_ipython\(\)\.run_line_magic\('matplotlib',")
 _IMPORT = re.compile(r"(?:from[ \t]+(\w+)[\w.]*[ \t]+)?import[ \t]+([\w., \t]*)")
 
