@@ -80,7 +80,7 @@ def call(
     except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
         raise Unavailable("unreachable", address=site, detail=type(error).__name__) from None
     if not 200 <= (status := response.status_code) < 300:
-        text = "" if "html" in response.headers.get("Content-Type", "") else content[:2000].decode(errors="replace")
+        text = "" if content.lstrip().startswith(b"<") else content[:2000].decode(errors="replace")  # not a whole page
         detail = " ".join(f"{response.reason} {text}".split())[:200]
         raise (Unavailable if status in _BUSY else LtiError)("status", address=site, status=status, detail=detail)
     following = response.links.get("next", {}).get("url")

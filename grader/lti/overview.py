@@ -18,6 +18,7 @@ class ColumnState(NamedTuple):
     not_due: Counter[str]  # how many have no present grade there, by reason
     owed: list[tuple[Person, Grade]]
     went_down: list[tuple[Person, Grade]]
+    above_maximum: int
 
 
 class Overview:
@@ -82,4 +83,5 @@ class Overview:
             Counter(grade.why_not for person, grade in rows if grade.why_not and column.context in person.studies_in),
             [(person, grade) for person, grade in rows if grade.owed],
             [(person, grade) for person, grade in rows if grade.went_down],
+            sum(grade.sent.points > grade.sent.out_of for _, grade in rows if grade.sent),
         )

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gabarito.grader import Course, grade_class, set_mark
+from gabarito.grader import Course, grade_class, set_extra_credit, set_mark
 from gabarito.grader.lti.calls import call
 from gabarito.grader.lti.errors import Unavailable
 from support.server import ITEMS, moment
@@ -110,6 +110,9 @@ def test_the_outbox_backs_off_survives_a_restart_and_says_why(campus, platform):
     campus.instructor.post("/staff/platforms/again")
     campus.wait(SECOND)
     assert platform.gradebook["s001"] == 4
+    set_extra_credit(campus.course, campus.course.assignment("hw"), "s001", "essay_error_rate", 1)
+    campus.wait(SECOND)
+    assert platform.gradebook["s001"] == 5 and "above the maximum: 1" in campus.page
 
 
 def test_grades_follow_a_return_a_corrected_match_and_the_columns(campus, platform):
