@@ -13,13 +13,14 @@ import msgspec
 from gabarito.grader.course.cells import ANSWER_MARK
 from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.course.result import ItemResult, StoredResult
+from gabarito.grader.course.scanned import read_scanned
 from gabarito.grader.decode.notebook import NotANotebook, SubmittedCell, read_notebook
 from gabarito.grader.decode.submission import TIMESTAMP_FILE, Files, read_files
 from gabarito.grader.keep.mark_files import Entry
 
 _ADDED = "added-"  # how the autograded copy of a generated notebook starts the ids of the student's own cells
 _PASTED = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+")
-_ON_PAPER = "on paper"  # stands for the digest of a handwritten answer, which cannot change
+ON_PAPER = "on paper"  # stands for the digest of a handwritten answer, which cannot change
 
 
 def submission_digest(files: Files) -> str:
@@ -42,6 +43,8 @@ class Answers:
         # With the same files, a mark also survives a later version that reads answers in another way.
         if entry.submission and entry.submission == self.submission:
             return True
+        if entry.answer == ON_PAPER:  # It was given for the paper itself, so no scan of that changes it.
+            return self.digest(entry.item).startswith(ON_PAPER)
         return bool(entry.answer) and entry.answer == self.digest(entry.item)
 
     def digest(self, item: str) -> str:
@@ -49,7 +52,8 @@ class Answers:
             return ""
         judged = self._judged(item)
         if self.on_paper and not (judged and judged.parts):
-            return _ON_PAPER
+            pictures = read_scanned(self.folder).seen_in.get(item)
+            return ON_PAPER if pictures is None else f"{ON_PAPER}, scanned as {' '.join(pictures)}"
         if judged and judged.parts:
             content: list[object] = [part.typed for part in judged.parts]
         else:
@@ -73,10 +77,18 @@ class Answers:
         if judged and judged.parts:
             texts = [f"{part.name} = {part.typed}" for part in judged.parts]
         elif judged and judged.id == judged.name:
-            texts = [judged.answer, *(cell.source for cell in cells if not cell.grade_id)]
+            # An essay that is not in its own cell may be in any that the student added.
+            cells = self.notebook(judged.notebook) if self.is_somewhere_unknown(item) else cells
+            texts = [judged.answer, *(cell.source for cell in cells if _is_added(cell))]
         else:
             texts = [cell.source for cell in cells]
         return _PASTED.sub("…", ANSWER_MARK.sub("", "\n\n".join(texts))).strip()
+
+    def has_pictures(self, item: str) -> bool:
+        """Whether there is more to see than `text` gives."""
+        judged, cells = self._judged(item), self.cells(item)
+        is_shown = bool(judged and judged.task and judged.task.shown)
+        return is_shown or any(cell.attachments or "![" in cell.source or "<img" in cell.source for cell in cells)
 
     def master_cell(self, judged: ItemResult) -> MasterCell | None:
         """The instructor's version of a hand-written notebook's cell."""
@@ -98,8 +110,8 @@ class Answers:
         """The answer cell, and the cells that the student added under it."""
         cells = self.notebook(self.result.assignment) if self.result else []
         own = [cell for cell in _section(cells, item) if cell.grade_id]
-        added = [cell for cell in _section(cells, item, f"{item}_check") if cell.id.startswith(_ADDED)]
-        return own + [cell for cell in added if not cell.id.endswith("-note")]
+        added = [cell for cell in _section(cells, item, f"{item}_check") if _is_added(cell)]
+        return own + added
 
     def _written_cells(self, notebook: str, name: str) -> list[SubmittedCell]:
         cells = self.notebook(notebook)
@@ -120,6 +132,10 @@ class Answers:
             with suppress(OSError, NotANotebook):
                 self._notebooks[notebook] = read_notebook((self.folder / f"{notebook}.ipynb").read_bytes()).cells
         return self._notebooks.get(notebook, [])
+
+
+def _is_added(cell: SubmittedCell) -> bool:
+    return cell.id.startswith(_ADDED) and not cell.id.endswith("-note")
 
 
 def _section(cells: list[SubmittedCell], *names: str) -> Iterator[SubmittedCell]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 import msgspec
 
@@ -9,13 +10,15 @@ from gabarito.grader.course.settings import Settings
 from gabarito.grader.desk.links import Holder
 from gabarito.grader.desk.marking.notes import LONGEST_NOTE, Note
 from gabarito.grader.desk.marking.rubric import Rubric
-from gabarito.grader.desk.marking.saving import LONGEST_COMMENT, seen_of
+from gabarito.grader.desk.marking.saving import seen_of
 from gabarito.grader.keep.mark_files import Entry
-from gabarito.grader.keep.marking import Marking
+from gabarito.grader.keep.marking import LONGEST_COMMENT, Marking
 from gabarito.grader.keep.rubrics import START, Line
 from gabarito.templates.html import page
 from gabarito.templates.phrases import date_and_time
 from gabarito.templates.typeset import typeset
+
+_typeset = lru_cache(1024)(typeset)  # The same lines are on every screen.
 
 
 @dataclass
@@ -41,6 +44,7 @@ def controls(markings: dict[str, Marking], rubric: Rubric, notes: list[Note], co
         settings.language,
         seen=msgspec.json.encode({handle: seen_of(each) for handle, each in markings.items()}).decode(),
         item=item,
+        others=len(markings) - 1,
         is_settled=first.is_settled,
         waits=first.waits,
         rubric=rubric,
@@ -53,7 +57,7 @@ def controls(markings: dict[str, Marking], rubric: Rubric, notes: list[Note], co
         comments=comments,
         history=_history(first, rubric),
         edits=[(each, _when(each.at, settings)) for each in edits if entry and each.at > entry.at][::-1],
-        typeset=typeset,
+        typeset=_typeset,
         longest={"comment": LONGEST_COMMENT, "note": LONGEST_NOTE},
     )
 

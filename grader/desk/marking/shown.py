@@ -9,8 +9,9 @@ from pathlib import Path
 from markupsafe import Markup
 
 from gabarito.grader.course.embargo import Embargo
-from gabarito.grader.course.result import ItemResult
+from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.course.roster import Student
+from gabarito.grader.course.scanned import read_scanned
 from gabarito.grader.desk.view import Offered
 from gabarito.grader.keep.answers import Answers
 from gabarito.grader.keep.marking import Marking
@@ -33,7 +34,7 @@ class Work:
     """What `web/marking/work.html` shows of one answer."""
 
     notices: list[str]
-    on_paper: bool
+    on_paper: bool  # and not scanned
     card: Card | None = None  # of an item in a generated notebook
     cells: list[ShownCell] = field(default_factory=list)  # of a hand-written one
     elsewhere: list[AddedCell] = field(default_factory=list)  # what the student added under other questions
@@ -44,7 +45,8 @@ class Work:
 def work_and_beside(offered: Offered, marking: Marking, **values: object) -> tuple[Markup, Markup]:
     snapshot, result, judged = marking.snapshot, marking.result, marking.item.result
     notices = [each.text for each in (*general_notices(result, []), *judged.notices)]
-    work = Work(notices, marking.answers.on_paper)
+    is_scanned = read_scanned(snapshot.autograded_folder(marking.student)).seen_in.get(judged.id)
+    work = Work(notices, marking.answers.on_paper and not is_scanned)
     if question := offered.sheets.one(result.variant_of, judged.id):
         statement, model = _generated(work, marking, question)
     else:
@@ -56,7 +58,7 @@ def work_and_beside(offered: Offered, marking: Marking, **values: object) -> tup
     language = offered.assignment.language
     shown = page("web/marking/work.html", language, work=work, card=work.card, **values)
     beside = page("web/marking/beside.html", language, statement=statement, model=model)
-    return Markup(without_names(shown, people_behind(offered, marking.student))), Markup(beside)
+    return Markup(without_names(shown, people_behind(offered, result))), Markup(beside)
 
 
 def needs_files(marking: Marking) -> bool:
@@ -79,7 +81,7 @@ def _generated(work: Work, marking: Marking, question: Question) -> tuple[list[S
     statement = [card.text_above, card.statement]
     model = to_html(question.solution_for_marker())
     work.card, card.statement, card.voice = card, None, "marking"
-    if card.explanation.rows and marking.item.automatic_score is None and not work.on_paper:
+    if card.explanation.rows and marking.item.automatic_score is None and not marking.answers.on_paper:
         work.unread = [ShownCell("code", cut(each.source)) for each in marking.answers.cells(id)[:1]]
     work.elsewhere = [cell for under, cells in own.added.items() if under != id for cell in cells]
     return [ShownCell("markdown", "", each) for each in statement if each], [ShownCell("markdown", "", model)] * bool(
@@ -123,17 +125,21 @@ def _shown(cell: RawCell) -> ShownCell:
     return ShownCell(type, cut(source), prose_of(cell, source) if type == "markdown" else None, shown_outputs(cell))
 
 
-def people_behind(offered: Offered, student: str) -> list[Student]:
-    return [offered.course.roster.get(id) or Student(id) for id in offered.group_of(student)]
+def people_behind(offered: Offered, result: Result) -> list[Student]:
+    ids = [*offered.group_of(result.student), result.variant_of]
+    return [offered.course.roster.get(id) or Student(id) for id in ids]
 
 
 def without_names(markup: str, people: list[Student]) -> str:
     """Students sign their work, and our notices may name them."""
     names = [text for each in people for text in (each.email, each.name, each.id) if text and _can_tell(text)]
-    if not names:
+    spellings, lower = (
+        {spelt for name in names for spelt in (name, html.escape(name), Markup.escape(name))},
+        markup.lower(),
+    )
+    if not (present := [each for each in spellings if each.lower() in lower]):
         return markup
-    spellings = {re.escape(spelt) for name in names for spelt in (name, html.escape(name), Markup.escape(name))}
-    pattern = "|".join(sorted(spellings, key=len, reverse=True))
+    pattern = "|".join(map(re.escape, sorted(present, key=len, reverse=True)))
     return re.sub(rf"(<[^>]*>)|(?<![\w.,&])(?:{pattern})(?!\w)", lambda found: found[1] or "█████", markup, flags=re.I)
 
 

@@ -17,7 +17,7 @@ from gabarito.grader.web.work.doing import Work
 
 def hand_out(work: Work, **options: Any) -> None:
     course, assignment = work.opened()
-    made = grader.hand_out(course, assignment, **options)
+    made = grader.hand_out(course, assignment, progress=work.progress, **options)
     work.tell(handout_account(course, assignment.name, made, options["solutions"], assignment.language))
 
 
@@ -35,7 +35,9 @@ def pack(work: Work) -> None:
 def collect(work: Work, assign: Mapping[str, str] | None = None) -> None:
     (course, assignment), worksheet = work.opened(), next(iter(work.given("worksheet")), None)
     for source in _sources(work.given("source")):
-        work.tell(collect_anything(course, assignment, source, worksheet, assign or {}, assignment.language))
+        work.tell(
+            collect_anything(course, assignment, source, worksheet, assign or {}, assignment.language, work.progress)
+        )
 
 
 def _sources(files: list[Path]) -> Iterator[Path | None]:
@@ -60,7 +62,8 @@ def grade(work: Work, name: str = "", students: Sequence[str] = (), force: bool 
 
 def feedback(work: Work) -> None:
     course, assignment = work.opened()
-    work.tell(feedback_account(course, assignment, grader.write_feedback(course, assignment), assignment.language))
+    pages = grader.write_feedback(course, assignment, progress=work.progress)
+    work.tell(feedback_account(course, assignment, pages, assignment.language))
 
 
 def report(work: Work) -> None:
