@@ -1,7 +1,6 @@
 """Where a whole class stands on one assignment, in brief."""
 
 import hashlib
-from collections import Counter
 
 from msgspec import Struct
 
@@ -20,15 +19,9 @@ class Survey(Struct):
     unmatched: dict[str, tuple[str, str]] = {}  # by the name that `--assign` takes: the attempt's digest, and why
     troubles: list[Section] = []
     grades: str = ""  # a digest of the totals, which tells whether an export is out of date
+    handed_in: int = 0
+    unplaced_scans: int = 0
     is_whole: bool = True  # False if a faulty file stopped it, which `troubles` names
-
-    @property
-    def counts(self) -> Counter[str]:
-        return Counter(self.states.values())
-
-    @property
-    def handed_in(self) -> int:
-        return sum(state not in ("missing", "excused") for state in self.states.values())
 
 
 def stopped_by(error: InputError) -> Survey:
@@ -53,4 +46,7 @@ def survey(course: Course, assignment: Assignment) -> Survey:
         {label: (each.digest, matcher.matches[each].remark) for label, each in matcher.unmatched().items()},
         [each for each in troubles(everybody, assignment.language) if each.lines],
         hashlib.sha256(repr(totals).encode()).hexdigest()[:24],
+        # Somebody with no work at all is held while a scanned page may turn out to be theirs.
+        sum(each.status != "missing" and not (each.held and not each.result) for each in everybody),
+        course.collected(assignment.name).unplaced_scans,
     )

@@ -35,7 +35,7 @@ _HISTORY = 10
 @get("")
 def overview() -> ResponseReturnValue:
     current = visit()
-    stages = [stage_of(each, recount=_is_first_look()) for each in current.view.offered.values()]
+    stages = [stage_of(each, closely=False) for each in current.view.offered.values()]
     stages.sort(key=lambda each: due.timestamp() if (due := each.offered.assignment.due) else float("inf"))
     return page(
         "overview",
@@ -56,7 +56,7 @@ def overview() -> ResponseReturnValue:
 def assignment(name: str) -> ResponseReturnValue:
     current = visit()
     offered, chores = current.offered(name), current.desk.chores
-    stage = stage_of(offered, recount=_is_first_look())
+    stage = stage_of(offered)
     problems = [each for each in current.view.problems if str(offered.assignment.path) in each]
     return page(
         "assignment",
@@ -110,11 +110,6 @@ def save_settings(name: str) -> ResponseReturnValue:
 
 def _report_path(offered: Offered) -> Path:
     return offered.course.root / "reports" / f"{offered.name}.html"
-
-
-def _is_first_look() -> bool:
-    """A page's script asks again until a count is ready. That must not start another, or it would never end."""
-    return "Gabarito-Polling" not in request.headers
 
 
 def _table(offered: Offered, stage: Stage) -> dict[str, object]:

@@ -22,7 +22,7 @@ def chore(id: int) -> ResponseReturnValue:
     return page(
         "chore",
         chore=found,
-        back=asked.back,
+        back=asked.form if asked.form and found.status in ("failed", "stopped") else asked.back,
         outcome=outcome,
         has_file=bool(outcome.file) and (chores.folder(id) / MADE / outcome.file).is_file(),
         about=visit().view.offered.get(found.assignment),

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 from flask import Blueprint, abort, current_app, redirect, request, url_for
@@ -66,14 +67,14 @@ def enrolled(id: str) -> str:
 
 
 def surveys() -> Surveys:
-    kept: Surveys = current_app.extensions.setdefault("surveys", Surveys())
+    kept: Surveys = current_app.extensions.setdefault("surveys", Surveys(visit().desk.store))
     return kept
 
 
 def paged(rows: Sequence[Any]) -> tuple[Sequence[Any], dict[str, object]]:
     last = max(-(-len(rows) // ROWS), 1)
     number = min(max(request.args.get("page", 1, int), 1), last)
-    paging = {"query": request.args.get("q", "").strip(), "number": number, "last": last, "count": len(rows)}
+    paging = {"query": request.args.get("q", "").strip(), "number": number, "last": last}
     return rows[(number - 1) * ROWS : number * ROWS], paging | {"arguments": request.args.to_dict()}
 
 
@@ -122,7 +123,9 @@ def begin(
 ) -> ResponseReturnValue:
     """Starts a chore for the assignment `name`, or for the course if that is empty, and leads to its page."""
     batch = files.folder.name if files and files.folder.exists() else ""
-    return start(name, title, Request([*steps], back or home_of(name), amendment, batch, grades), files)
+    form = urlsplit(request.referrer or "").path
+    form = form if form.startswith("/staff/") else ""
+    return start(name, title, Request([*steps], back or home_of(name), amendment, batch, form, grades), files)
 
 
 def start(name: str, title: str, asked: Request, files: Incoming | None = None) -> ResponseReturnValue:

@@ -1,7 +1,10 @@
 """Where an assignment is on its way from handing out to exported grades, and so what to do next."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+
+from flask import request
 
 from gabarito.grader.api.surveying import Survey
 from gabarito.grader.course.embargo import embargo
@@ -19,8 +22,8 @@ class Stage:
     is_counting: bool
 
     @cached_property
-    def counts(self) -> dict[str, int]:
-        return self.survey.counts if self.survey else Survey().counts
+    def counts(self) -> Counter[str]:
+        return Counter(self.survey.states.values() if self.survey else ())
 
     @property
     def handed_in(self) -> int:
@@ -68,6 +71,7 @@ class Stage:
         steps = {
             "hand_out_again": self.without_handout and (is_running or not self.handed_in),
             "match": survey.unmatched,
+            "scans": survey.unplaced_scans,
             "judging": self.queued,
             "grade": counts["ungraded"],
             "fault": counts["fault"],
@@ -84,8 +88,10 @@ class Stage:
         return next((name for name, applies in steps.items() if applies), "export")
 
 
-def stage_of(offered: Offered, *, recount: bool = True) -> Stage:
-    return Stage(offered, offered.state(visit().now), *surveys().of(offered, recount=recount))
+def stage_of(offered: Offered, *, closely: bool = True) -> Stage:
+    # A page's script asks again until a count is ready. That must not start another, or it would never end.
+    recount = "Gabarito-Polling" not in request.headers
+    return Stage(offered, offered.state(visit().now), *surveys().of(offered, closely=closely, recount=recount))
 
 
 def exported_key(name: str) -> str:

@@ -16,9 +16,8 @@ from gabarito.grader.web.work import Step
 def term() -> ResponseReturnValue:
     (students, paging), view, zero = page_of_students(), visit().view, "zero" in request.args
     found = read_term(view.course, zero, [each.id for each in students]) if students else None
-    titles = {name: each.assignment.title for name, each in view.offered.items()}
     unlisted = found.unlisted if found else []
-    return page("term", term=found, paging=paging, zero=zero, titles=titles, unlisted=unlisted)
+    return page("term", term=found, paging=paging, zero=zero, unlisted=unlisted)
 
 
 @get("/students/<student>")
@@ -28,13 +27,7 @@ def student_term(student: str) -> ResponseReturnValue:
     found = read_term(course, zero, [enrolled(student)])
     working = found.workings.get(student)
     out = [each for each in current.view.offered.values() if each.state(current.now) != "not_generated"]
-    rows = [
-        (
-            each.assignment,
-            found.assignments.get(each.name, {}).get(student) or standing(course, each.assignment, student),
-        )
-        for each in out
-    ]
+    rows = [(each.assignment, standing(course, each.assignment, student)) for each in out]
     rows.sort(key=lambda row: row[0].due.timestamp() if row[0].due else float("inf"))
     return page(
         "student_term",

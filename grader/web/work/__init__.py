@@ -29,6 +29,7 @@ class Request(Struct):
     back: str  # the address that the instructor goes on to
     amendment: Amendment | None = None
     batch: str = ""  # of the files that came with it
+    form: str = ""  # the address of the page that asked, to try again from
     grades: str = ""  # of an export: the survey's digest of the grades
 
 

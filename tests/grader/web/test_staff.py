@@ -270,9 +270,10 @@ def test_a_large_class_is_counted_outside_the_request(site, boss, monkeypatch):
     monkeypatch.setattr(surveys, "start_process", lambda _, *arguments: started.append(arguments) or process)
     graded(site, "s001")
     assert "Counting" in boss.next_step() and "4 / 4" in boss.read(HW) and len(started) == 1
-    surveys.count(site.course.root, ["hw"])
+    surveys.main(site.course.root, "hw")
     process.poll = lambda: 0
     assert "release the keys" in boss.next_step() and len(started) == 1
+    assert "1 of 3 handed in" in boss.read("/staff") and len(started) == 1
     set_mark(*opened(site), "s001", "essay_error_rate", 0)
     boss.get(HW, headers={"Gabarito-Polling": "1"})
     assert len(started) == 1 and "Counting" in boss.next_step() and len(started) == 2
