@@ -187,7 +187,7 @@ def test_extra_time_is_for_one_student(site, boss):
 
 
 def test_an_exam_is_never_shown_while_it_is_printed_or_while_anybody_has_yet_to_sit_it(site, boss, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         assert site.visitor("s001").get("/assignments/hw").status_code == 404
         raise InputError("no paper")
 
