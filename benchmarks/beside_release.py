@@ -89,6 +89,7 @@ def main() -> None:
     parser.add_argument("--functions", nargs="+", default=ordinary_course.FUNCTIONS, help="the generated one's tasks")
     options = parser.parse_args()
     print(f"{options.size} submissions on {cores()} cores. The ratios are to 0.1.0, and Otter is scaled from a sample.")
+    print("Dask's wall time leaves out starting the cluster, and is taken while its memory is watched.")
     print("| | Wall | CPU | Peak memory | Wall ratio | CPU ratio |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
