@@ -12,7 +12,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
@@ -111,7 +111,7 @@ def _receive(connection: Any) -> list[Any]:
 
 def _serve(setup: Setup[Item, Outcome], items: Sequence[Item], taken: Any, parent: Connection, parent_id: int) -> None:
     follow_parent(parent_id)
-    _favour_throughput()
+    gc.freeze()  # The collector would otherwise search, and so copy, all that we inherited.
     try:
         with _without_openmp_threads(), setup() as function, _ending_children():
             while (index := _take(taken)) < len(items):
@@ -120,14 +120,6 @@ def _serve(setup: Setup[Item, Outcome], items: Sequence[Item], taken: Any, paren
     except Exception as error:
         error.add_note(f"In a worker process:\n{traceback.format_exc()}")
         parent.send(error)
-
-
-def _favour_throughput() -> None:
-    gc.freeze()  # The collector would otherwise search, and so copy, all that we inherited.
-    # A judge that is woken by each reply then lets the student's code go on, and reads several at once.
-    with suppress(OSError):
-        if os.sched_getscheduler(0) == os.SCHED_OTHER:
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 @contextmanager
