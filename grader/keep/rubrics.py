@@ -23,7 +23,7 @@ _NO_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 
 class Line(msgspec.Struct, frozen=True, kw_only=True):
     id: str  # of this version; also the file's name
-    line: str  # the id of its first version
+    line: str  # the same in all its versions
     question: str
     key: int  # the number that ticks it
     text: str
@@ -42,8 +42,11 @@ class Line(msgspec.Struct, frozen=True, kw_only=True):
 
 def seeded_line(**values: Any) -> Line:
     """Every laptop writes the same file for it, so that two markers' branches merge."""
-    id = "item-" + hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()[:12]
-    return Line(id=id, line=id, by="", at=_NO_TIME, **values)
+
+    def named(about: object) -> str:
+        return "item-" + hashlib.sha256(msgspec.json.encode(about, order="sorted")).hexdigest()[:12]
+
+    return Line(id=named(values), line=named([values["question"], values["key"]]), by="", at=_NO_TIME, **values)
 
 
 def new_line(by: str, earlier: Collection[Line] = (), **values: Any) -> Line:
@@ -61,7 +64,8 @@ def score_of(lines: Iterable[float], adjustment: float, out_of: float) -> float:
     def within(points: float) -> float:
         return min(max(points, 0.0), out_of)
 
-    return round(within(within(sum(lines)) + adjustment), DIGITS) + 0.0
+    # Three thirds, each rounded, must leave nothing.
+    return round(within(within(round(sum(lines), DIGITS - 1)) + adjustment), DIGITS) + 0.0
 
 
 class Rubrics:
@@ -111,7 +115,9 @@ class Rubrics:
 
     def disputed(self, ticked: Iterable[str]) -> Line | None:
         """The first of these lines whose latest versions differ in points."""
-        return next((each[0] for each in map(self.latest, ticked) if len({line.worth(1) for line in each}) > 1), None)
+        return next(
+            (each[0] for each in map(self.latest, ticked) if len({round(line.worth(1), 6) for line in each}) > 1), None
+        )
 
     def now(self, ticked: Collection[str]) -> list[Line] | None:
         """The ticked lines as they are today. None if a file is missing, as in a commit that left it out."""

@@ -79,10 +79,12 @@ class Wanted:
         changes = []
         for given in (self.comment, self.score):
             entries = [(marks, entry) for marks in marking.group().values() for entry in marks.latest(given.field)]
-            # The page shows a group's mark, which is any member's. An empty score settles no disagreement.
+            # The page shows a group's mark, which is any member's.
             filled = [pair for pair in entries if pair[1].value is not None]
             is_said = all(marks.says(entry, given) for marks, entry in filled) and (filled or given.value is None)
-            if given.value is None if given is self.score and marking.item.held else is_said:
+            if given is self.score and marking.item.held:  # Any score settles a hold, and an empty one does not.
+                is_said = given.value is None
+            if is_said:
                 continue
             if unseen := [entry for _, entry in entries if entry.id not in seen.entries]:
                 raise Stale("stale_mark", marker=unseen[0].by)

@@ -7,6 +7,8 @@ from datetime import timedelta
 
 from gabarito.grader import Course, generate, grade_class, set_mark, standing, write_feedback
 from gabarito.grader.desk.marking.order import by_likeness
+from gabarito.grader.desk.marking.rubric import seeds
+from gabarito.grader.keep.rubrics import score_of
 from support.courses import answered, hand_in, questions_of
 from support.essays import ESSAY, ESSAYS, rewrite, standing_of
 from support.marking import Marker, line
@@ -91,6 +93,16 @@ def test_similar_answers_come_together():
         "concave gini",
     ]
     assert set(by_likeness(texts)[:3]) == {0, 2, 4}
+
+
+def test_criteria_share_the_points():
+    lines = seeds("q", ["One (40%)", "Two", "Three"], 2, "en")
+    assert [(each.text, each.points) for each in lines[2:5]] == [
+        ("Not met: One", -0.8),
+        ("Not met: Two", -0.6),
+        ("Not met: Three", -0.6),
+    ]
+    assert score_of([each.points for each in seeds("q", ["a", "b", "c"], 1, "en")[:5]], 0, 1) == 0
 
 
 def test_bad_marks_are_refused(essays):

@@ -58,7 +58,7 @@ function show(unit) {
   controls.innerHTML = unit?.controls ?? "";
   byId("work").dataset.handle = unit ? handleOf(unit) : "";
   showButtons();
-  if (!unit) return;
+  if (!unit) return void controls.dispatchEvent(new Event("shown"));
   byId("work").innerHTML = unit.work;
   // The model answer keeps its scrolling and its folds for as long as it is the same.
   if (unit.beside !== shownBeside) byId("beside").innerHTML = shownBeside = unit.beside;
@@ -198,7 +198,10 @@ addEventListener("keydown", (event) => {
     if (!control) return;
     event.preventDefault();
     if (event.repeat) return;
-    if (!takesText(control)) return control.click();
+    if (!takesText(control)) {
+      control.click();
+      return (control.closest("details") ?? control).scrollIntoView({ block: "nearest" });
+    }
     control.focus();
     if (control.matches("input")) control.select();
     else control.selectionStart = control.value.length;

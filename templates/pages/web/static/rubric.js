@@ -15,7 +15,8 @@ function numberIn(text) {
 
 function beforeAdjustment() {
   const { start, most } = byId("rubric").dataset;
-  return Math.min(Math.max(ticked().reduce((sum, line) => sum + Number(line.dataset.points), Number(start)), 0), most);
+  const sum = ticked().reduce((sum, line) => sum + Number(line.dataset.points), Number(start));
+  return Math.min(Math.max(Number(sum.toFixed(8)), 0), most);
 }
 
 function showScore() {
@@ -29,6 +30,8 @@ function checkScore() {
   const isMissing = waits !== undefined && !field("flag").checked;
   const isInRange = score >= 0 && score <= Number(most) + (ticked().length ? 1e-4 : 0);
   box.setCustomValidity(box.value.trim() ? (isInRange ? "" : box.dataset.refusal) : isMissing ? box.dataset.missing : "");
+  // On a small screen the score's own box may be out of sight.
+  byId("scored").textContent = isInRange ? `${written(score, 3)} / ${written(Number(most), 3)}` : "";
 }
 
 function showEarlier() {
@@ -47,6 +50,7 @@ function showEarlier() {
 }
 
 controls.addEventListener("shown", () => {
+  byId("scored").textContent = "";
   if (!byId("rubric")) return;
   // Somebody who came for one student's answer does not mean to mark those that are the same.
   if (field("alone") && handleOf(current) === settings.at && new URLSearchParams(location.search).has("alone")) field("alone").checked = true;
