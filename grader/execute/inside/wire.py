@@ -34,6 +34,7 @@ class RunCell(Request):
 
     source: str
     keep: list[str]  # names that the student defined elsewhere, and that this untouched stub must not replace
+    compiled: bytes = b""  # what `compile_plain` gives, marshalled, for a cell that is the same for everybody
 
 
 class ExpectTasks(Request):
@@ -50,6 +51,13 @@ class LoadCell(Request):
     number: int
     left_out: list[int]  # the positions of statements to skip; -1 skips the whole cell
     declarations_only: bool
+
+
+class Inspect(Request):
+    """Asks whether a task's function can be called without a fork. Answered by `Inspected`."""
+
+    task: str
+    cell: int
 
 
 class Fork(Request):
@@ -101,6 +109,10 @@ class OutOfMemory(Reply):
     pass
 
 
+class Inspected(Reply):
+    names: set[str] | None  # all that the function can use, or None unless it is pure
+
+
 class Forked(Reply):
     pid: int
 
@@ -142,9 +154,9 @@ class CellRan(Reply):
     missing: str = ""
 
 
-AnyRequest = Enter | LimitMemory | RunCell | ExpectTasks | LoadCell | Fork | CallTask | Answer
+AnyRequest = Enter | LimitMemory | RunCell | ExpectTasks | LoadCell | Inspect | Fork | CallTask | Answer
 _CaseReply = Returned | Predicted | Failed | Shortcut | Ask
-AnyReply = Starting | CellLoaded | ImportRefused | OutOfMemory | Forked | CellRan | _CaseReply
+AnyReply = Starting | CellLoaded | ImportRefused | OutOfMemory | Inspected | Forked | CellRan | _CaseReply
 _encode = msgspec.msgpack.Encoder().encode
 decode_request = msgspec.msgpack.Decoder(AnyRequest).decode
 decode_reply = msgspec.msgpack.Decoder(AnyReply).decode
