@@ -82,8 +82,10 @@ def collect_marks_sheet(course: Course, assignment: Assignment, path: Path | str
         path: The CSV or xlsx file. If it has a fault, nothing changes.
 
     Example:
-        print(collect_marks_sheet(course, assignment, "hw-marks.csv").conflicts)
+        sheet = export(course, assignment, "marks").save()
+        print(collect_marks_sheet(course, assignment, sheet).conflicts)
     """
+    _path(path)
     return marks_sheet.collect_marks(course, assignment, Path(path))
 
 
