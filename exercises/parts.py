@@ -27,6 +27,7 @@ class PartOptions(TypedDict, total=False):
 
 
 _OPTIONS = PartOptions.__annotations__.keys()
+_FLOAT_ERROR = 2**-51  # relative, of a difference between two numbers that were each rounded to a float
 
 
 class Part:
@@ -110,8 +111,9 @@ class Numeric(Part):
         return max(unit, unit / 2 + drift) + 1e-12
 
     def same(self, value: Any, target: Any, slack: float) -> bool:
+        # A float holds a large number's decimals only roughly, which must not cost an answer at the limit.
+        distance = abs(value - target) - (_FLOAT_ERROR * abs(target) if self.places else 0)
         # Most answers are plainly right, and deriving the tolerance is the slow part.
-        distance = abs(value - target)
         return bool(distance <= (10.0**-self.places if self.places else 0) or distance <= slack * self.tolerance)
 
     def value_of(self, expected: Any) -> Any:

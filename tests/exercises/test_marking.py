@@ -217,3 +217,11 @@ def test_a_task_compares_what_matters_and_survives_any_shape():
 
     shares = [assessed(lambda x, answer=answer: answer, cut).share for answer in (1, 4.9, 5, None, [3, 3])]
     assert shares == [1, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("whole", [0, 12, 400_000, 987_654, 123_456_789])
+def test_an_answer_one_unit_in_the_last_place_away_is_right_however_large_the_key(whole):
+    for decimals in range(100, 200):
+        part = Numeric(float(f"{whole}.{decimals}"), places=3)
+        typed = [float(f"{whole}.{decimals + step:03}") for step in (-2, -1, 1, 2)]
+        assert [part.matches(each, part.key) for each in typed] == [False, True, True, False]
