@@ -127,7 +127,7 @@ def photographed(sheet: np.ndarray, rng: np.random.Generator) -> bytes:
     width = height * 3 // 4
     xs, ys, lift = _seen_points(width, height, rng)
     sheet = cv2.blur(sheet, (2, 2)) if height < 2560 else sheet
-    xs, ys = (cv2.resize(np.float32(each * SCALE), (width, height), interpolation=cv2.INTER_CUBIC) for each in (xs, ys))
+    xs, ys = (cv2.resize(np.float32(each * SCALE), (width, height)) for each in (xs, ys))
     picture = cv2.remap(sheet, xs, ys, cv2.INTER_LINEAR, borderValue=-1)
     wood = cv2.resize(np.float32(rng.uniform(0.15, 0.6, (12, 160))), (width, height), interpolation=cv2.INTER_CUBIC)
     picture = np.where(picture < 0, wood, picture)

@@ -31,6 +31,7 @@ from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.collect.scans.sorting import Query, Sorted
 from gabarito.grader.course.cores import on_all_cores
 from gabarito.grader.course.course import SECRET_FILE
+from gabarito.grader.course.files import write_file
 from gabarito.grader.simulation import write_simulated_roster
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -95,9 +96,11 @@ class Piles:
         return folder
 
     def _draw(self, name: str, folder: Path, index: int) -> None:
+        if (path := folder / f"{index:04}.{'tif' if name == 'black-and-white' else 'jpg'}").exists():
+            return
         pdf, (made, rng) = self.folder / f"course/handouts/hw/{self.students[index]}/hw.pdf", self.intents(name, index)
         sheet = simulator.written_on(blank_page(pdf, len(pypdfium2.PdfDocument(pdf)) - 1), self.page, made, rng)
-        (folder / f"{index:04}.{'tif' if name == 'black-and-white' else 'jpg'}").write_bytes(PILES[name][0](sheet, rng))
+        write_file(path, PILES[name][0](sheet, rng))
 
 
 def accuracy(piles: Piles) -> None:

@@ -20,7 +20,7 @@ from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.collect.scans.applying import Applying
 from gabarito.grader.collect.scans.boxes import alike, is_empty_page, pixels, read_boxes
 from gabarito.grader.collect.scans.files import count_pages, is_two_tone, read_pages, without_streaks
-from gabarito.grader.collect.scans.locating import Array, Corners, find_codes, flatten, resized
+from gabarito.grader.collect.scans.locating import Array, Corners, find_codes, flatten, resized, upright
 from gabarito.grader.collect.scans.pile import (
     ORIGINALS,
     Found,
@@ -162,7 +162,7 @@ class _Reader:
             else:
                 read.tally.update(map(self._describe, codes))
                 read.pages.append(ScannedPage(id, source))
-                self._keep(id, resized(picture, min(1, _SHOWN_SIDE / max(picture.shape))))
+                self._keep(id, picture)
         return read
 
     def _is_answer_page(self, code: PageCode) -> bool:
@@ -179,7 +179,7 @@ class _Reader:
         flat = flatten(without_streaks(picture), printed, corners)
         if flat is None:
             page.boxes = {place.key: Found("unseen") for place in printed.places}
-            self._keep(page.id, resized(picture, min(1, _SHOWN_SIDE / max(picture.shape))))
+            self._keep(page.id, upright(picture, corners))
             return page
         page.is_flat, page.boxes = True, read_boxes(flat, printed, two_tone)
         self._keep(page.id, flat)
@@ -188,6 +188,8 @@ class _Reader:
         return page
 
     def _keep(self, name: str, picture: Array) -> None:
+        if max(picture.shape) > _SHOWN_SIDE:
+            picture = resized(picture, _SHOWN_SIDE / max(picture.shape))
         write_file(
             picture_path(self.folder, name), cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
         )

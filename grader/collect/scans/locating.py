@@ -55,6 +55,13 @@ def resized(picture: Array, factor: float) -> Array:
     )
 
 
+def upright(picture: Array, corners: Corners) -> Array:
+    """Turned by quarters, for a person to read."""
+    first, second, *_ = next(iter(corners.values()))
+    across, down = second - first
+    return np.ascontiguousarray(np.rot90(picture, round(float(np.arctan2(down, across)) / (np.pi / 2))))
+
+
 def flatten(picture: Array, page: Page, corners: Corners) -> Array | None:
     """The page as it was printed, at `SCALE`. None if too few of its anchors are where they should be."""
     printed = np.vstack([_points(page.codes[corner]) for corner in corners])

@@ -168,6 +168,7 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (current) advance([...new FormData(form, event.submitter)]);
 });
+byId("work").addEventListener("click", ({ target }) => target.matches("img") && target.classList.toggle("enlarged"));
 byId("skip").addEventListener("click", () => advance(null));
 byId("back").addEventListener("click", () => move(() => open(trail.pop())));
 byId("undo").addEventListener("click", () => move(async () => {
