@@ -15,7 +15,7 @@ from gabarito.grader.course.scanned import picture_path
 from gabarito.grader.kinds.question import Question
 from gabarito.templates.phrases import say
 
-SAME, ILLEGIBLE = "*", "?"
+SAME, ILLEGIBLE = ("*", "="), "?"  # A spreadsheet may take "=" for a formula.
 _AROUND_A_BOX = 4.5  # millimetres
 
 
@@ -82,7 +82,7 @@ class Asking:
                 ]:
                     return next((each.answer for each in fitting if getattr(each, name) == text), fitting[0].answer)
             raise NotAReading("a_bubble")
-        if text == SAME:
+        if text in SAME:
             text = self.key(query)
         question = self.question(query)
         try:

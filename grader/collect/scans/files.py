@@ -94,11 +94,10 @@ def _of_pdf(page: Any) -> Array:
     images = [each for each in objects if isinstance(each, pypdfium2.PdfImage)]
     for image in images:
         _check_size(*image.get_px_size())
-    # A scanner's page is one picture, and taking it out is quicker than drawing it. Any other page is drawn.
-    if len(objects) == len(images) == 1 and not pypdfium2.raw.FPDFPage_GetAnnotCount(page):
-        if images[0].get_filters() == ["DCTDecode"]:
-            return _grey(Image.open(io.BytesIO(images[0].get_data()), formats=["JPEG"]))
-        return _grey(images[0].get_bitmap().to_pil())
+    # A scanner's page is usually one JPEG, and taking that out is quicker than drawing the page.
+    is_bare = len(objects) == len(images) == 1 and not pypdfium2.raw.FPDFPage_GetAnnotCount(page)
+    if is_bare and images[0].get_filters() == ["DCTDecode"]:
+        return _grey(Image.open(io.BytesIO(images[0].get_data()), formats=["JPEG"]))
     # Smoothing would hide that a picture has only black and white.
     drawn = page.render(scale=_RENDERED_SIDE / max(page.get_size()), grayscale=True, no_smoothimage=True)
     return _grey(drawn.to_pil())

@@ -61,8 +61,8 @@ class _Read(NamedTuple):
 def take_in(course: Course, assignment: Assignment, source: Path, progress: Callable[[int, int], None]) -> list[str]:
     """Returns what to tell the instructor. A pile with a file that cannot be read changes nothing."""
     reader, folder, notes = _Reader(course, assignment), pile_folder(course, assignment), list[str]()
-    # The course is not locked while pictures are read, since that may take minutes.
     folder.parent.mkdir(parents=True, exist_ok=True)
+    # The course is not locked while pictures are read, since that may take minutes.
     with TemporaryDirectory(prefix=".scans-", dir=folder.parent) as staging:
         reader.folder, known = Path(staging), read_pile(folder).files
         files = _copy_in(source, reader.folder / ORIGINALS, known, notes.append)
@@ -70,7 +70,7 @@ def take_in(course: Course, assignment: Assignment, source: Path, progress: Call
         if files and not (any(page.exam for page in read.pages) or read.tally["of questions"]):
             found = next((f" Its codes are those of {each}." for each in read.tally if each not in _SKIPPED), "")
             raise InputError(
-                f"{source}: no page in it has a code of '{assignment.name}'.{found} Nothing was collected."
+                f"{source.name}: no page in it has a code of '{assignment.name}'.{found} Nothing was collected."
             )
         with exclusive(course.root):
             pile = read_pile(folder)
@@ -83,7 +83,7 @@ def take_in(course: Course, assignment: Assignment, source: Path, progress: Call
             scans = Sorted(course, assignment)
             notes += Applying(scans).apply()
     skipped = listed("Skipped pages", (f"{count} {what}" for what, count in read.tally.items() if what in _SKIPPED))
-    news = f"Pages read from {source.name}: {len(read.pages)}." if files else f"{source.name} was collected before."
+    news = f"Pages read: {len(read.pages)}." if files else "These scans were collected before."
     return [news, *skipped, *describe_students(scans), *notes, *describe_waiting(scans)]
 
 
@@ -108,10 +108,8 @@ class _Reader:
     folder: Path  # where pictures go
 
     def __init__(self, course: Course, assignment: Assignment) -> None:
-        self._printed, self._ours = (
-            read_printed(course, assignment.name),
-            assignment_code(course.secret, assignment.name),
-        )
+        self._printed = read_printed(course, assignment.name)
+        self._ours = assignment_code(course.secret, assignment.name)
         self._others = {assignment_code(course.secret, name)[:2]: name for name in course.assignment_names()}
         if not self._printed.exams:
             raise InputError(
@@ -148,9 +146,7 @@ class _Reader:
             id, source = f"{task.path.stem}-{index + 1}", task.name + ("" if task.is_alone else f", page {index + 1}")
             codes = find_codes(picture)
             ours = sorted(code for code in codes if self._is_answer_page(code))
-            # A photograph may catch a corner of the next sheet.
-            whole = [code for code in ours if len(codes[code]) > 1]
-            for count, code in enumerate(whole or ours):
+            for count, code in enumerate(ours):  # A photograph may have several pages.
                 page = ScannedPage(id + "+" * count, source, code.exam, code.page, code.is_trial)
                 read.pages.append(self._read_page(page, picture, codes[code]))
             if ours:
@@ -190,9 +186,8 @@ class _Reader:
     def _keep(self, name: str, picture: Array) -> None:
         if max(picture.shape) > _SHOWN_SIDE:
             picture = resized(picture, _SHOWN_SIDE / max(picture.shape))
-        write_file(
-            picture_path(self.folder, name), cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
-        )
+        _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 75])
+        write_file(picture_path(self.folder, name), jpeg.tobytes())
 
     def note_repeats(self, pages: list[ScannedPage], first_new: int) -> None:
         """Compares each new page with the earlier scans of it."""

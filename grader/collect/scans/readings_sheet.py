@@ -1,6 +1,7 @@
 """A workbook with a row and a picture for each thing that waits to be read, for working without the server."""
 
 import io
+import secrets
 from pathlib import Path
 
 import openpyxl
@@ -38,7 +39,7 @@ def readings_workbook(course: Course, assignment: Assignment) -> tuple[bytes, li
     for column, (name, width) in enumerate(_WIDTHS.items(), 1):
         title = put_text(sheet, 1, column, say(f"scans.column_{name}", language))
         sheet.column_dimensions[title.column_letter].width = width
-    sheet.freeze_panes = "A2"
+    sheet.freeze_panes, edition = "A2", secrets.token_hex(2)
     for done, query in enumerate(queries):
         if room < 0:
             return _saved(book), [
@@ -49,7 +50,7 @@ def readings_workbook(course: Course, assignment: Assignment) -> tuple[bytes, li
         what += " " + say("scans.type_same", language) * bool(asking.key(query))
         cells = [asking.as_typed(query, reading) if reading else "", asking.key(query), "", _name(scans, query), what]
         # The last cell also says which readings the person saw, so that an old sheet undoes no later correction.
-        for column, text in enumerate([*cells, " ".join([query.id, *(each.id for each in latest)])], 1):
+        for column, text in enumerate([*cells, " ".join([query.id, edition, *(each.id for each in latest)])], 1):
             put_text(sheet, row + 1, column, text).alignment = Alignment(vertical="center", wrap_text=column == 5)
         for picture in [*asking.pictures(query)] or [b""]:
             row, room = row + 1, room - len(picture) - 1000
@@ -83,13 +84,12 @@ def is_readings_sheet(path: Path) -> bool:
 def collect_readings(course: Course, assignment: Assignment, path: Path) -> list[str]:
     """Returns what to tell the instructor. A sheet with any fault changes nothing."""
     table = read_table(path, _HEADERS, required=("reading", "scan"))
-    by = f"{login_name()} ({path.name})"
     with exclusive(course.root):
         scans = Sorted(course, assignment)
         asking, queries = Asking(scans, Sheets(course, assignment)), {each.id: each for each in scans.queries()}
         given, notes, problems = [], [], []
         for row in (row for row in table.rows if row["reading"]):
-            id, *seen = row["scan"].split() or [""]
+            id, edition, *seen = [*row["scan"].split(), "", ""]
             if not (query := queries.get(id)):
                 notes.append(f"Row {row.number} was left out: it is not about a picture that counts now.")
                 continue
@@ -98,17 +98,14 @@ def collect_readings(course: Course, assignment: Assignment, path: Path) -> list
             except NotAReading as problem:
                 problems.append(str(table.error(row, f"'{row['reading'][:40]}': {problem}")))
                 continue
-            every = scans.readings.every(query.subject)
-            shown = {each.text for each in every if each.id in seen}
-            own = [each for each in every if each.by == by]
-            replaced = {id for each in own for id in each.replaces}
-            # Only a cell that has changed, since it was exported and since it was last collected, gives a reading.
-            before = {each.text for each in own if each.id not in replaced and set(seen) <= set(each.replaces)} or shown
-            if before != {text}:
-                given.append((query, text, [*dict.fromkeys([*seen, *(each.id for each in own)])]))
+            by, every = f"{login_name()} ({path.name}, {edition})", scans.readings.every(query.subject)
+            own = sorted((each for each in every if each.by == by), key=lambda each: len(each.replaces))
+            # Only a cell that has changed, since it was last collected or else exported, gives a reading.
+            if {each.text for each in own[-1:] or every if own or each.id in seen} != {text}:
+                given.append((query, text, by, [*filter(None, seen), *(each.id for each in own)]))
         if problems:
             raise InputError("\n".join([*problems[:_MOST_PROBLEMS], "Nothing was collected."]))
-        for query, text, replaces in given:
+        for query, text, by, replaces in given:
             scans.readings.add(query.subject, text, by, replaces)
         scans = Sorted(course, assignment)
         notes += Applying(scans).apply()
