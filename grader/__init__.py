@@ -23,9 +23,10 @@ _NAMES_BY_MODULE = {
     "gabarito.grader.api.authoring": ["list_items", "new_item", "preview_item", "validate_items"],
     "gabarito.grader.api.checking": ["check_notebook"],
     "gabarito.grader.api.collecting": [
+        "collect_answer_sheet",
+        "collect_marks_sheet",
         "are_scans",
         "collect_scans",
-        "collect_answer_sheet",
         "collect_submissions",
         "is_answer_sheet",
     ],
@@ -62,6 +63,7 @@ if TYPE_CHECKING:
     from gabarito.grader.api.checking import check_notebook as check_notebook
     from gabarito.grader.api.collecting import are_scans as are_scans
     from gabarito.grader.api.collecting import collect_answer_sheet as collect_answer_sheet
+    from gabarito.grader.api.collecting import collect_marks_sheet as collect_marks_sheet
     from gabarito.grader.api.collecting import collect_scans as collect_scans
     from gabarito.grader.api.collecting import collect_submissions as collect_submissions
     from gabarito.grader.api.collecting import is_answer_sheet as is_answer_sheet

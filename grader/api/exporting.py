@@ -14,6 +14,7 @@ from gabarito.grader.keep.standings import standings
 from gabarito.grader.publish.export import gradebooks, spreadsheet, zips
 from gabarito.grader.publish.export.formats import EXPORT_FORMATS
 from gabarito.grader.publish.export.junit import grades_junit
+from gabarito.grader.publish.export.marks_sheet import marks_sheet
 from gabarito.grader.publish.export.totals import Exported
 
 
@@ -140,6 +141,7 @@ _WRITERS: dict[str, Callable[..., Exported]] = {
     "moodle-handouts": zips.moodle_handouts,
     "moodle-quiz": _moodle_quiz,
     "links": lambda course, assignment: links_csv(course),
+    "marks": marks_sheet,
     "readings": _readings,
     "junit": _junit,
     "gradescope": _gradescope,

@@ -1,6 +1,6 @@
 """Writes an assignment in all the forms that students can get it in."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,6 +35,7 @@ def hand_out(
     pdf: bool = False,
     spares: int = 3,
     redraw: Collection[str] = (),
+    progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> HandedOut:
     """Does all that `gabarito generate` does: `generate`, the shared notebook, the paper exams and the model check.
 
@@ -47,6 +48,7 @@ def hand_out(
             rightly filled in.
         spares: With `pdf`, how many exams to write for students who are not on the roster.
         redraw: Ids of items to replace although they were handed out. Nobody's other numbers change.
+        progress: As in `generate`.
 
     Example:
         print(hand_out(course, assignment, one_link=True).shared_notebook)
@@ -54,7 +56,7 @@ def hand_out(
     printing = course.handout_folder(assignment.name) / PRINTING_FILE
     if pdf:  # Otherwise a running server would show the exam until its PDFs are ready, or for good if they fail.
         write_file(printing, b"")
-    generated = generate(course, assignment, solutions=solutions, redraw=redraw)
+    generated = generate(course, assignment, solutions=solutions, redraw=redraw, progress=progress)
     handed_out = HandedOut(generated.newcomers)
     shared = shared_notebook_path(course, assignment)
     with exclusive(course.root):

@@ -26,7 +26,7 @@ class Holder(NamedTuple):
     person: str  # a student's first id, or a name among the staff
 
 
-INSTRUCTOR, MARKER = Holder("instructor", "instructor"), Holder("marker", "marker")
+INSTRUCTOR = Holder("instructor", "instructor")
 
 
 class Links:

@@ -166,11 +166,17 @@ def file(name: str) -> ResponseReturnValue:
 @blueprint.get("/assignments/<name>/students/<student>")
 @open_to("instructor")
 def student(name: str, student: str) -> ResponseReturnValue:
-    """Leads to this student's answer to the `item`."""
-    piles = visit().desk.marking.questions(visit().offered(name))
-    board = next((each.board for each in piles.values()), None) or abort(404)
-    answer = board.answer_of(student, request.args.get("item", "")) or abort(404)
-    return redirect(url_for(".mark", name=name, question=answer.question, only=_only("all"), at=answer.handle))
+    """Lists a student's answers, or leads straight to that to one `item`."""
+    current, rows = visit(), {}
+    offered = current.offered(name)
+    for pile in current.desk.marking.questions(offered).values():
+        if (answer := pile.board.answer_of(student, pile.item)) and answer.question == pile.key:
+            address = url_for(".mark", name=name, question=pile.key, only="all", at=answer.handle, alone=1)
+            rows[pile.item] = (pile.title, answer, address)
+    if item := request.args.get("item"):
+        return redirect((rows.get(item) or abort(404))[2])
+    who = current.view.roster.get(student) or abort(404)
+    return current.page("marking/student", assignment=offered.assignment, student=who, rows=rows.values())
 
 
 def told(error: NotSaved) -> str:
@@ -185,8 +191,8 @@ def _who() -> Holder:
     return visit().holder or abort(401)
 
 
-def _only(default: Only = "waiting") -> Only:
-    asked = request.values.get("only", default)
+def _only() -> Only:
+    asked = request.values.get("only", "waiting")
     allowed = ONLY if _who().role == "instructor" else ("waiting", "all")
     return next((each for each in allowed if each == asked), None) or abort(403)
 
@@ -220,7 +226,9 @@ def _question(name: str, *, refresh: bool = False) -> QuestionPile:
 
 def _leases(name: str, pile: Pile) -> Leases:
     page = f"{_who().person} {request.form.get('page', '')[:40]}"
-    return Leases(visit().desk.store, name, pile.key, page, visit().now)
+    # A marker who is looking through the answers must not keep one from the instructor's queues.
+    queue = f"{pile.key} {only}" if (only := _only()) in ("flagged", "appealed") else pile.key
+    return Leases(visit().desk.store, name, queue, page, visit().now)
 
 
 def _progress(pile: Pile) -> dict[str, object]:

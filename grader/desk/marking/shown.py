@@ -9,7 +9,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from gabarito.grader.course.embargo import Embargo
-from gabarito.grader.course.result import ItemResult
+from gabarito.grader.course.result import ItemResult, Result
 from gabarito.grader.course.roster import Student
 from gabarito.grader.course.scanned import read_scanned
 from gabarito.grader.desk.view import Offered
@@ -58,7 +58,7 @@ def work_and_beside(offered: Offered, marking: Marking, **values: object) -> tup
     language = offered.assignment.language
     shown = page("web/marking/work.html", language, work=work, card=work.card, **values)
     beside = page("web/marking/beside.html", language, statement=statement, model=model)
-    return Markup(without_names(shown, people_behind(offered, marking.student))), Markup(beside)
+    return Markup(without_names(shown, people_behind(offered, result))), Markup(beside)
 
 
 def needs_files(marking: Marking) -> bool:
@@ -125,17 +125,21 @@ def _shown(cell: RawCell) -> ShownCell:
     return ShownCell(type, cut(source), prose_of(cell, source) if type == "markdown" else None, shown_outputs(cell))
 
 
-def people_behind(offered: Offered, student: str) -> list[Student]:
-    return [offered.course.roster.get(id) or Student(id) for id in offered.group_of(student)]
+def people_behind(offered: Offered, result: Result) -> list[Student]:
+    ids = [*offered.group_of(result.student), result.variant_of]
+    return [offered.course.roster.get(id) or Student(id) for id in ids]
 
 
 def without_names(markup: str, people: list[Student]) -> str:
     """Students sign their work, and our notices may name them."""
     names = [text for each in people for text in (each.email, each.name, each.id) if text and _can_tell(text)]
-    if not names:
+    spellings, lower = (
+        {spelt for name in names for spelt in (name, html.escape(name), Markup.escape(name))},
+        markup.lower(),
+    )
+    if not (present := [each for each in spellings if each.lower() in lower]):
         return markup
-    spellings = {re.escape(spelt) for name in names for spelt in (name, html.escape(name), Markup.escape(name))}
-    pattern = "|".join(sorted(spellings, key=len, reverse=True))
+    pattern = "|".join(map(re.escape, sorted(present, key=len, reverse=True)))
     return re.sub(rf"(<[^>]*>)|(?<![\w.,&])(?:{pattern})(?!\w)", lambda found: found[1] or "█████", markup, flags=re.I)
 
 

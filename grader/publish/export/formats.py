@@ -30,6 +30,7 @@ _QUIZ = (
 )
 _LINKS = "Whoever has a link is signed in as that student. Send each student only their own."
 _GRADEBOOK = ("worksheet", "missing_as_zero", "hidden_there")
+_MARKS = "Give each marker a copy. Take each back with `gabarito collect`."
 
 EXPORT_FORMATS = {
     "csv": Format(".csv", ("scale", "missing_as_zero", "decimal_comma", "translated"), whole_term=True),
@@ -40,6 +41,7 @@ EXPORT_FORMATS = {
     "moodle-handouts": Format("-moodle-handouts.zip", ("worksheet",), advice=_MOODLE_ZIP),
     "moodle-quiz": Format("-moodle-quiz.xml", ("variants", "moodle_only"), advice=_QUIZ, private=True),
     "links": Format("-links.csv", whole_term=True, advice=_LINKS, private=True),
+    "marks": Format("-marks.csv", ("decimal_comma",), advice=_MARKS),
     "readings": Format("-readings.xlsx", advice="Fill in its first column, and give it to `gabarito collect`."),
     "junit": Format("-junit.xml"),
     "gradescope": Format("-gradescope.zip", ("unconfined",)),

@@ -48,6 +48,8 @@ function showEarlier() {
 
 controls.addEventListener("shown", () => {
   if (!byId("rubric")) return;
+  // Somebody who came for one student's answer does not mean to mark those that are the same.
+  if (field("alone") && handleOf(current) === settings.at && new URLSearchParams(location.search).has("alone")) field("alone").checked = true;
   if (ticked().length) showScore();
   checkScore();
   showEarlier();
