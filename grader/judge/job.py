@@ -31,6 +31,7 @@ class Plan:
     working_folder: str  # below `autograded/`, with `{student}` in it
     data_folders: list[str]
     digest: str  # of all that the model solution's result depends on
+    only_paper: bool = False  # Every submission is a paper exam, so no interpreter need be warm.
 
     def absent_folders(self) -> list[str]:
         """A cluster's worker may lack the course's data."""

@@ -24,7 +24,7 @@ class Judge:
         access = Access(plan.assignment.course_settings.libraries, hidden, plan.course_folder, plan.data_folders)
         self._sandbox = Sandbox(access, confined=plan.confined, modules=plan.modules)
         self._graders = _graders_for(plan, self._sandbox, own_items)
-        if any(grader.runs_code for grader in self._graders):
+        if not plan.only_paper and any(grader.runs_code for grader in self._graders):
             self._sandbox.warm_up()
 
     def close(self) -> None:

@@ -36,7 +36,10 @@ def make_plan(snapshot: AssignmentSnapshot, confined: bool) -> Plan:
             f"{assignment.path}: the gradebook has no assignment '{assignment.name}'. "
             f"Run `nbgrader generate_assignment {assignment.name}` first."
         )
-    return plan_for(snapshot.course, assignment, snapshot.written, snapshot.shipped, snapshot.own_items, confined)
+    plan = plan_for(snapshot.course, assignment, snapshot.written, snapshot.shipped, snapshot.own_items, confined)
+    on_paper = snapshot.collected.paper_marks.keys()
+    plan.only_paper = bool(on_paper) and snapshot.submissions.keys() <= on_paper
+    return plan
 
 
 def plan_for(
