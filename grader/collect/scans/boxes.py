@@ -18,14 +18,19 @@ from gabarito.grader.collect.scans.pile import Found
 
 # Lengths are in millimetres, and areas in square millimetres.
 _MARGIN = 2.0  # around a box, where writing still belongs to it
+_WIDEST_STROKE = 11  # pixels
+_BLOT = 0.5  # Whatever is wider is ink only in a bubble, or if it is this dark.
+_TIP_OF_A_SHADOW = 0.15  # More than this around a bubble may be a fill that has spilt over.
 _SLACK = 5  # pixels by which a box may be out of place
 _LINE_CLEARANCE = 0.85  # from the middle of a printed line
 _OVERSHOOT = 6.5  # how far from its bubble's centre a tick or a cross may run
 _TRACE, _MOST_NOISE = 0.075, 0.17  # the least darkness that is ink on a clean page, and on the worst that can be read
 _SPECK, _STRAY = 0.45, 1.2  # the most that is dirt, in a bubble or box and beside a clear mark
 _PLENTY = 2.0  # more than dust adds up to
-_FIRM_FILL, _FIRM_STROKE = 0.33, 0.55  # a fill's darkness; a stroke's, as a share of the printed outline's
-_WEAKER = 0.55  # A mark that has less than this share of the student's usual darkness may have been rubbed out.
+_FIRM, _LIGHT, _LEAST_MARK = 0.45, 0.28, 0.18  # a mark's darkness on the paper, twice, and then in the picture
+# As shares of the student's usual darkness: a firm mark below the first may have been rubbed out, and a light mark
+# above the second is only their way of marking.
+_WEAKER, _AS_USUAL = 0.55, 0.75
 
 
 class _Print(NamedTuple):
@@ -37,13 +42,25 @@ class _Print(NamedTuple):
     blur: Array  # how much of the outline's darkness a blurred picture may spread to each pixel
     insides: list[Array]  # of each bubble
     near: list[Array]
+    discs: list[tuple[Array, Array]]  # of each bubble, the flat indexes of its pixels and of the bare paper around it
     probes: Array  # rows and columns of stretches of the outline
 
 
 class _Darkness(NamedTuple):
-    ink: Array  # how much darker than the paper, from 0 to 255
+    """How much darker than the paper each pixel is, from 0 to 255."""
+
+    strokes: Array  # has only what is thin, and so no shadow
+    patches: Array  # also has filled bubbles, and the tips of shadows
     paper: Array
     black: float  # that of the anchors
+
+
+class _Mark(NamedTuple):
+    """The only one in its box, and how dark it is."""
+
+    answer: str
+    on_paper: float
+    in_picture: float
 
 
 @dataclass
@@ -54,18 +71,23 @@ class _Box:
 
 
 def read_boxes(flat: Array, page: Page, is_two_tone: bool) -> dict[str, Found]:
-    darkness, found, strengths = _darkness(flat, page), {}, {}
+    darkness, found, marks = _darkness(flat, page), {}, dict[str, _Mark]()
     for place, printed in zip(page.places, _prints(page), strict=True):
         box = _measure(darkness, printed)
         if box is None:
             found[place.key] = Found("unseen")
         elif place.bubbles:
-            found[place.key], strengths[place.key] = _read_bubbles(box, place, printed)
+            read = _read_bubbles(box, place, printed)
+            found[place.key] = Found("marked", read.answer) if isinstance(read, _Mark) else read
+            marks |= {place.key: read} if isinstance(read, _Mark) else {}
         else:
             found[place.key] = Found("written" if _area(box.is_ink & printed.clear) > _SPECK else "blank")
-    marked = [key for key, each in found.items() if each.state == "marked"]
-    usual = median(strengths[key] for key in marked) if marked else 0
-    found |= {key: Found("faint") for key in marked if strengths[key] < _WEAKER * usual}
+    firm = [each.in_picture for each in marks.values() if each.on_paper >= _FIRM]
+    usual = median(firm) if firm else 0
+    for key, mark in marks.items():
+        is_as_usual = len(firm) >= 3 and mark.on_paper >= _LIGHT and mark.in_picture >= _AS_USUAL * usual
+        if not (is_as_usual or (mark.on_paper >= _FIRM and mark.in_picture >= _WEAKER * usual)):
+            found[key] = Found("faint")
     # Scanning in black and white drops light pencil without a trace.
     return found | {key: Found("two_tone") for key, each in found.items() if is_two_tone and each.state == "blank"}
 
@@ -112,27 +134,33 @@ def _area(mask: Array) -> float:
 
 def _darkness(flat: Array, page: Page) -> _Darkness:
     smooth = cv2.GaussianBlur(flat, (3, 3), 0)
-    # Closing wipes out all that is narrower than a filled bubble, and keeps the edges of shadows.
-    small = cv2.resize(smooth, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_NEAREST_EXACT)
+    # Closing wipes out all that is narrower than its square, and so leaves the paper.
+    close = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((_WIDEST_STROKE, _WIDEST_STROKE), np.uint8))
+    small = cv2.resize(close, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_NEAREST_EXACT)
     paper = cv2.resize(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((19, 19), np.uint8)), flat.shape[::-1])
-    ink = cv2.divide(cv2.subtract(paper, smooth), paper, scale=255)
-    return _Darkness(ink, paper, median(int(ink[int(y * SCALE), int(x * SCALE)]) for x, y in page.anchors))
+    strokes, patches = (cv2.divide(cv2.subtract(each, smooth), each, scale=255) for each in (close, paper))
+    black = median(int(patches[int(y * SCALE), int(x * SCALE)]) for x, y in page.anchors)
+    return _Darkness(strokes, patches, paper, black)
 
 
 def _measure(darkness: _Darkness, printed: _Print) -> _Box | None:
     if darkness.black < 100:
         return None
-    window = _in_place(darkness.ink, printed)
-    ink, paper = darkness.ink[window] * np.float32(1 / darkness.black), darkness.paper[window][::6, ::6]
-    step = 1 + len(ink) // 60
+    window = _in_place(darkness.strokes, printed)
+    ink, patches = (each[window] * np.float32(1 / darkness.black) for each in darkness[:2])
+    step, paper = 1 + len(ink) // 60, darkness.paper[window][::6, ::6]
     bare = np.sort(ink[::step, ::step][printed.clear[::step, ::step] > 0])
     low, level = float(bare[len(bare) // 10]), float(bare[len(bare) * 4 // 10])
     trace = max(_TRACE, 4.5 * (level - low))
     ink -= level
+    np.copyto(ink, patches, where=patches > _BLOT)
+    for disc, around in printed.discs:
+        nearby = min(np.sort(patches.take(around))[len(around) * 4 // 10], level + _TIP_OF_A_SHADOW)
+        ink.put(disc, np.maximum(ink.take(disc), patches.take(disc) - nearby))
     stretches = np.sort(ink[printed.probes[0], printed.probes[1]].max(2))[:, 2]
     outline = median(stretches.tolist())
-    is_blotted = int(paper.min()) < 0.3 * int(paper.max())
-    if trace > _MOST_NOISE or is_blotted or stretches.min() < max(0.4 * outline, _TRACE):
+    is_covered = int(paper.min()) < 0.3 * int(paper.max())
+    if trace > _MOST_NOISE or is_covered or stretches.min() < max(0.3 * outline, _TRACE):
         return None
     return _Box(ink, (ink > trace + outline * printed.blur).view(np.uint8), outline)
 
@@ -151,21 +179,22 @@ def _in_place(ink: Array, printed: _Print) -> tuple[slice, slice]:
     return shifted[0], shifted[1]
 
 
-def _read_bubbles(box: _Box, place: Place, printed: _Print) -> tuple[Found, float]:
+def _read_bubbles(box: _Box, place: Place, printed: _Print) -> Found | _Mark:
     touched = [index for index, inside in enumerate(printed.insides) if _area(box.is_ink & inside) > _SPECK / 1.5]
     if len(touched) > 1:
-        return Found("several"), 0
+        return Found("several")
     beside = box.is_ink & printed.clear
     if not touched:
-        return Found("stray" if _area(beside) > _SPECK else "blank"), 0
+        return Found("stray" if _area(beside) > _SPECK else "blank")
     (index,) = touched
     darkness = np.sort(box.ink[printed.insides[index] > 0])
-    light, middle, dark = (float(darkness[int(share * len(darkness))]) for share in (0.15, 0.5, 0.88))
-    if middle < _FIRM_FILL and dark - light < max(_FIRM_STROKE * box.outline, 2 * _TRACE):
-        return Found("faint"), 0
+    light, dark = (float(darkness[int(share * len(darkness))]) for share in (0.15, 0.92))
+    if dark < _LEAST_MARK:
+        return Found("faint")
     if _area(beside & (1 - printed.near[index])) > _STRAY:
-        return Found("stray"), 0
-    return Found("marked", place.bubbles[index].answer), dark
+        return Found("stray")
+    # Blur leaves an even fill as it is, and lightens a stroke as it does the printed outline.
+    return _Mark(place.bubbles[index].answer, light + (dark - light) / box.outline, dark)
 
 
 @lru_cache(maxsize=8)
@@ -195,8 +224,12 @@ def _print(page: Page, place: Place) -> _Print:
     lines = int(y) - top, int(y + height) - top, int(x) - left, int(x + width) - left
     insides = [(each < page.bubble_radius - _LINE_CLEARANCE).view(np.uint8) for each in centres]
     near = [(each < _OVERSHOOT).view(np.uint8) for each in centres]
+    rim = page.bubble_radius + _LINE_CLEARANCE
+    discs = [
+        (np.flatnonzero(each < rim), np.flatnonzero(clear & (rim < each) & (each < rim + 1.2))) for each in centres
+    ]
     probes = _probes(page, place) - np.array([top, left]).reshape(2, 1, 1, 1)
-    return _Print(window, lines, clear.view(np.uint8), blur, insides, near, probes)
+    return _Print(window, lines, clear.view(np.uint8), blur, insides, near, discs, probes)
 
 
 def _is_near(one: Rect, other: Rect) -> bool:
