@@ -1,15 +1,19 @@
 """The code of a generated notebook, loaded in a process, with its runaway statements left out."""
 
+import copyreg
 import hashlib
+import io
 import pickle
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from gabarito.exercises.standalone.values import TooLarge, plain
 from gabarito.exercises.tasks import Arguments, Raised
@@ -45,6 +49,7 @@ class Calls:
     shortcut: str | None = None
     missing: set[str] = field(default_factory=set)
     refusals: list[Refusal] = field(default_factory=list)
+    names: set[str] | None = None  # all that the function can use, if that is known
 
 
 class Program:
@@ -58,10 +63,11 @@ class Program:
         most_memory: float,
     ) -> None:
         self._sandbox, self._workspace, self._tasks = sandbox, workspace, tasks
-        self._limits, self._most_memory = limits, most_memory
+        self._limits, self._ceiling = limits, limits.memory_mb + most_memory
         self.cells = cells
         modules = (data.decode(errors="replace") for name, data in workspace.files.items() if name.endswith(".py"))
         self._code = "\n".join([*cells, *modules])
+        self._uses_workers = bool(_USES_WORKERS.search(self._code))
         self._refusals: list[tuple[int, Refusal]] = []  # while loading, each with its cell
         self._process: Process | None = None
         self._loaded = 0
@@ -132,30 +138,33 @@ class Program:
         oracles: Mapping[str, tuple[list[str], Oracle]] | None = None,
         meanwhile: Callable[[], object] = lambda: None,
     ) -> Calls:
-        """Calls the function in a copy of the loaded notebook, so that it cannot disturb the next task.
+        """Calls the function so that it cannot disturb the next task: in a copy of the notebook, unless it is pure.
 
         `meanwhile` is our own work, done once the calls have started. Their replies pile up and are read together.
         """
         # Watching every call is slow, and needless when the code never names such a library.
         watched = [name for name in shortcuts if name.partition(".")[0] in self._code]
         helped = {name: oracle[0] for name, oracle in (oracles or {}).items()}
-        pickled = [pickle.dumps(case, 5) for case in cases]
+        pickled = [_pickled(case) for case in cases]
         request = wire.CallTask(version.task, version.cell, pickled, watched, helped, way)
         # Starting joblib's workers takes seconds, which say nothing about the function.
-        slack = 4 if oracles or watched or _USES_WORKERS.search(self._code) else 1
+        slack = 4 if oracles or watched or self._uses_workers else 1
         allowance = Limits(cpu_seconds=limits.cpu_seconds * slack, wall_seconds=limits.wall_seconds)
         calls = Calls(stopped="crash")
         for _ in range(2):  # An earlier task may have killed the process that it was forked from.
             process, started, intact = self._advance(version.cells_run), False, False
             try:
-                with process.fork() as child:
-                    calls, started = Calls(), True
+                names = self._names_if_pure(process, version) if not oracles else None
+                is_pure = names is not None
+                # A process that has heard an oracle is not kept: even a fork could pass the answers on through a file.
+                with nullcontext(process) if is_pure or oracles else process.fork() as child:
+                    calls, started = Calls(names=names), True
                     child.allow(allowance)
-                    child.limit_memory(limits.memory_mb, limits.memory_mb)
+                    child.limit_memory(limits.memory_mb, self._ceiling if is_pure else limits.memory_mb)
                     child.send(request)
                     meanwhile()
                     _gather(child, calls, request, oracles or {}, allowance.cpu_seconds)
-                    intact = child is not process
+                    intact = is_pure or child is not process
             except Stopped as stop:
                 calls.stopped = stop.reason
             finally:
@@ -170,6 +179,15 @@ class Program:
         if self._process:
             self._process.close()
         self._process, self._loaded = None, 0
+
+    def _names_if_pure(self, process: Process, version: Version) -> set[str] | None:
+        if not self.runs_all_cells(version):  # Even a pure call reseeds the generators, which later cells may use.
+            return None
+        process.allow(Limits())
+        process.send(wire.Inspect(version.task, version.cell))
+        if not isinstance(reply := process.receive(), wire.Inspected):
+            raise Stopped("crash")
+        return reply.names
 
     def _advance(self, count: int) -> Process:
         """The process, with the first `count` cells loaded."""
@@ -188,7 +206,7 @@ class Program:
     def _start(self) -> Process:
         self._budget.restart()
         self._process = process = self._sandbox.start(self._code, self._workspace)
-        process.limit_memory(self._limits.memory_mb, self._limits.memory_mb + self._most_memory)
+        process.limit_memory(self._limits.memory_mb, self._ceiling)
         process.send(wire.ExpectTasks(self._tasks, importable_modules(*self._sandbox.libraries)))
         return process
 
@@ -216,6 +234,20 @@ class Program:
             self._refusals += [(number, refusal) for refusal in process.take_refusals()]
         self._reports[number] = reply
         self._loaded += 1
+
+
+def _pickled(case: Arguments) -> bytes:
+    pickler = pickle.Pickler(file := io.BytesIO(), 5)
+    pickler.dispatch_table = copyreg.dispatch_table | {np.ndarray: _reduced_array}
+    pickler.dump(case)
+    return file.getvalue()
+
+
+def _reduced_array(array: Any) -> Any:
+    """NumPy's own way spends most of its time on describing the type."""
+    if array.dtype.kind in "biuf" and array.flags.c_contiguous and array.flags.writeable:
+        return np.ndarray, (array.shape, array.dtype.str, bytearray(array.tobytes()))
+    return array.__reduce_ex__(5)
 
 
 def _gather(
