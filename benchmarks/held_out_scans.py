@@ -1,6 +1,8 @@
 """A second simulator of handwriting, feeders and phones, which shares no drawing code with `tests/support/scans.py`.
 
-It is for measuring only: the reader's thresholds are not to be fitted to it. Strokes are splines that are stamped with
+It is for measuring. If a seed leads to a change in the reader, as seed 1 did, measure on another.
+
+Strokes are splines that are stamped with
 varying pressure on grainy paper. The feeder wobbles, and has dust, streaks and show-through. The phone is a pinhole
 camera with a distorting lens, above a bent and creased sheet with a hard shadow on it.
 """

@@ -2,8 +2,8 @@
 
     python benchmarks/scans.py FOLDER [accuracy] [speed] [memory] [effort]
 
-The piles are drawn by `held_out_scans.py`, which the reader was not tuned on. Drawing them takes minutes, so they are
-kept in FOLDER for the next run. The speed part needs Debian's auto-multiple-choice.
+The piles are drawn by `held_out_scans.py`, which shares no code with the simulator of the tests. Drawing them takes
+minutes, so they are kept in FOLDER. The speed part needs Debian's auto-multiple-choice.
 """
 
 import argparse
@@ -75,8 +75,8 @@ def printed_course(root: Path, assignment: str, students: int) -> Course:
 
 
 class Piles:
-    def __init__(self, folder: Path, seed: int) -> None:
-        self.folder, self.seed = folder, seed
+    def __init__(self, folder: Path, seed: int, timed_pages: int = STUDENTS) -> None:
+        self.folder, self.seed, self.timed_pages = folder, seed, timed_pages
         self.students = [*self.course().roster]
         ((self.page,),) = read_printed(self.course(), "hw").layouts.values()
 
@@ -184,8 +184,12 @@ def amc_project(project: Path, count: int) -> None:
 
 
 def speed(piles: Piles) -> None:
-    count, pile, project = PILES["feeder"][1], piles.pile("feeder"), piles.folder / "amc"
-    pdf = as_pdf(pile, count)
+    count, pile = piles.timed_pages, piles.folder / "timed"
+    pdf, project = as_pdf(piles.pile("feeder"), count), piles.folder / f"amc-{count}"
+    shutil.rmtree(pile, ignore_errors=True)
+    pile.mkdir()
+    for picture in sorted(piles.pile("feeder").iterdir())[:count]:
+        shutil.copy(picture, pile)
     if shutil.which("auto-multiple-choice") and not (project / "scans.txt").exists():
         amc_project(project, count)
     print(f"{count} simulated pages at 200 dpi, as whole commands on all cores:")
@@ -213,7 +217,7 @@ def speed(piles: Piles) -> None:
 
 
 def memory(piles: Piles) -> None:
-    for count in (100, 200, 400):
+    for count in (piles.timed_pages // 4, piles.timed_pages):
         pdf = as_pdf(piles.pile("feeder"), count)
         peak = peak_megabytes(piles.course().root, f"gabarito collect hw {pdf}")
         print(f"{count} pages in one PDF: {peak:.0f} MB at most")
@@ -244,9 +248,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=[*parts], help=", ".join(parts))
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2, help="1 was used to find faults in the reader")
+    parser.add_argument("--pages", type=int, default=STUDENTS, help=f"to time, up to {STUDENTS}")
     arguments = parser.parse_args()
     cv2.setNumThreads(0)
-    made = Piles(arguments.folder.resolve(), arguments.seed)
+    made = Piles(arguments.folder.resolve(), arguments.seed, arguments.pages)
     for name in arguments.parts:
         parts[name](made)

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from gabarito.errors import InputError
-from gabarito.grader.assign.notebook import handout
+from gabarito.grader.assign.notebook import answer_cells
 from gabarito.grader.assign.paper.boxes import Exam
 from gabarito.grader.collect.scans.pile import pile_folder
 from gabarito.grader.collect.typed_cells import (
@@ -27,7 +27,15 @@ from gabarito.grader.collect.typed_cells import (
     merged,
 )
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.cells import cell
+from gabarito.grader.course.cells import (
+    OURS_BEGIN,
+    OURS_END,
+    cell,
+    edition_name,
+    editions_mark,
+    handout_mark,
+    notebook_bytes,
+)
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
@@ -171,32 +179,35 @@ def _write(files: Mapping[Path, bytes | None]) -> None:
 
 
 def _files(course: Course, assignment: Assignment, transcript: Transcript) -> dict[str, bytes]:
-    exam, on_paper = transcript.exam, say("paper.answered_on_paper", assignment.language)
-    essays = {question.id: on_paper for question in exam.questions if question.answered_in_text}
-    name = f"{assignment.name}.ipynb"
-    notebook = handout(assignment, exam.student, exam.questions, {**transcript.typed, **essays})
-    if not transcript.scan:
-        return {name: notebook}
-    unread, blank, outdated = map(transcript.items_with, (UNREAD, EMPTY, OUTDATED))
-    scan = replace(transcript.scan, unread=unread, blank=blank, outdated=outdated)
-    folder = pile_folder(course, assignment)
-    pictures = {
-        id: [picture_path(folder, each) for each in scan.seen_in.get(id, [])] for id in (*transcript.marks, *outdated)
-    }
-    return {name: _with_pictures(notebook, pictures, on_paper), SCAN_FILE: msgspec.json.encode(scan)}
+    files, pictures = {}, {}
+    if transcript.scan:
+        unread, blank, outdated = map(transcript.items_with, (UNREAD, EMPTY, OUTDATED))
+        scan, folder = (
+            replace(transcript.scan, unread=unread, blank=blank, outdated=outdated),
+            pile_folder(course, assignment),
+        )
+        files[SCAN_FILE] = msgspec.json.encode(scan)
+        for id in (*transcript.marks, *outdated):
+            pictures[id] = [picture_path(folder, each) for each in scan.seen_in.get(id, [])]
+    return files | {f"{assignment.name}.ipynb": _notebook(assignment, transcript, pictures)}
 
 
-def _with_pictures(notebook: bytes, pictures: Mapping[str, list[Path]], caption: str) -> bytes:
-    """Pastes the scan of each answer that a person marks into its cell. Code gets a text cell below it."""
-    data = msgspec.json.decode(notebook)
-    for id, paths in ((id, paths) for id, paths in pictures.items() if paths):
-        at = next(index for index, each in enumerate(data["cells"]) if each["id"] == f"{id}-answer")
-        if data["cells"][at]["cell_type"] == "code":
-            data["cells"].insert(at := at + 1, cell("markdown", f"{id}-scan", caption))
-        own = data["cells"][at]
-        own["attachments"] = {path.name: {"image/jpeg": b64encode(path.read_bytes()).decode()} for path in paths}
-        own["source"] += "".join(f"\n\n![{caption}](attachment:{path.name})" for path in paths)
-    return msgspec.json.encode(data)
+def _notebook(assignment: Assignment, transcript: Transcript, pictures: Mapping[str, list[Path]]) -> bytes:
+    """The answers alone: the judge adds the statements. What a person marks has its scan pasted in."""
+    exam, typed, caption = transcript.exam, transcript.typed, say("paper.answered_on_paper", assignment.language)
+    editions = editions_mark([edition_name(each.id, each.edition) for each in exam.questions])
+    marks = [handout_mark(assignment.name, exam.student.id), OURS_BEGIN, editions, OURS_END]
+    cells = [cell("code", "gabarito-setup", "\n".join(marks))]
+    for question in exam.questions:
+        answer = caption if question.answered_in_text else typed.get(question.id)
+        cells += answer_cells(question, question.answer_source(answer))
+        if paths := pictures.get(question.id):
+            cells += [] if question.answered_in_text else [cell("markdown", f"{question.id}-scan", caption)]
+            cells[-1]["attachments"] = {
+                each.name: {"image/jpeg": b64encode(each.read_bytes()).decode()} for each in paths
+            }
+            cells[-1]["source"] += "".join(f"\n\n![{caption}](attachment:{each.name})" for each in paths)
+    return notebook_bytes(cells, gabarito={"assignment": assignment.name, "student": exam.student.id})
 
 
 def read_written(course: Course, assignment: Assignment) -> dict[str, Written]:

@@ -133,9 +133,13 @@ def _unbent(picture: Array, page: Page, view: Array, printed: Array, seen: Array
     errors = np.vstack([_through(np.linalg.inv(view), seen) - printed, np.zeros((3, 2))])
     weights = np.linalg.solve(system, errors)
     coarse = _through(view, grid + basis(grid) @ weights).reshape(rows, columns, 2).astype(np.float32)
-    inside = np.s_[_GRID : _GRID + height, _GRID : _GRID + width]
-    xs, ys = (cv2.resize(each, (columns * _GRID, rows * _GRID))[inside] for each in cv2.split(coarse))
     # Sampling a much finer picture would skip over thin strokes.
     if (fineness := float(np.linalg.norm(coarse[rows // 2, 1] - coarse[rows // 2, 0])) / _GRID) > 1.6:
         picture = cv2.GaussianBlur(picture, (0, 0), fineness / 2.5)
-    return cv2.remap(picture, xs, ys, cv2.INTER_LINEAR, borderValue=[128])
+    # A band at a time, since the map of a whole page would not fit in the processor's cache.
+    bands = []
+    for row in range(0, rows - 2, 6):
+        xs, ys = (cv2.resize(each, None, fx=_GRID, fy=_GRID)[_GRID:-_GRID] for each in cv2.split(coarse[row : row + 8]))
+        inside = np.s_[:, _GRID : _GRID + width]
+        bands.append(cv2.remap(picture, xs[inside], ys[inside], cv2.INTER_LINEAR, borderValue=[128]))
+    return np.vstack(bands)[:height]
