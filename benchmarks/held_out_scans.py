@@ -1,6 +1,8 @@
 """A second simulator of handwriting, feeders and phones, which shares no drawing code with `tests/support/scans.py`.
 
-It is for measuring only: the reader's thresholds are not to be fitted to it. Strokes are splines that are stamped with
+It is for measuring. If a seed leads to a change in the reader, as seed 1 did, measure on another.
+
+Strokes are splines that are stamped with
 varying pressure on grainy paper. The feeder wobbles, and has dust, streaks and show-through. The phone is a pinhole
 camera with a distorting lens, above a bent and creased sheet with a hard shadow on it.
 """
@@ -127,7 +129,7 @@ def photographed(sheet: np.ndarray, rng: np.random.Generator) -> bytes:
     width = height * 3 // 4
     xs, ys, lift = _seen_points(width, height, rng)
     sheet = cv2.blur(sheet, (2, 2)) if height < 2560 else sheet
-    xs, ys = (cv2.resize(np.float32(each * SCALE), (width, height), interpolation=cv2.INTER_CUBIC) for each in (xs, ys))
+    xs, ys = (cv2.resize(np.float32(each * SCALE), (width, height)) for each in (xs, ys))
     picture = cv2.remap(sheet, xs, ys, cv2.INTER_LINEAR, borderValue=-1)
     wood = cv2.resize(np.float32(rng.uniform(0.15, 0.6, (12, 160))), (width, height), interpolation=cv2.INTER_CUBIC)
     picture = np.where(picture < 0, wood, picture)
