@@ -14,6 +14,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from gabarito.templates.causes import worded
 from gabarito.templates.formulas import formula_fault, mathml
 from gabarito.templates.locales import decimal_separator
 from gabarito.templates.markup import CURRENCY_SIGN, number, portable_markdown
@@ -33,7 +34,7 @@ def to_inline_html(markdown: str) -> Markup:
 
 
 def page(name: str, language: str, /, **values: Any) -> str:
-    """Fills `pages/<name>`, escaping every value. Pages have `say`, and the filters `markdown`, `inline`, `number`."""
+    """Fills `pages/<name>`, escaping every value. Pages have `say`, and the filters of `_pages`."""
     return _pages(language).get_template(name).render(values)
 
 
@@ -51,6 +52,8 @@ def _pages(language: str) -> jinja2.Environment:
         language=language, decimal_separator=decimal_separator, say=lambda key, **values: say(key, language, **values)
     )
     environment.filters.update(
+        worded=lambda text: worded(text, language),
+        person=lambda name: say("causes.person", language, name=name),
         markdown=to_html,
         inline=to_inline_html,
         number=lambda value, places=2: number(half_up(value, places), language),

@@ -12,6 +12,7 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.keep.standings import standings
 from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.publish.export.recipients import matcher_for
+from gabarito.templates.causes import worded
 
 
 class Survey(Struct):
@@ -43,7 +44,10 @@ def survey(course: Course, assignment: Assignment) -> Survey:
     }
     return Survey(
         states,
-        {label: (each.digest, matcher.matches[each].remark) for label, each in matcher.unmatched().items()},
+        {
+            label: (each.digest, worded(matcher.matches[each].remark, assignment.language))
+            for label, each in matcher.unmatched().items()
+        },
         [each for each in troubles(everybody, assignment.language) if each.lines],
         hashlib.sha256(repr(totals).encode()).hexdigest()[:24],
         # Somebody with no work at all is held while a scanned page may turn out to be theirs.

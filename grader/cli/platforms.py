@@ -65,4 +65,6 @@ def export(name: str | None, to: str, output: str | None, **options: Any) -> Non
     for warning in exported.warnings:
         click.echo(warning, err=True)
     if advice := grader.EXPORT_FORMATS[to].advice:
-        click.echo(advice, err=output == "-")
+        from gabarito.templates.causes import cause  # Imported late, so that `gabarito --help` stays instant.
+
+        click.echo(cause(advice), err=output == "-")

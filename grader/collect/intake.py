@@ -28,6 +28,7 @@ from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.course.result import Notice
 from gabarito.grader.course.roster import Student, id_problem
 from gabarito.grader.decode.submission import MOST_BYTES, MOST_FILES, find_submissions, read_files
+from gabarito.templates.causes import cause
 
 
 @dataclass
@@ -60,7 +61,7 @@ def collect(
         if source:
             intake.take_in(source, sheet, assign or {})
         elif not intake.ledger.attempts:
-            raise InputError(f"Nothing was collected for {assignment.name} yet. Give a zip or a folder.")
+            raise InputError(cause("nothing_collected", name=assignment.name))
         elif sheet:
             intake.fill_in_times(sheet)
         for name, student in (assign or {}).items():
@@ -93,7 +94,7 @@ class _Intake:
         """Returns whether this is the newest worksheet. An older one must not bring back old groups or grades."""
         people = {person.key: person for person in sheet.people.values()}
         if older := is_older_than_kept(self.folder, sheet):
-            self.warn(f"{sheet.table.path} is older than a worksheet collected before, which `export` will still use.")
+            self.warn(cause("older_worksheet", path=sheet.table.path))
         self.ledger.people = people | self.ledger.people if older else self.ledger.people | people
         return not older
 
@@ -105,19 +106,19 @@ class _Intake:
         others: Counter[str] = Counter()
         with open_download(source, self.warn) as entries:
             if not entries:
-                raise InputError(f"{source}: there are no files in it.")
+                raise InputError(cause("no_files", source=source))
             uploads = sort_uploads(entries, self.directory, canvas_ids)
             # Canvas's anonymous senders have no name, and no gradebook lists them.
             senders = [upload.sender for upload in uploads if upload.sender and upload.sender.name]
             if sheet and senders and not any(listed(sender, people) for sender in senders):
-                raise InputError(f"{sheet.table.path}: it lists nobody in {source}. Is it of another assignment?")
+                raise InputError(cause("other_worksheet", path=sheet.table.path, source=source))
             for upload in uploads:
                 if too_large(upload.files):
-                    self.warn(f"{upload.label} was refused: it has over {MOST_FILES} files or {MOST_BYTES >> 20} MB.")
+                    self.warn(cause("too_large", label=upload.label, files=MOST_FILES, megabytes=MOST_BYTES >> 20))
                 elif claimed := self._keep(upload, people, assign):
                     others[claimed] += 1
         if others.total() > 1 and self.assignment.name not in others:
-            raise InputError(f"{source}: its notebooks are of {others.most_common(1)[0][0]!r}, not of this assignment.")
+            raise InputError(cause("other_download", source=source, other=repr(others.most_common(1)[0][0])))
 
     def _keep(self, upload: Upload, people: list[Person], assign: Mapping[str, str]) -> str | None:
         """Returns the assignment that the upload's notebook says it belongs to."""
@@ -221,8 +222,7 @@ class _Intake:
         self.report.missing = [each for each in absent if self.assignment.is_required_of(each.id)]
         untimed = [id for id, each in submissions.items() if not each.submitted_at and id not in collected.paper_marks]
         if untimed and self.assignment.due:
-            who = ", ".join(untimed) if len(untimed) <= 10 else f"{len(untimed)} students"
-            self.warn(f"No time is known for {who}, so lateness is unknown. Moodle's --worksheet has the times.")
+            self.warn(cause("untimed", ids=untimed))
         return self.report
 
     def _place(
@@ -245,7 +245,7 @@ class _Intake:
             assert student
             holders.add(student)
             if student in on_paper:
-                self.warn(f"{student} sat this exam on paper, so {chosen.label} was kept but does not count.")
+                self.warn(cause("sat_on_paper", student=student, label=chosen.label))
                 continue
             if placer.place(student, chosen):
                 self.report.changed.append(student)

@@ -11,6 +11,7 @@ from gabarito.grader.collect.decisions import Decisions
 from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, Ledger
 from gabarito.grader.collect.people import Directory, Person, alike, words
 from gabarito.grader.course.tables import fold
+from gabarito.templates.causes import cause
 
 
 class MatchStrength(IntEnum):
@@ -127,17 +128,17 @@ class Matcher:
         person = rows[0]
         fitting = self.directory.by_handles(person) or self.directory.by_name(person.name)
         if claim and (claim in fitting or not fitting) and not self._listed_as_another(claim, attempt):
-            return Match(claim, MatchStrength.NOTEBOOK, f"went to {claim} on the word of the notebook alone")
+            return Match(claim, MatchStrength.NOTEBOOK, cause("by_notebook_alone", claim=claim))
         if fitting:
-            return Match(None, remark=f"the sender could be {_either(fitting)}, or a namesake")
-        return Match(None, remark=f"the sender is not on the roster, and {self._says(attempt)}")
+            return Match(None, remark=cause("namesakes", students=_either(fitting)))
+        return Match(None, remark=cause("stranger", says=self._says(attempt)))
 
     def _match_default_group(self, attempt: CollectedAttempt, students: list[str]) -> Match:
         """Those who are in no group share one upload in Moodle, but did not choose to work together."""
-        sharing = f"is shared by {', '.join(sorted(students))}, who are in no group"
+        sharing = cause("shared", students=sorted(students))
         if (claim := self.claimed(attempt)) in students:
-            return Match(claim, MatchStrength.NOTEBOOK, f"{sharing}, and went to {claim}, whom its notebook names")
-        return Match(None, remark=f"it {sharing}, and {self._says(attempt)}")
+            return Match(claim, MatchStrength.NOTEBOOK, cause("shared_and_claimed", sharing=sharing, claim=claim))
+        return Match(None, remark=cause("shared_and_unclaimed", sharing=sharing, says=self._says(attempt)))
 
     def _listed_as_another(self, student: str, attempt: CollectedAttempt) -> bool:
         """Whether the worksheet has `student` in a row other than the sender's."""
@@ -166,14 +167,13 @@ class Matcher:
             return Match(claim, MatchStrength.NOTEBOOK)
         if len(named) == 1 and not claim:
             return Match(_only(named), MatchStrength.NAME)
-        return Match(None, remark=f"its name fits {_either(named) or 'nobody'}, and {self._says(attempt)}")
+        return Match(None, remark=cause("file_fits", students=_either(named), says=self._says(attempt)))
 
     def _says(self, attempt: CollectedAttempt) -> str:
         if not attempt.claim:
-            return "no notebook names a student"
+            return cause("no_claim")
         holders = self.directory.ever_called(attempt.claim)
-        doubt = f", who may be {_either(holders)}" if holders else ", who is not on the roster"
-        return f"the notebook names {attempt.claim!r}{'' if len(holders) == 1 else doubt}"
+        return cause("claim", claim=repr(attempt.claim), count=len(holders), students=_either(holders))
 
     def _refuse_rivals(self) -> None:
         """Two accounts are not one student. Unless one is known by id or has better evidence, neither is believed."""
@@ -190,7 +190,7 @@ class Matcher:
                     if each.label != attempt.label and self._weight(each) >= self._weight(attempt)
                 ]
                 if rivals and self.matches[attempt].evidence < MatchStrength.HANDLE:
-                    refused[attempt] = Match(None, remark=f"it seems to be from {student}, but so does {rivals[0]}")
+                    refused[attempt] = Match(None, remark=cause("rival", student=student, rival=rivals[0]))
         self.matches |= refused
 
     def _weight(self, attempt: CollectedAttempt) -> tuple[MatchStrength, bool]:
@@ -203,4 +203,4 @@ def _only(students: Collection[str]) -> str | None:
 
 
 def _either(students: Collection[str]) -> str:
-    return " or ".join(sorted(students))
+    return cause("either", students=sorted(students))

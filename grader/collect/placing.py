@@ -16,6 +16,7 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import PARTIAL_SUFFIX, write_file
 from gabarito.grader.decode.notebook import NotANotebook, read_notebook
 from gabarito.grader.decode.submission import TIMESTAMP_FILE, Files, find_submissions, read_files
+from gabarito.templates.causes import cause
 
 
 def digest_of(files: Mapping[str, bytes]) -> str:
@@ -79,8 +80,8 @@ class Placer:
                 return False
             write_folder(target, stamped, lambda: self._clear(student, target, foreign))
             if present is not None:
-                when = f"handed in {clock.shown:%Y-%m-%d %H:%M}" if clock else "with no time"
-                self.replaced[student] = f"{attempt.notebook}, {when}, now counts in place of the work that was there"
+                when = f"{clock.shown:%Y-%m-%d %H:%M}" if clock else ""
+                self.replaced[student] = cause("replaces", file=attempt.notebook, when=when)
         self.ledger.placed[student] = digest
         if clock:
             self.times[student] = clock
@@ -111,7 +112,7 @@ class Placer:
             return False
         write_file(target / TIMESTAMP_FILE, clock.written)
         if earlier and earlier.shown != clock.shown:
-            self.replaced[student] = f"the same files were handed in again, so their time is now {when}"
+            self.replaced[student] = cause("same_files", when=when)
         return True
 
     def withdraw(self, student: str, *, graded_too: bool) -> None:
@@ -126,8 +127,7 @@ class Placer:
             self.warn(f"{student} was graded on work that is no longer theirs: {self._set_aside(student, folder)}")
         del self.ledger.placed[student]
         self.times.pop(student, None)
-        why = "it is no longer matched to them" if graded_too else "another member's upload counts for the group"
-        self.replaced[student] = f"their work was taken back, because {why}"
+        self.replaced[student] = cause("taken_back", is_anothers=graded_too)
 
     def _present(self, student: str) -> dict[str, bytes] | None:
         if student not in self.before:

@@ -7,12 +7,12 @@ from gabarito.grader.collect.ledger import CollectedAttempt
 from gabarito.grader.collect.matching import Matcher
 from gabarito.grader.collect.order import latest
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.collected import EXTENDED, GROUP_UNKNOWN, HOW_TO_SETTLE, LATE_UNTIMED, REPLACED_UNTIMED
+from gabarito.grader.course.collected import DOUBTS, EXTENDED, GROUP_UNKNOWN, LATE_UNTIMED, REPLACED_UNTIMED
 from gabarito.grader.course.result import Notice
-from gabarito.templates import DEFAULT_LANGUAGE
+from gabarito.templates.causes import cause
 from gabarito.templates.phrases import say
 
-OUR_NOTICES = ("earlier_attempt", "draft", *HOW_TO_SETTLE)
+OUR_NOTICES = ("earlier_attempt", "draft", *DOUBTS)
 
 
 @dataclass
@@ -30,21 +30,18 @@ class Review:
         notices = []
         for id, values in self._findings(team, chosen, contenders).items():
             notices.append(Notice(id, say(f"collect.{id}", self.assignment.language, **values)))
-            advice = f" To settle it, {HOW_TO_SETTLE[id]}." if id in HOW_TO_SETTLE else ""
             # Extensions are listed for the whole class, as they also matter for those who have yet to hand in.
             if id != EXTENDED:
-                self.warn(f"{student}: {say(f'collect.{id}', DEFAULT_LANGUAGE, **values)}{advice}")
+                found, settled = cause(f"collect.{id}", **values), cause(id) if id in DOUBTS else ""
+                self.warn(cause("finding", student=student, found=found, settled=settled))
         return notices
 
     def name_extensions(self) -> None:
         for student, until in self.matcher.extensions.items():
             if not (own := self.assignment.extensions.get(student)):
-                self.warn(
-                    f"{student} has an extension in Moodle until {until}, which the assignment lacks. A grade with a "
-                    f"late penalty is held, and keys do not wait for it. To settle it, {HOW_TO_SETTLE[EXTENDED]}."
-                )
+                self.warn(cause("extension_lacking", student=student, until=until, settled=cause(EXTENDED)))
             elif not own.isoformat().startswith(until[: len("2027-03-15T23:59")]):
-                self.warn(f"{student} has an extension in Moodle until {until}. The assignment's counts: {own}.")
+                self.warn(cause("extension_differs", student=student, until=until, own=own))
 
     def _findings(
         self, team: tuple[str, ...], chosen: CollectedAttempt, contenders: list[CollectedAttempt]
@@ -68,28 +65,20 @@ class Review:
     def _check_owner(self, student: str, team: tuple[str, ...], chosen: CollectedAttempt) -> None:
         matcher = self.matcher
         if remark := matcher.matches[chosen].remark:
-            self.warn(f"{chosen.label} {remark}.")
+            self.warn(cause("remark", label=chosen.label, remark=remark))
         if chosen.claim and matcher.directory.ever_called(chosen.claim).isdisjoint(team):
-            self.warn(f"{student}: {chosen.label} is theirs, but its notebook names {chosen.claim!r}.")
+            self.warn(cause("names_another", student=student, label=chosen.label, claim=repr(chosen.claim)))
         if not chosen.readable:
-            self.warn(f"{student}: {chosen.label} has no readable notebook of this assignment.")
+            self.warn(cause("no_notebook", student=student, label=chosen.label))
         if matcher.for_canvas_group(chosen) and not any(student in group for group in self.assignment.groups):
-            self.warn(
-                f"{student}: {chosen.label} is a group's upload, and Canvas names only this member. The others count "
-                f"as missing. To settle it, {HOW_TO_SETTLE[GROUP_UNKNOWN]}."
-            )
+            self.warn(cause("canvas_group", student=student, label=chosen.label, settled=cause(GROUP_UNKNOWN)))
 
     def _name_rivals(self, student: str, chosen: CollectedAttempt, contenders: list[CollectedAttempt]) -> None:
         others = [each for each in contenders if each.readable and each.digest != chosen.digest]
         if rivals := [*chosen.passed_over, *(each.notebook for each in others if each.run == chosen.run)]:
-            self.warn(f"{student}: {chosen.notebook} counts, and not {', '.join(rivals)}. --assign picks another.")
+            self.warn(cause("counts", student=student, file=chosen.notebook, rivals=rivals))
         for each in others:
             if each.run > chosen.run and each.submitted_at and chosen.submitted_at:
-                self.warn(
-                    f"{student}: {each.notebook} was collected later, but is an older attempt and does not count."
-                )
+                self.warn(cause("older_attempt", student=student, file=each.notebook))
             elif each.run > chosen.run:
-                self.warn(
-                    f"{student}: {each.notebook} was collected later, but nothing shows that it is newer, so it does "
-                    f"not count. Its worksheet would tell, and --assign {each.digest}={student} makes it count."
-                )
+                self.warn(cause("undated_attempt", student=student, file=each.notebook, digest=each.digest))

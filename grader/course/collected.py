@@ -10,17 +10,11 @@ from gabarito.grader.course.result import Notice
 
 COLLECTED_FILE = "collected.json"
 
-# These notices can hold a grade back, until the instructor does what is said here.
+# These notices can hold a grade back, until the instructor does what the cause of the same name says.
 LATE_UNTIMED, REPLACED_UNTIMED = "late_without_time", "replaced_without_time"
 EXTENDED, GROUP_UNKNOWN = "extended_on_platform", "group_unknown"
 UNTIMED = (LATE_UNTIMED, REPLACED_UNTIMED)
-HOW_TO_SETTLE = {
-    LATE_UNTIMED: "write the time of the late upload in the submission's timestamp.txt",
-    REPLACED_UNTIMED: "collect the newer upload's --worksheet, or write its time in the submission's timestamp.txt",
-    EXTENDED: "give the student's deadline under [extensions] in the assignment",
-    GROUP_UNKNOWN: "list the group's members in the assignment's `groups`, and collect again",
-}
-PLACE_SCANS = "say whose the unknown scanned pages and spare exams are"
+DOUBTS = (*UNTIMED, EXTENDED, GROUP_UNKNOWN)
 
 
 class ClockTime(msgspec.Struct):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.grader.course.tables import Row, Spreadsheet, fold, read_table
+from gabarito.templates.causes import cause
 from gabarito.templates.recognised import RECOGNISED
 
 ROSTER_COLUMNS = RECOGNISED["roster_columns"] | RECOGNISED["person_columns"]
@@ -27,17 +28,17 @@ def read_roster(path: Path) -> dict[str, Student]:
     table = read_table(path, ROSTER_COLUMNS)
     rows = student_rows(table)
     if not rows and table.columns:
-        raise InputError(f"{path}: there are no students under the header.")
+        raise InputError(cause("no_students", path=path))
     source = id_column(table, rows)
     students: dict[str, Student] = {}
     first_rows: dict[str, int] = {}
     for row in rows:
         id = row[source].partition("@")[0] if source == "email" else row[source]
         if problem := id_problem(id):
-            raise table.error(row, f"{problem} It is read from the column '{table.header[table.columns[source]]}'.")
+            raise table.error(row, cause("in_column", problem=problem, column=table.header[table.columns[source]]))
         # Ids that differ only by case would share one folder on Windows and macOS.
         if (first := first_rows.setdefault(id.casefold(), row.number)) != row.number:
-            raise table.error(row, f"the id '{id}' is also in row {first}{'' if id in students else ', but for case'}.")
+            raise table.error(row, cause("repeated_id", id=id, row=first, is_same=id in students))
         name = row["name"] or f"{row['first name']} {row['last name']}"
         students[id] = Student(
             id, " ".join(re.sub(r"[\x00-\x1f]", " ", name).split()), row["email"] if "@" in row["email"] else ""
@@ -48,14 +49,11 @@ def read_roster(path: Path) -> dict[str, Student]:
 def id_problem(id: str) -> str | None:
     """Why `id` cannot be a folder's name, an nbgrader student and a word in a notebook."""
     if not id:
-        return "the id is empty."
+        return cause("empty_id")
     if _REWRITTEN_NUMBER.fullmatch(id):
-        return f"a spreadsheet rewrote the id '{id}' as a number. Format the column as text and enter the ids again."
+        return cause("rewritten_id", id=id)
     if not _SAFE_ID.fullmatch(id) or _WINDOWS_DEVICE.fullmatch(id):
-        return (
-            f"the id {id[:80]!r} cannot name a folder. Use up to 64 letters and digits, "
-            "with '.', '-', '_' or '@' between them."
-        )
+        return cause("unsafe_id", id=repr(id[:80]))
     return None
 
 
@@ -67,17 +65,22 @@ def _is_student(row: Row) -> bool:
     """Canvas adds rows about its assignments and a test student, and people add a total."""
     filled = [row[column] for column in row.columns if row[column]]
     names = {fold(row["name"]), fold(row["last name"] + row["first name"])}
-    return bool(filled) and names.isdisjoint(_NOT_STUDENTS) and fold(filled[0]) not in _TOTALS
+    return bool(filled) and names.isdisjoint(_NOT_STUDENTS) and not _is_total(filled[0])
+
+
+def _is_total(cell: str) -> bool:
+    """The count may share the cell, as in "Total: 40". An id such as total40 has nothing before its digits."""
+    return fold(re.sub(r"[\s:=]\d+$", "", cell)) in _TOTALS
 
 
 def id_column(table: Spreadsheet, rows: list[Row]) -> str:
     filled = [column for column in ("SIS id", "id", "login", "email") if any(row[column] for row in rows)]
     if not filled:
         seen = ", ".join(f"'{name[:40]}'" for name in table.header[:12] if name)
-        raise InputError(f"{table.path}: no column with ids. Start with the header id,name,email; it has {seen}.")
+        raise InputError(cause("no_ids", path=table.path, seen=seen))
     # An export may have no ids. A short list of ours with an unknown header must not pass for one.
     if filled[0] == "email" and "last name" not in table.columns and "id" not in table.columns:
         unknown = [name for index, name in enumerate(table.header) if name and index not in table.columns.values()]
         if unknown:
-            raise InputError(f"{table.path}: no column with ids. If '{unknown[0]}' holds them, rename it to 'id'.")
+            raise InputError(cause("unknown_ids", path=table.path, column=unknown[0]))
     return filled[0]

@@ -14,6 +14,7 @@ from typing import Any
 
 from gabarito.errors import InputError
 from gabarito.grader.course.encoding import decoded
+from gabarito.templates.causes import cause
 
 TABLE_SUFFIXES = (".csv", ".xlsx")
 MOST_MEGABYTES = 20
@@ -51,7 +52,7 @@ class Spreadsheet:
     delimiter: str = ","
 
     def error(self, row: Row, problem: str) -> InputError:
-        return InputError(f"{self.path}: row {row.number}: {problem}")
+        return InputError(cause("in_row", path=self.path, row=row.number, problem=problem))
 
 
 @lru_cache(maxsize=4096)

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from gabarito.grader.course.collected import EXTENDED, GROUP_UNKNOWN, HOW_TO_SETTLE, UNTIMED
+from gabarito.grader.course.collected import EXTENDED, GROUP_UNKNOWN, UNTIMED
 from gabarito.grader.course.result import StoredResult
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.total import Breakdown, add_up
+from gabarito.templates.causes import cause
 
 _AFTER_EVERY_DEADLINE = datetime(2200, 1, 1, tzinfo=UTC)
 
@@ -23,7 +24,7 @@ def hold_on(snapshot: AssignmentSnapshot, result: StoredResult, total: Breakdown
     """What the instructor must do before this total is final, if anything. An override of the total settles it."""
     if total.rulings.total_override:
         return ""
-    return next((HOW_TO_SETTLE[each] for each in doubts if _could_change(each, snapshot, result, total)), "")
+    return next((cause(each) for each in doubts if _could_change(each, snapshot, result, total)), "")
 
 
 def _is_open(notice: str, snapshot: AssignmentSnapshot, result: StoredResult) -> bool:

@@ -7,6 +7,7 @@ from gabarito.grader.course.result import ItemResult, Notice, Verdict
 from gabarito.grader.course.rulings import Rulings
 from gabarito.grader.course.scanned import SCAN_UNREAD
 from gabarito.grader.keep.rounding import half_up
+from gabarito.templates.causes import cause
 
 _ASKING_FOR_A_MARKER = ("needs_reading", "no_such_function", "older_handout", "above_maximum", SCAN_UNREAD)
 
@@ -106,7 +107,7 @@ def item_standing(item: ItemResult, readable: bool, mark: Mark, rulings: Rulings
     # An override or an annulment comes before the marker's work, which stays stored.
     if not (override or item.annulled):
         too_high = mark.score is not None and mark.score > item.max_score
-        if held := mark.held or ("its mark is above its points" if too_high else ""):
+        if held := mark.held or (cause("too_high") if too_high else ""):
             score = None
         elif mark.score is not None:
             steps.append(ItemStep("mark", _shown(score), half_up(mark.score)))

@@ -8,6 +8,7 @@ from gabarito.grader.keep.item_standing import Applied, Mark
 from gabarito.grader.keep.mark_files import Entry, Field, Given, Value
 from gabarito.grader.keep.rounding import DIGITS
 from gabarito.grader.keep.rubrics import START, Line, Rubrics, score_of
+from gabarito.templates.causes import cause
 
 _NUMBERS: tuple[Field, ...] = ("score", "extra_credit")
 
@@ -95,11 +96,11 @@ def mark_of(group: Sequence[ItemMarks]) -> Mark:
     score, extra, comment = (holder(field).value(field) for field in (*_NUMBERS, "comment"))
     given = next((entry for entry in scored.latest("score") if entry.value is not None), None)
     if disputed := next((entries for field in _NUMBERS if (entries := _disputed(group, field))), None):
-        held = "markers disagree: " + ", ".join(map(_described, disputed))
+        held: str = cause("disagree", marks=[*map(_described, disputed)])
     elif line := scored.disputed_line():
-        held = f"markers disagree on the points of a rubric line: {line.text or 'the start'}"
+        held = cause("disagree_on_line", text=line.text)
     elif given and score is None:
-        held = "it was marked when it was worth no points"
+        held = cause("was_worthless")
     else:
         held = _lapsed(group)
     return Mark(
@@ -127,12 +128,10 @@ def _lapsed(group: Sequence[ItemMarks]) -> str:
         for each in group:
             earlier = [entry for entry in each.history if entry.field == field]
             if earlier and earlier[-1].value is not None:
-                return f"the answer changed after {_described(earlier[-1])}"
+                return cause("lapsed", mark=_described(earlier[-1]))
     return ""
 
 
 def _described(entry: Entry) -> str:
-    if not isinstance(entry.value, float):
-        return f"{entry.by} cleared it"
-    scale = f"of {entry.out_of:g}" if entry.field == "score" else "of extra credit"
-    return f"{entry.by} gave {entry.value:g} {scale}"
+    phrase = f"gave_{entry.field}" if isinstance(entry.value, float) else "cleared"
+    return cause(phrase, marker=cause("person", name=entry.by), points=entry.value, most=entry.out_of)

@@ -7,7 +7,6 @@ from typing import Literal
 from msgspec.structs import replace
 
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.collected import PLACE_SCANS
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import Notice, Result, StoredResult
 from gabarito.grader.course.roster import Student
@@ -15,6 +14,7 @@ from gabarito.grader.keep.holds import hold_on, unsettled
 from gabarito.grader.keep.item_standing import ItemStanding
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.total import Breakdown
+from gabarito.templates.causes import cause
 
 # ungraded: handed in, but not graded since the submission or the assignment's items last changed
 # to_mark: a person has yet to mark something, or to settle what `held` says
@@ -117,7 +117,7 @@ def standing_with(snapshot: AssignmentSnapshot, id: str, result: StoredResult | 
         if total.rulings.total_override:
             return Standing(student, "graded", snapshot.max_score, total.so_far, None, total)
         if id not in snapshot.submissions and snapshot.collected.unplaced_scans:
-            return Standing(student, "ungraded", snapshot.max_score, held=PLACE_SCANS)
+            return Standing(student, "ungraded", snapshot.max_score, held=cause("place_scans"))
         return Standing(student, "ungraded" if id in snapshot.submissions else "missing", snapshot.max_score)
     if (submission := snapshot.submissions.get(id)) and submission.submitted_at != result.submitted_at:
         # The time is read afresh, as it follows the course's time zone.

@@ -12,6 +12,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.embargo import Embargo, embargo
 from gabarito.grader.keep.standings import Standing
+from gabarito.templates.causes import cause
 
 
 class _Sharing(NamedTuple):
@@ -49,12 +50,12 @@ class Embargoes:
         hidden = self.on(standing.student.id)
         telling = [item.result for item in standing.items if hidden.hides_score_of(item.result)]
         if hidden.open_until and (telling or standing.status == "missing"):
-            return f"they can still hand {self._assignment.name} in, until {hidden.open_until:%Y-%m-%d %H:%M %Z}"
+            return cause("still_open", name=self._assignment.name, until=f"{hidden.open_until:%Y-%m-%d %H:%M %Z}")
         if telling and hidden.hides_telling_scores:
-            return f"they can hand {self._assignment.name} in again until its `release_keys` applies"
+            return cause("resubmits", name=self._assignment.name)
         if telling:
             use = telling[0].use
-            return f"'{use}' is also in {', '.join(self.shared()[use])}, which they can still hand in"
+            return cause("reused", use=use, others=self.shared()[use])
         return ""
 
     def shared(self) -> dict[str, list[str]]:

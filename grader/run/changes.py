@@ -9,6 +9,7 @@ from gabarito.grader.keep.item_standing import ItemStanding
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.keep.total import Breakdown, add_up
+from gabarito.templates.causes import cause
 
 
 @dataclass
@@ -38,15 +39,15 @@ class Earlier:
     def change_to(self, now: Standing) -> Change | None:
         before, after = self._total, now.breakdown
         if now.result is None:
-            reasons = ["no submission any more"]
+            reasons: list[str] = [cause("withdrawn")]
         else:
             handed_in_again = self.result.submitted_at != now.result.submitted_at
             reasons = [*_item_reasons(before, after, handed_in_again), *_total_reasons(before, after)]
         was_final, is_final = not (before.waiting or self._held), now.total is not None
         if was_final and now.held:
-            reasons.append(f"held until you {now.held}")
+            reasons.append(cause("held_until", settled=now.held))
         elif self._held and is_final:
-            reasons.append("no longer held")
+            reasons.append(cause("hold_ended"))
         return Change(now.student.id, before.so_far, after.so_far, reasons, was_final, is_final) if reasons else None
 
 
@@ -56,46 +57,52 @@ def _item_reasons(before: Breakdown, after: Breakdown, handed_in_again: bool) ->
         old = earlier.pop(item.result.id, None)
         if item.score != (old.score if old else 0) or (old and bool(old.held) != bool(item.held)):
             why = _why(old, item, handed_in_again)
-            yield f"{item.result.id} {_points(old.shown if old else 0)} → {_points(item.shown)} ({why})"
+            yield cause(
+                "item_changed",
+                item=item.result.id,
+                old=_points(old.shown if old else 0),
+                new=_points(item.shown),
+                why=why,
+            )
         elif old and item.override_reason and old.result.max_score != item.result.max_score:
-            yield f"{item.result.id} is now worth {item.result.max_score:g}, and its override is still {item.score:g}"
-    yield from (f"{id} was removed" for id in earlier)
+            yield cause("override_stays", item=item.result.id, points=item.result.max_score, score=item.score)
+    yield from (cause("item_removed", id=id) for id in earlier)
 
 
 def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) -> str:
     if item.override_reason:
-        return f"override: {item.override_reason}"
+        return cause("override", reason=item.override_reason)
     if old and old.override_reason:
-        return "override removed"
+        return cause("override_removed")
     if item.result.annulled:
-        return "annulled"
+        return cause("annulled")
     if old is None:
-        return "new item"
+        return cause("new_item")
     if old.result.annulled:
-        return "annulment removed"
+        return cause("annulment_removed")
     if item.held:
         return item.held
     if item.result.verdict == "grader_fault":
-        return "the grader failed"
+        return cause("fault")
     if old.result.verdict == "grader_fault":
-        return "the grader's fault is gone"
+        return cause("fault_gone")
     if item.score is None and not _same_answer(old.result, item.result):
-        return "new answer"
+        return cause("new_answer")
     if old.result.max_score != item.result.max_score:
-        return f"now worth {item.result.max_score:g}{', and its mark is rescaled' if item.set_by_hand else ''}"
+        return cause("new_points", points=item.result.max_score, is_marked=item.set_by_hand)
     if item.set_by_hand:
-        return "a new mark" if _same_answer(old.result, item.result) else "this answer was marked before"
-    return "new answer" if handed_in_again or not _same_answer(old.result, item.result) else "key or rules changed"
+        return cause("new_mark") if _same_answer(old.result, item.result) else cause("marked_before")
+    return cause("new_answer" if handed_in_again or not _same_answer(old.result, item.result) else "new_key")
 
 
 def _total_reasons(before: Breakdown, after: Breakdown) -> Iterator[str]:
     override = after.rulings.total_override
     if override != before.rulings.total_override:
-        yield f"total override: {override.reason if override else 'removed'}"
+        yield cause("total_override", override=override)
     old, new = before.line("late"), after.line("late")
     if old != new and not override:
-        yield f"late penalty {_points(abs(old.shown) if old else 0)} → {_points(abs(new.shown) if new else 0)}"
+        yield cause("new_penalty", old=abs(old.shown) if old else 0, new=abs(new.shown) if new else 0)
 
 
-def _points(shown: float | None) -> str:
-    return "waiting" if shown is None else f"{shown:g}"
+def _points(shown: float | None) -> float | str:
+    return cause("waiting") if shown is None else shown

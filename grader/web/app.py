@@ -21,6 +21,7 @@ from gabarito.grader.desk.uploads import MOST_FILES, MOST_MEGABYTES
 from gabarito.grader.web import api, appeals, lti, lti_staff, markers, signing_in, staff, students
 from gabarito.grader.web.rates import RateLimit
 from gabarito.grader.web.visit import ARRIVAL, Visit, visit
+from gabarito.templates.causes import worded
 
 MOST_BYTES = MOST_MEGABYTES * 2**20
 PAGES_A_MINUTE, CALLS_A_MINUTE = 300, 3000  # for one person; calls are the API's and the saving of answers
@@ -113,7 +114,7 @@ def _explain(error: Exception) -> ResponseReturnValue:
         status = error.code or 500
         reason = {401: "signed_out", 403: "forbidden", 404: "not_found", 413: "too_large"}.get(status, "bad_request")
     elif isinstance(error, InputError) and not isinstance(error, CannotStore) and request.blueprint == "staff":
-        reason, status, detail = "bad_input", 422, str(error)
+        reason, status, detail = "bad_input", 422, worded(error, visit().view.course.settings.language)
     elif isinstance(error, InputError | OSError):
         log.warning("%s %s: %s", request.method, request.endpoint, error)
         reason, status = ("not_stored", 507) if isinstance(error, CannotStore | OSError) else ("unavailable", 503)

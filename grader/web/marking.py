@@ -184,7 +184,10 @@ def told(error: NotSaved) -> str:
 
 
 def _say(phrase: str, /, **values: Any) -> str:
-    return say(f"marking.{phrase}", visit().view.course.settings.language, **values)
+    language = visit().view.course.settings.language
+    if "marker" in values:
+        values["marker"] = say("causes.person", language, name=values["marker"])
+    return say(f"marking.{phrase}", language, **values)
 
 
 def _who() -> Holder:

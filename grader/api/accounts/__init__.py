@@ -19,7 +19,7 @@ class Section:
 
 
 def telling(language: str) -> Callable[..., str]:
-    """Fills the phrases of `told.toml`. The causes that they quote are in English."""
+    """Fills the phrases of `told.toml`."""
 
     def tell(phrase: str, /, **values: Any) -> str:
         from gabarito.templates.phrases import say  # Imported late, so that `gabarito --help` stays instant.

@@ -18,6 +18,7 @@ from gabarito.grader.collect.intake import Report
 from gabarito.grader.collect.marks_sheet import MarksReport, is_marks_sheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
+from gabarito.templates.causes import worded
 
 
 def collect_anything(
@@ -66,7 +67,12 @@ def _account(report: Report, language: str) -> list[Section]:
     return [
         Section([tell("collected", count=len(report.handed_in), changed=len(report.changed))]),
         listed("absent", [f"{student.id}  {student.name}".rstrip() for student in report.missing], "plain"),
-        listed("replaced", [f"{id}: {reason}" for id, reason in report.replaced.items()], "change"),
-        listed("worth_a_look", report.warnings, "warning"),
-        listed("unmatched", [f"{label}: {reason}" for label, reason in report.unmatched.items()], "warning", advice),
+        listed("replaced", [f"{id}: {worded(reason, language)}" for id, reason in report.replaced.items()], "change"),
+        listed("worth_a_look", [worded(each, language) for each in report.warnings], "warning"),
+        listed(
+            "unmatched",
+            [f"{label}: {worded(reason, language)}" for label, reason in report.unmatched.items()],
+            "warning",
+            advice,
+        ),
     ]

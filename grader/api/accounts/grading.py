@@ -11,6 +11,7 @@ from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.run.changes import Change
 from gabarito.grader.run.grade import Run
+from gabarito.templates.causes import cause, worded
 
 STATES = ("graded", "to_mark", "held", "fault", "unreadable", "ungraded", "missing")
 _UNLIKE = "unlike_nbgrader_"
@@ -54,7 +55,7 @@ def run_account(run: Run, assignment: Assignment, language: str = "en") -> list[
 
 
 def run_problems(run: Run, language: str = "en") -> list[Section]:
-    warnings = [telling(language)("warning", text=each) for each in run.warnings]
+    warnings = [telling(language)("warning", text=worded(each, language)) for each in run.warnings]
     return [Section(warnings, tone="warning"), _faults(run.standings, language)]
 
 
@@ -68,7 +69,7 @@ def change_line(change: Change, language: str = "en") -> str:
         return telling(language)("total", points=half_up(so_far), is_final=is_final)
 
     before, after = total(change.before, change.was_final), total(change.after, change.is_final)
-    return f"{change.student}: {before} → {after}: {'; '.join(change.reasons)}"
+    return f"{change.student}: {before} → {after}: {'; '.join(worded(each, language) for each in change.reasons)}"
 
 
 def _waiting(standings: Sequence[Standing], language: str) -> tuple[Section, Section]:
@@ -76,7 +77,11 @@ def _waiting(standings: Sequence[Standing], language: str) -> tuple[Section, Sec
     items = ((each.student.id, item) for each in standings for item in each.breakdown.waiting if item.held)
     held = _grouped(((each.student.id, each.held) for each in standings if each.held), language)
     return (
-        Section([f"{id}: {item.result.id}: {item.held}" for id, item in items], tell("marked_again"), "warning"),
+        Section(
+            [f"{id}: {item.result.id}: {worded(item.held, language)}" for id, item in items],
+            tell("marked_again"),
+            "warning",
+        ),
         Section(held, tell("held"), "warning"),
     )
 
@@ -85,11 +90,11 @@ def _faults(standings: Sequence[Standing], language: str) -> Section:
     results = [each.result for each in standings if each.result]
     causes = Counter(item.notices[0].text for r in results for item in r.items if item.verdict == "grader_fault")
     tell = telling(language)
-    return Section([tell("fault", count=n, cause=cause) for cause, n in causes.most_common(_MOST_NAMED)], tone="fault")
+    return Section([tell("fault", count=n, cause=text) for text, n in causes.most_common(_MOST_NAMED)], tone="fault")
 
 
 def _rescaling(item: ItemStanding) -> str:
-    return f"{item.result.id} was marked out of {item.rescaled_from:g}, and is now worth {item.result.max_score:g}"
+    return cause("rescaled", item=item.result.id, old=item.rescaled_from, new=item.result.max_score)
 
 
 def _grouped(texts: Iterable[tuple[str, str]], language: str) -> list[str]:
@@ -98,6 +103,6 @@ def _grouped(texts: Iterable[tuple[str, str]], language: str) -> list[str]:
     for student, text in texts:
         students.setdefault(text, {})[student] = None
     return [
-        telling(language)("students_with", count=len(ids), ids=[*ids][:3], text=text)
-        for text, ids in sorted(students.items(), key=lambda cause: -len(cause[1]))
+        telling(language)("students_with", count=len(ids), ids=[*ids][:3], text=worded(text, language))
+        for text, ids in sorted(students.items(), key=lambda pair: -len(pair[1]))
     ]

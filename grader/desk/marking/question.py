@@ -122,7 +122,8 @@ class QuestionPile(Pile):
         first, by = next(iter(markings.values())), who.person
         snapshot, students = first.snapshot, [each.student for each in markings.values()]
         notes = [note for handle, each in self.open_notes().items() if handle in seen for note in each]
-        closing = [each for each in notes if who.role == "instructor" and each.id in form.getlist("note")]
+        shown = [each for each in notes if who.role == "instructor" and each.id in form.getlist("note")]
+        closing = [each for each in shown if each.kind == "appeal" or "flag" not in form]
         reply, flag = typed_text(form, "reply", LONGEST_COMMENT), typed_text(form, "flag_note", LONGEST_NOTE)
         if not reply and any(each.kind == "appeal" for each in closing):
             raise NotSaved("no_reply")
@@ -143,7 +144,8 @@ class QuestionPile(Pile):
             for note in closing:
                 self._notes.close(note.id, reply if note.kind == "appeal" else "")
                 done.closed.append(note.id)
-            flagged = {each.student for each in notes if each not in closing and (each.by, each.text) == (by, flag)}
+            flags = [each for each in notes if each.kind == "flag"]
+            flagged = {each.student for each in flags if not flag or (each.by, each.text) == (by, flag)}
             for student in map(self._offered.course.first_id, students if "flag" in form else ()):
                 if student not in flagged:
                     done.raised.append(self._notes.add(self._offered.name, student, self.item, "flag", by, flag))

@@ -9,7 +9,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from gabarito.grader.course.embargo import Embargo
-from gabarito.grader.course.result import ItemResult, Result
+from gabarito.grader.course.result import ItemResult, Notice, Result
 from gabarito.grader.course.roster import Student
 from gabarito.grader.course.scanned import read_scanned
 from gabarito.grader.desk.view import Offered
@@ -24,8 +24,11 @@ from gabarito.grader.publish.feedback.outputs import joined, shown_outputs
 from gabarito.grader.publish.feedback.own_cells import AddedCell, RawCell, own_cells, prose_of, read_cells
 from gabarito.grader.publish.feedback.written import ShownCell
 from gabarito.templates.html import page, to_html
+from gabarito.templates.phrases import phrases_of
 
 _NOTHING_HIDDEN = Embargo(hides_keys=False, hides_telling_scores=False)
+_HIDDEN = "█████"
+_NAMING = ("file", "files", "other", "student")  # of a notice's values
 _SHORTEST_NAME = 4  # A shorter id, such as 42, may well be part of an answer.
 
 
@@ -44,7 +47,7 @@ class Work:
 
 def work_and_beside(offered: Offered, marking: Marking, **values: object) -> tuple[Markup, Markup]:
     snapshot, result, judged = marking.snapshot, marking.result, marking.item.result
-    notices = [each.text for each in (*general_notices(result, []), *judged.notices)]
+    notices = [_anonymous(each) for each in (*general_notices(result, []), *judged.notices) if each.id != "renamed"]
     is_scanned = read_scanned(snapshot.autograded_folder(marking.student)).seen_in.get(judged.id)
     work = Work(notices, marking.answers.on_paper and not is_scanned)
     if question := offered.sheets.one(result.variant_of, judged.id):
@@ -59,6 +62,18 @@ def work_and_beside(offered: Offered, marking: Marking, **values: object) -> tup
     shown = page("web/marking/work.html", language, work=work, card=work.card, **values)
     beside = page("web/marking/beside.html", language, statement=statement, model=model)
     return Markup(without_names(shown, people_behind(offered, result))), Markup(beside)
+
+
+def _anonymous(notice: Notice) -> str:
+    """Students name their files after themselves, in more ways than `without_names` could know."""
+    phrases = phrases_of("notices").get(notice.id) or phrases_of("collect").get(notice.id, {})
+    for phrase in phrases.values():
+        pieces = re.split(r"<< (.*?) >>", phrase)
+        if found := re.fullmatch("(.*)".join(map(re.escape, pieces[::2])), notice.text, re.DOTALL):
+            given = zip(pieces[1::2], found.groups(), strict=True)
+            pieces[1::2] = [_HIDDEN if name in _NAMING else value for name, value in given]
+            return "".join(pieces)
+    return notice.text
 
 
 def needs_files(marking: Marking) -> bool:
@@ -140,7 +155,7 @@ def without_names(markup: str, people: list[Student]) -> str:
     if not (present := [each for each in spellings if each.lower() in lower]):
         return markup
     pattern = "|".join(map(re.escape, sorted(present, key=len, reverse=True)))
-    return re.sub(rf"(<[^>]*>)|(?<![\w.,&])(?:{pattern})(?!\w)", lambda found: found[1] or "█████", markup, flags=re.I)
+    return re.sub(rf"(<[^>]*>)|(?<![\w.,&])(?:{pattern})(?!\w)", lambda found: found[1] or _HIDDEN, markup, flags=re.I)
 
 
 def _can_tell(name: str) -> bool:

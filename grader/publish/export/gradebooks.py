@@ -19,6 +19,7 @@ from gabarito.grader.publish.export.recipients import recipients
 from gabarito.grader.publish.export.release import release
 from gabarito.grader.publish.export.spreadsheet import remarks
 from gabarito.grader.publish.export.totals import Exported, scaled, some
+from gabarito.templates.causes import cause
 from gabarito.templates.phrases import say
 
 OUR_COMMENT = "[Gabarito] "  # any other comment in a worksheet is the instructor's, and stays
@@ -54,7 +55,7 @@ def moodle_worksheet(
             maximum = to.sheet.points(row, row["maximum"])
             grade = scaled(standing.total or 0, standing.max_score, maximum)
             if grade > maximum:
-                warnings.append(f"{standing.student.id} gets {maximum:g}, not {grade:g}: Moodle takes no more.")
+                warnings.append(cause("capped", id=standing.student.id, maximum=maximum, grade=grade))
             cells[index] = min(grade, maximum)
             warnings += _replacement(standing, row.cells[index], min(grade, maximum))
             written = re.sub(r"<[^>]*>", "", row["comments"])
@@ -101,7 +102,7 @@ def canvas_gradebook(
         if row is points:
             cells[table.columns[label]] = f"    {row[label]}"  # as Canvas writes it
         elif (standing := released.get(row.number)) and row.cells[index].upper() == "EX":
-            warnings.append(f"{standing.student.id} is excused in Canvas, and stays so.")
+            warnings.append(cause("excused_there", id=standing.student.id))
         elif standing:
             cells[index] = grade = scaled(standing.total or 0, standing.max_score, maximum)
             warnings += _replacement(standing, row.cells[index], grade)
@@ -117,9 +118,8 @@ def _replacement(standing: Standing, old: str, new: float) -> list[str]:
     same = re.fullmatch(r"\d+([.,]\d+)?", old) and half_up(float(old.replace(",", "."))) == new
     if not old or same:
         return []
-    total = f"{half_up(standing.total or 0):g} of {half_up(standing.max_score):g}"
-    late = f", after a late penalty of {standing.late_percent:g}%" if standing.late_percent else ""
-    return [f"{standing.student.id}: {new:g} replaces the platform's {old}, as the total here is {total}{late}."]
+    here = {"total": half_up(standing.total or 0), "most": half_up(standing.max_score), "late": standing.late_percent}
+    return [cause("replaces_grade", id=standing.student.id, new=new, old=old, **here)]
 
 
 def _rewrite_date(row: Row, cells: list[Cell]) -> bool:

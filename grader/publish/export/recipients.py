@@ -12,6 +12,7 @@ from gabarito.grader.collect.worksheet import Worksheet, kept_worksheet, read_wo
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.publish.export.totals import some
+from gabarito.templates.causes import cause
 
 _NAMES = {"moodle": "Moodle grading worksheet", "canvas": "Canvas gradebook"}
 
@@ -43,10 +44,12 @@ def recipients(course: Course, assignment: Assignment | None, platform: Platform
     matcher = matcher_for(course, assignment, sheet)
     students = {row: id for row, person in sheet.people.items() if (id := matcher.student_of(person))}
     if not students:
-        raise InputError(f"{sheet.table.path}: nobody in it is on the roster, by id, email or name.")
+        raise InputError(cause("all_strangers", path=sheet.table.path))
     warnings = []
-    if strangers := [f"row {row} ({person.name})" for row, person in sheet.people.items() if row not in students]:
-        warnings.append(f"Left out, because no one student on the roster fits: {some(strangers)}.")
+    if strangers := [
+        cause("row_of", row=row, name=person.name) for row, person in sheet.people.items() if row not in students
+    ]:
+        warnings.append(cause("strangers", rows=some(strangers)))
     if absent := sorted(matcher.directory.students.keys() - students.values()):
-        warnings.append(f"The {_NAMES[platform]} has no row for {some(absent)}.")
+        warnings.append(cause("no_row", sheet=_NAMES[platform], ids=some(absent)))
     return Recipients(sheet, students, warnings, matcher)

@@ -10,6 +10,7 @@ from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.publish.export.recipients import Recipients
 from gabarito.grader.publish.export.term import Term, read_term
 from gabarito.grader.publish.export.totals import some, totals, withheld
+from gabarito.templates.causes import cause
 
 
 def release(
@@ -34,10 +35,7 @@ def release(
     if not hidden_there:
         for reason, rows in _under_embargo(course, assignment, term, released).items():
             ids = [released.pop(row).student.id for row in rows]
-            warnings.append(
-                f"No grade yet for {some(ids)}: {reason}. Export again afterwards, or with --hidden-there if the "
-                "platform hides these grades from students."
-            )
+            warnings.append(cause("not_yet", ids=some(ids), reason=reason))
     waiting = {row: each for row, each in listed.items() if row not in released and each.result}
     zeros: dict[str, list[str]] = defaultdict(list)
     group_unknown = _has_unknown_group(course, assignment, to)
@@ -50,9 +48,9 @@ def release(
     if kept := [
         each.student.id for row in to.sheet.table.rows if row.cells[column] and (each := waiting.get(row.number))
     ]:
-        warnings.append(f"The platform keeps the earlier grade of {some(kept)}, which may be out of date.")
+        warnings.append(cause("earlier_grade", ids=some(kept)))
     for doubt, ids in zeros.items():
-        warnings.append(f"No 0 for {some(ids)}: {doubt}." if doubt else f"0 for {some(ids)}: nothing was handed in.")
+        warnings.append(cause("no_zero", ids=some(ids), doubt=doubt) if doubt else cause("zero", ids=some(ids)))
     return released, warnings
 
 
@@ -81,11 +79,11 @@ def _handed_in_nothing(standing: Standing, term: Term) -> bool:
 
 def _doubt_about_zero(row: Row, grade: str, group_unknown: bool) -> str:
     if grade:
-        return "the grade that they have on the platform stays"
+        return cause("grade_stays")
     if row["submitted"].strip("-–—"):
-        return "Moodle shows a submission that was not collected or not matched"
+        return cause("not_collected")
     if group_unknown:
-        return "they may be in a group that handed in, so list every group in the assignment's `groups`"
+        return cause("maybe_in_group")
     return ""
 
 

@@ -9,14 +9,7 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, standings_in
-
-_WITHHELD = {
-    "missing": "nothing was handed in (--missing-as-zero writes 0)",
-    "ungraded": "not graded since the last change (run `gabarito grade`)",
-    "to_mark": "an answer has yet to be marked",
-    "fault": "the grader failed",
-    "unreadable": "the submission cannot be read",
-}
+from gabarito.templates.causes import cause
 
 
 @dataclass
@@ -47,11 +40,9 @@ def withheld(assignment: Assignment, standings: list[Standing]) -> list[str]:
     for each in standings:
         optional = each.status == "missing" and not assignment.is_required_of(each.student.id)
         if each.total is None and not optional and each.student.id not in assignment.excused:
-            by_reason[f"it is held until you {each.held}" if each.held else _WITHHELD[each.status]].append(
-                each.student.id
-            )
-    return [f"{assignment.name}: no grade for {some(ids)}: {reason}." for reason, ids in by_reason.items()]
+            by_reason[cause("is_held", settled=each.held) if each.held else cause(each.status)].append(each.student.id)
+    return [cause("no_grade", name=assignment.name, ids=some(ids), reason=reason) for reason, ids in by_reason.items()]
 
 
 def some(names: list[str], most: int = 50) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+    return cause("some", names=names[:most], more=len(names[most:]))

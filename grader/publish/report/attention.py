@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gabarito.grader.course.assignment import Assignment
-from gabarito.grader.course.collected import HOW_TO_SETTLE
+from gabarito.grader.course.collected import DOUBTS
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.standings import Standing
 from gabarito.templates.markup import number
@@ -52,7 +52,7 @@ def _reasons(standing: Standing, language: str) -> Iterator[tuple[str, str]]:
     if standing.status in ("fault", "unreadable"):
         yield standing.status, " ".join(notice.text for notice in notices) or ", ".join(item.id for item in waiting)
     elif standing.held:
-        yield "held", " ".join(notice.text for notice in notices if notice.id in HOW_TO_SETTLE)
+        yield "held", " ".join(notice.text for notice in notices if notice.id in DOUBTS)
     elif standing.status != "graded":
         yield standing.status, ", ".join(item.id for item in waiting)
     yield from (("other_student", notice.text) for notice in notices if notice.id == "other_student")

@@ -1,5 +1,6 @@
 """Uploading what `gabarito collect` takes, and saying whose the files are that matched nobody."""
 
+import difflib
 import io
 import zipfile
 from itertools import islice
@@ -7,7 +8,6 @@ from itertools import islice
 from flask import abort, request
 from flask.typing import ResponseReturnValue
 
-from gabarito.errors import InputError, nearest
 from gabarito.grader.collect.ledger import NOBODY, attempt_folder, read_ledger
 from gabarito.grader.decode.submission import read_files
 from gabarito.grader.web.staff.common import ROWS, begin, get, incoming, page, post
@@ -42,7 +42,9 @@ def assign(name: str) -> ResponseReturnValue:
     for index, label in enumerate(form.getlist("label")):
         id = NOBODY if f"leave-{index}" in form else form.get(f"student-{index}", "").strip()
         if id and id != NOBODY and id not in current.view.roster:
-            raise InputError(f"{label}: there is no student '{id}'. {nearest(id, current.view.roster)}")
+            raise refusal(
+                "no_such_owner", label=label, id=id, like=difflib.get_close_matches(id, current.view.roster, 1)
+            )
         if id:
             owners[label] = id
     if not owners:

@@ -13,6 +13,7 @@ from gabarito.grader.api.accounts.grading import run_account, run_problems
 from gabarito.grader.api.accounts.handing_out import handout_account
 from gabarito.grader.web.work.amending import propose_roster
 from gabarito.grader.web.work.doing import Work
+from gabarito.templates.causes import cause
 
 
 def hand_out(work: Work, **options: Any) -> None:
@@ -76,7 +77,9 @@ def export(work: Work, to: str, options: dict[str, Any]) -> None:
     exported = grader.export(course, assignment, to, worksheet=next(iter(work.given("worksheet")), None), **options)
     work.offer(exported.default_path.name, exported.content)
     advice = grader.EXPORT_FORMATS[to].advice
-    work.tell([Section(exported.warnings, work.say("export_warnings"), "warning"), Section([advice] * bool(advice))])
+    work.tell(
+        [Section(exported.warnings, work.say("export_warnings"), "warning"), Section([cause(advice)] if advice else [])]
+    )
 
 
 def rename(work: Work, old: str, new: str) -> None:

@@ -9,6 +9,7 @@ from gabarito.grader.api.enrolling import save_roster, try_roster
 from gabarito.grader.course.course import ROSTER_FILES, Course
 from gabarito.grader.course.files import exclusive
 from gabarito.grader.course.roster import Student
+from gabarito.grader.run.changes import Change
 from gabarito.grader.run.forecast import Forecast
 from gabarito.grader.web.work import Amendment, Request, Step
 from gabarito.grader.web.work.doing import Work
@@ -59,10 +60,12 @@ def _account(work: Work, amendment: Amendment, forecasts: dict[str, Forecast]) -
     ]
     if ungraded := sum(each.ungraded for each in forecasts.values()):
         lines.append(work.say("not_compared", count=ungraded))
-    lists = (
-        Section([change_line(each, work.language) for each in own], work.say("in", name=name), "change")
-        for name, own in changes.items()
-    )
+    names = {id: each.name for id, each in Course(work.root).roster.items()}
+
+    def named(change: Change) -> str:
+        return " · ".join(filter(None, [names.get(change.student), change_line(change, work.language)]))
+
+    lists = (Section([*map(named, own)], work.say("in", name=name), "change") for name, own in changes.items())
     return [Section(lines), *lists]
 
 

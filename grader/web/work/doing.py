@@ -19,6 +19,7 @@ from gabarito.grader.desk.chores import Chores, Status
 from gabarito.grader.desk.store import Store
 from gabarito.grader.execute.sandbox import CannotConfine
 from gabarito.grader.web.work import GIVEN, MADE, Outcome, Request
+from gabarito.templates.causes import worded
 from gabarito.templates.phrases import say
 
 _NICENESS = 10  # Receipts, pages and the judging of receipts go first.
@@ -67,6 +68,12 @@ class Work:
     def say(self, phrase: str, /, **values: object) -> str:
         return say(f"staff.{phrase}", self.language, **values)
 
+    def worded(self, text: str | Exception) -> str:
+        try:
+            return worded(text, self.language)
+        except (InputError, OSError):  # The error may be that the course cannot be read.
+            return str(text)
+
     def tell_line(self, line: str, tone: Tone = "plain") -> None:
         self.tell([Section([line], tone=tone)])
 
@@ -74,7 +81,8 @@ class Work:
         """It is stored at once, so that it is not lost if a later step kills the process."""
         for each in account:
             if each.lines:
-                self.outcome.account.append(Section([*map(self._without_folders, each.lines)], each.title, each.tone))
+                lines = [self._without_folders(self.worded(line)) for line in each.lines]
+                self.outcome.account.append(Section(lines, each.title, each.tone))
         self.chores.note(self._id, outcome=msgspec.json.encode(self.outcome))
 
     def _without_folders(self, line: str) -> str:
@@ -100,7 +108,7 @@ def perform(root: Path, id: int) -> None:
         except CannotConfine as reason:
             work.tell_line(reason.explained(), "fault")
         except (InputError, OSError) as error:
-            work.tell_line(str(error), "fault")
+            work.tell_line(work.worded(error), "fault")
         except Exception as error:
             traceback.print_exc()
             work.tell_line(f"{type(error).__name__}: {error}", "fault")

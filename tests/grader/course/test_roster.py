@@ -17,6 +17,7 @@ def read(tmp_path, text):
     [
         "id,name,email\n007,Aluna Simulada,a@example.org",
         "Código;MAT01\nNº;Matrícula;Nome;E-mail\n1;007;Aluna  Simulada;a@example.org\n;Total;1;",
+        "Matrícula;Nome;E-mail\n007;Aluna Simulada;a@example.org\nTotal de alunos: 1;;",
         "Nome,Sobrenome,Número de identificação,Endereço de email\nAluna,Simulada,007,a@example.org",
         "Identifier,Full name,ID number,Email address\nParticipant 17,Aluna Simulada,007,a@example.org",
     ],

@@ -276,3 +276,23 @@ def test_a_hand_written_notebook_s_manual_cell(essays):
     student = essays.visitor("s001")
     assert student.post("/assignments/ps1/appeal", {"item": "a/why", "text": "Look again."}).status_code == 303
     assert "Look again." in student.get("/assignments/ps1/feedback?notebook=a").text
+
+
+def test_a_marker_is_not_told_what_a_file_was_called(essays):
+    course, marker = essays.course, Marker(essays, "m1")
+    hand_in(course, "s001", "{}").unlink()
+    hand_in(course, "s001", answered(course, "s001", {ESSAY: "Mine."}), "my nickname (1).ipynb")
+    hand_in(course, "s002", "{}").unlink()
+    hand_in(course, "s002", answered(course, "s002", {ESSAY: "Mine too."}), "nickname_a.ipynb")
+    hand_in(course, "s002", answered(course, "s002", {ESSAY: ""}), "nickname_b.ipynb")
+    grade_class(course, course.assignment("hw"), jobs=1)
+    one, two = (marker.open(id)["work"] for id in ("s001", "s002"))
+    assert "Mine." in one and "█████ was graded, as the one with" in two and "nickname" not in one + two
+
+
+def test_keeping_a_flag_keeps_the_markers_words(essays):
+    marker, instructor = Marker(essays, "m1"), Marker(essays, only="flagged")
+    marker.save(marker.open("s001"), flag="on", flag_note="Copied?")
+    assert "saving settles the flag" in (unit := instructor.next())["controls"]
+    assert instructor.save(unit, 2, flag="on").status_code == 200
+    assert (controls := instructor.next()["controls"]).count("Flagged by") == 1 and "Copied?" in controls

@@ -98,7 +98,7 @@ def test_a_key_changes_only_after_its_forecast_is_confirmed(site, boss):
     path, statement = site.course.assignment("hw").path, questions_of(site.course, "s001")[1].statements[0]
     before, keys = path.read_text(), f"{HW}/keys/true_false"
     asked = boss.send(keys, statement=statement.id, action=str(not statement.truth).lower())
-    assert "s001: 4 → 3: true_false 1 → 0" in asked.text
+    assert "Simulated s001 · s001: 4 → 3: true_false 1 → 0" in asked.text
     assert path.read_text() == before and totals(site) == [4, 4, None]
     done = boss.confirm(asked)
     assert re.findall(r"s00\d: \d → \d", done.text) == re.findall(r"s00\d: \d → \d", asked.text)
@@ -283,3 +283,17 @@ def test_every_export_has_its_words():
     formats = {to: each for to, each in EXPORT_FORMATS.items() if to != "links"}
     options = {f"option_{option}" for each in formats.values() for option in each.options if option != "worksheet"}
     assert {f"format_{to}{end}" for to in formats for end in ("", "_help")} | options <= phrases_of("staff").keys()
+
+
+def test_causes_are_in_the_courses_language(site, boss):
+    path = site.course.root / "course.toml"
+    path.write_text(path.read_text().replace('language = "en"', 'language = "pt-BR"'))
+    refused = boss.send("/staff/roster", roster=("turma.csv", b"id,name\ns001,A\ns001,B"))
+    assert "turma.csv: linha 3: a matrícula 's001' também está na linha 2." in refused.text
+    nameless = json.dumps(answered(site.course, "s002")).replace("s002", "")
+    collected = boss.send(f"{HW}/collect", source=("all.zip", zipped({"X_9_assignsubmission_file/a.ipynb": nameless})))
+    reason = "quem enviou não está na turma, e nenhum notebook traz uma matrícula"
+    assert reason in collected.text and reason in (form := boss.read(f"{HW}/collect"))
+    exported = boss.send(f"{HW}/export", to="csv")
+    assert "sem nota para s001, s002, s003: não houve entrega" in exported.text
+    assert "--" not in form + exported.text + boss.read(f"{HW}/export")
