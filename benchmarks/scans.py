@@ -49,7 +49,10 @@ def items(*uses: str) -> str:
 EXERCISES, BLOCKS = ("split_diagnostic", "follow_the_path"), ("tf_impurity", "tf_entropy", "tf_pruning")
 # One answer page: 18 boxes with bubbles, 8 for numbers and a frame.
 SHEET = items(*EXERCISES, "spot_overfitting", *BLOCKS, "essay_error_rate") + "answer_lines = 6\n"
-EXAM_OF_29 = items(*EXERCISES, "customer_split", *BLOCKS, "gini", "weighted_gini", "essay_error_rate")
+# As one typed exam, it took 8 pages.
+EXAM_OF_29 = items(
+    *EXERCISES, "customer_split", "grow_two_levels", *BLOCKS[:2], "gini", "best_split", "essay_error_rate"
+)
 # How each pile is scanned, how many sheets it has, and how many boxes of each are hard to read on purpose.
 PILES = {
     "feeder": (simulator.fed, 400, 0),
