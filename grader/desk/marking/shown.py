@@ -35,6 +35,7 @@ class Work:
 
     notices: list[str]
     on_paper: bool  # and not scanned
+    is_scanned: bool
     card: Card | None = None  # of an item in a generated notebook
     cells: list[ShownCell] = field(default_factory=list)  # of a hand-written one
     elsewhere: list[AddedCell] = field(default_factory=list)  # what the student added under other questions
@@ -46,7 +47,7 @@ def work_and_beside(offered: Offered, marking: Marking, **values: object) -> tup
     snapshot, result, judged = marking.snapshot, marking.result, marking.item.result
     notices = [each.text for each in (*general_notices(result, []), *judged.notices)]
     is_scanned = read_scanned(snapshot.autograded_folder(marking.student)).seen_in.get(judged.id)
-    work = Work(notices, marking.answers.on_paper and not is_scanned)
+    work = Work(notices, marking.answers.on_paper and not is_scanned, bool(is_scanned))
     if question := offered.sheets.one(result.variant_of, judged.id):
         statement, model = _generated(work, marking, question)
     else:
