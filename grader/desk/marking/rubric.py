@@ -12,12 +12,12 @@ from gabarito.templates.phrases import say
 
 LONGEST_LINE = 500  # characters
 MOST_LINES = 40
-_SHARE = re.compile(r"\s*\((\d+(?:[.,]\d+)?)\s*\\?%\)\.?\s*$")
+_SHARE = re.compile(r"\s*\((\d+(?:[.,]\d+)?)\s*(?:\\?(%)|points?|pontos?|pts?)\)\.?\s*$")
 
 
 def seeds(question: str, criteria: list[str], out_of: float, language: str) -> list[Line]:
     """A mark starts from full points, so that one key says all there is to say of most answers."""
-    shares = [float(found[1].replace(",", ".")) / 100 if (found := _SHARE.search(each)) else None for each in criteria]
+    shares = _shares(criteria, out_of)
     rest = max(1 - sum(share or 0 for share in shares), 0) / max(shares.count(None), 1)
     unmet = [
         (say("marking.unmet", language, criterion=_SHARE.sub("", each)), -(rest if share is None else share), False)
@@ -40,6 +40,15 @@ def seeds(question: str, criteria: list[str], out_of: float, language: str) -> l
         )
         for key, (text, share, alone) in enumerate(lines, START)
     ]
+
+
+def _shares(criteria: list[str], out_of: float) -> list[float | None]:
+    """Of the question's points, for each criterion that ends in a percentage or in points of its own."""
+    stated = [(float(m[1].replace(",", ".")), bool(m[2])) if (m := _SHARE.search(each)) else None for each in criteria]
+    points = [each[0] for each in stated if each and not each[1]]
+    # An assignment may make the question worth more or less than its author did.
+    whole = sum(points) if len(points) == len(criteria) else max(sum(points), out_of)
+    return [each[0] / (100 if each[1] else whole or 1) if each else None for each in stated]
 
 
 @dataclass

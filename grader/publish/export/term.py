@@ -11,6 +11,7 @@ from gabarito.grader.course.term import categories_of
 from gabarito.grader.keep.standings import Standing
 from gabarito.grader.keep.term_total import CategoryTotal, TermTotal, term_total
 from gabarito.grader.publish.export.totals import as_exported, totals, withheld
+from gabarito.templates.causes import cause
 from gabarito.templates.markup import number
 from gabarito.templates.phrases import say
 
@@ -32,12 +33,12 @@ def read_term(course: Course, missing_as_zero: bool = False, only: Collection[st
     for name in (name for name in assignments if name in listed or not course.settings.term):
         standings = totals(course, assignments[name], missing_as_zero, only)
         if not has_taken_place(course, assignments[name], standings):
-            term.warnings.append(f"{name} is left out: nobody has handed it in.")
+            term.warnings.append(cause("nobody_handed_in", name=name))
         else:
             term.assignments[name] = {each.student.id: each for each in standings}
     if unlisted := [name for name in assignments if name not in listed]:
         term.unlisted = unlisted
-        term.warnings.append(f"Left out, because no [[term]] in {SETTINGS_FILE} lists them: {', '.join(unlisted)}.")
+        term.warnings.append(cause("unlisted", file=SETTINGS_FILE, names=unlisted))
     students = {id: each.student for by_id in term.assignments.values() for id, each in by_id.items()}
     waiting = defaultdict(list)
     for id, student in students.items():

@@ -296,3 +296,11 @@ def test_keeping_a_flag_keeps_the_markers_words(essays):
     assert "saving settles the flag" in (unit := instructor.next())["controls"]
     assert instructor.save(unit, 2, flag="on").status_code == 200
     assert (controls := instructor.next()["controls"]).count("Flagged by") == 1 and "Copied?" in controls
+
+
+def test_a_criterions_own_points_are_what_its_line_takes_off():
+    def taken(out_of, *criteria):
+        return [-each.points for each in seeds("q", [*criteria], out_of, "en")[2:-1]]
+
+    assert taken(3, "A (2 pontos)", "B (1 ponto)") == [2, 1] and taken(6, "A (2 points)", "B (1 point)") == [4, 2]
+    assert taken(4, "A (0,5 pt)", "B (50%)", "C") == [0.5, 2, 1.5]
