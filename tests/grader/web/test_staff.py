@@ -126,7 +126,7 @@ def test_a_fixed_questions_answer_is_corrected_in_every_language_and_assignment(
         hand_in(site.course, "s001", notebook, f"{name}.ipynb", name)
         grade_class(site.course, site.course.assignment(name), jobs=1)
     asked = boss.send(f"{HW}/keys/leaf", action="answer", use="leaf", answer="1")
-    assert "in hw s001: 1 → 0" in asked.text and "in again s001: 1 → 0" in asked.text
+    assert all(f"in {name} Simulated s001 · s001: 1 → 0" in asked.text for name in ("hw", "again"))
     boss.confirm(asked)
     assert re.findall(r"answer = .(.*).  # Check", item.read_text()) == ["median", "mediana"] and totals(site)[0] == 0
 
