@@ -9,6 +9,8 @@ from gabarito.exercises.gaps import Gap, Outcome, Range
 from gabarito.grader.publish.export.moodle_quiz.html import plain_text, to_feedback
 
 _SYNTAX = re.compile(r"[&{}~#\\]")
+# Moodle makes a box as wide as its longest answer, which would tell 0 from -1 or 0.5 from 1/3. No other is longer.
+_WIDEST = Outcome(Range(-1.2345678901234e99, -1.2345678901234e99), 0)
 
 
 def whole_weights(gaps: Sequence[Gap], points: float) -> list[int]:
@@ -23,8 +25,9 @@ def whole_weights(gaps: Sequence[Gap], points: float) -> list[int]:
 
 def cloze(gap: Gap, weight: int, tell: Callable[[Sequence[str]], str]) -> str:
     """`tell` gives the Markdown for a student who made those mistakes."""
-    kind = "NUMERICAL" if isinstance(gap.outcomes[0].answer, Range) else "MULTICHOICE"
-    return f"{{{weight}:{kind}:{'~'.join(_alternative(each, tell(each.mistakes)) for each in gap.outcomes)}}}"
+    is_box = isinstance(gap.outcomes[0].answer, Range)
+    kind, outcomes = ("NUMERICAL", [*gap.outcomes, _WIDEST]) if is_box else ("MULTICHOICE", gap.outcomes)
+    return f"{{{weight}:{kind}:{'~'.join(_alternative(each, tell(each.mistakes)) for each in outcomes)}}}"
 
 
 def _alternative(outcome: Outcome, feedback: str) -> str:

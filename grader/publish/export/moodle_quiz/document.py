@@ -78,9 +78,12 @@ def _question_text(question: Question, form: QuizForm, attachments: Attachments)
     pieces = [to_moodle(question.statement(), attachments)]
     for row in form.rows:
         pieces.append(to_moodle(row.text, attachments))
-        if gaps := " ".join(cloze(gap, next(weights), question.mistake_text) for gap in row.gaps):
+        gaps = [cloze(gap, next(weights), question.mistake_text) for gap in row.gaps]
+        if len(gaps) > 1:  # They run over several lines, so numbers say in which order.
+            gaps = [f'<span class="text-nowrap mr-2">({number}) {gap}</span>' for number, gap in enumerate(gaps, 1)]
+        if gaps:
             hint = f" <small>({plain_text(row.hint)})</small>" if row.hint else ""
-            pieces.append(f"<p>{gaps}{hint}</p>")
+            pieces.append(f"<p>{' '.join(gaps)}{hint}</p>")
     if form.advice:
         pieces.append(f'<div class="small">{to_moodle(form.advice, attachments)}</div>')
     return "\n".join(filter(None, pieces))

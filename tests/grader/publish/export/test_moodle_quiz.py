@@ -188,6 +188,12 @@ def test_an_answer_is_told_of_each_mistake_that_gives_it(course):
     assert marked(element, [str(n + 0.2)]) == (0, "<p>Nearly unchanged</p>")
 
 
+def test_the_width_of_a_box_says_nothing_of_its_key():
+    boxes = gaps(element := written(ItemStore(), use="regression_gradients")[1])
+    assert re.findall(r"\((\d)\) \{", element.findtext("questiontext/text")) == list("12345" * 3)
+    assert {max(len(answer.partition(":")[0]) for _, answer, _ in alternatives) for _, _, alternatives in boxes} == {20}
+
+
 def test_feedback_shows_maths_without_mathjax():
     flat = shown(to_feedback(r"$\frac{a+b}{2} e^{-y} \le \sqrt{\hat p} < \sum_k p_k^2$"))
     assert flat == "<p><em>((a + b)/2)e<sup>−y</sup> ≤ √p̂ < ∑<sub>k</sub>p<sub>k</sub><sup>2</sup></em></p>"
