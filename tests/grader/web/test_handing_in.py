@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gabarito.grader import Course, grade_class, rename_student, set_mark, standing, write_feedback
+from gabarito.grader import Course, generate, grade_class, rename_student, set_mark, standing, write_feedback
 from gabarito.grader.desk import desk
 from support.courses import answered, hand_in, questions_of
 from support.instructor import Instructor
@@ -176,6 +176,14 @@ def test_the_page_and_uploads_keep_each_others_work(site):
     result = stands(site).result
     assert (result.items[0].score, result.items[1].parts[0].verdict) == (2, "blank")
     assert result.items[2].answer == "From the phone." and b"my_own" in student.get(f"{receipt}/files/hw.ipynb").data
+
+
+def test_a_lone_box_is_labelled_in_words(site):
+    (site.course.root / "items").mkdir(exist_ok=True)
+    (site.course.root / "items/die.toml").write_text('[die.en]\ntitle = "Die"\nstatement = "Faces?"\nanswer = 6')
+    site.settings("", '[[item]]\nuse = "die"')
+    generate(course := Course(site.course.root), course.assignment("hw"))
+    assert '<label for="die.answer">Your answer' in site.visitor("s001").get("/assignments/hw/answers").text
 
 
 def test_a_timed_quiz_hands_in_what_was_saved(site):
