@@ -12,6 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gabarito.grader.desk.desk import Desk, log
+from gabarito.grader.desk.rules import Position
 from gabarito.grader.desk.seen import embargo_on
 from gabarito.grader.desk.view import Offered, View
 from gabarito.grader.keep.standings import Standing
@@ -73,6 +74,9 @@ class ColumnPass:
         is_student = self._column.context in person.studies_in
         return self._standings.get(student_of(person, self._view)) if is_student else None
 
+    def _position(self, standing: Standing) -> Position:
+        return self._desk.position(self._offered, standing.student.id, self._clock())
+
     def _subject(self, person: Person) -> tuple[str, str]:
         return self._column.assignment, person.student
 
@@ -86,7 +90,9 @@ class ColumnPass:
             # Grading is about to give a new total, so the last one stays until then.
             wanted = was.sent if standing.status == "ungraded" and was.sent_for == self._subject(person) else None
         elif self._offered.embargoes.withheld_from_student(standing):
-            why_not = "embargo"
+            # A deadline that moves after a total has gone out hides it again, but lets them hand in nothing.
+            is_barred = (was.sent or was.before) and self._position(standing).closed == "keys_shown"
+            why_not = "barred" if is_barred else "embargo"
         elif standing.max_score:
             wanted = Score(standing.breakdown.shown, standing.max_score)
         grade = replace(was, wanted=wanted, why_not=why_not)
@@ -95,8 +101,7 @@ class ColumnPass:
     def _send(self, grade: Grade) -> None:
         person, standing = self._people[grade.person], self._standing(self._people[grade.person])
         if grade.wanted and standing:  # A total on the platform counts as seen, like one on our pages.
-            at = self._desk.position(self._offered, standing.student.id, self._clock())
-            embargo_on(self._desk, at, standing.result)
+            embargo_on(self._desk, self._position(standing), standing.result)
         grade.tries += 1
         self._save([grade])
         before = grade.sent if grade.sent and grade.sent != grade.wanted else grade.before

@@ -46,8 +46,8 @@ class Launches:
             for each in self._records.platforms.all()
             if each.issuer == asked.get("iss") and (asked.get("client_id") or each.client_id) == each.client_id
         ]
-        if not found:
-            raise LtiError("issuer")
+        if not found:  # The page has what to compare with a registration that was typed by hand.
+            raise LtiError("unregistered", issuer=asked.get("iss", "")[:100], client=asked.get("client_id", "")[:60])
         if len(found) > 1 or not asked.get("login_hint"):
             raise LtiError("malformed", detail="client_id, login_hint")
         return found[0]
@@ -82,7 +82,7 @@ class Launches:
         _check_claims(claims, platform, nonce, now)
         message = read(claims, Message)
         if platform.deployments and message.deployment not in platform.deployments:
-            raise LtiError("deployment")
+            raise LtiError("deployment", id=message.deployment[:60])
         launches = self._records.launches
         with self._records.transaction():
             if launches.get(nonce):

@@ -19,6 +19,11 @@ class ColumnState(NamedTuple):
     owed: list[tuple[Person, Grade]]
     went_down: list[tuple[Person, Grade]]
     above_maximum: int
+    excused: list[Person]
+
+    @property
+    def needs_attention(self) -> bool:
+        return bool(self.column.problem or self.not_due["barred"] or any(grade.problem for _, grade in self.owed))
 
 
 class Overview:
@@ -40,7 +45,8 @@ class Overview:
 
     @property
     def departed(self) -> list[Student]:
-        left = self._records.departures.all()
+        had_account = {each.student for each in self._records.people.all()}  # unlike a new course's simulated students
+        left = [each for each in self._records.departures.all() if each.key in had_account]
         return [each.student for each in left if self._view.present_id(each.key) not in self._view.roster]
 
     @property
@@ -54,8 +60,7 @@ class Overview:
             return True
         linked = [each for each in self._contexts if each.linked]
         states = (state for each in linked for state in self.columns_of(each))
-        failing = (state.column.problem or any(grade.problem for _, grade in state.owed) for state in states)
-        return any(each.problem for each in linked) or any(failing)
+        return any(each.problem for each in linked) or any(state.needs_attention for state in states)
 
     def contexts_of(self, platform: str) -> list[Context]:
         return sorted((each for each in self._contexts if each.platform == platform), key=lambda each: not each.linked)
@@ -76,6 +81,7 @@ class Overview:
             if (person := self._people.get(grade.person)) and person.listed.get(column.context) == "student"
         ]
         offered = self._view.offered.get(column.assignment)
+        excused = offered.assignment.excused if offered else []
         return ColumnState(
             column,
             offered.assignment.title if offered else column.assignment,
@@ -84,4 +90,5 @@ class Overview:
             [(person, grade) for person, grade in rows if grade.owed],
             [(person, grade) for person, grade in rows if grade.went_down],
             sum(grade.sent.points > grade.sent.out_of for _, grade in rows if grade.sent),
+            [person for person, _ in rows if student_of(person, self._view) in excused],
         )

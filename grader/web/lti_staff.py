@@ -31,6 +31,8 @@ def overview() -> ResponseReturnValue:
 @blueprint.post("/invite")
 @open_to("instructor")
 def new_address() -> ResponseReturnValue:
+    if request.form.get("key", "") != _invitation_key():  # A reload must not end the address that was just sent.
+        return _back()
     path = url_for("lti.registration", token=invite(tool().records, visit().now))
     return _overview(address=tool().addresses.site + path)
 
@@ -120,11 +122,16 @@ def _overview(address: str = "", error: str = "") -> str:
         state=Overview(tool().records, current.view),
         ours=tool().addresses,
         address=address,
+        invitation=_invitation_key(),
         expires=current.now + INVITATION_LIFE,
         error=error,
         typed=request.form if error else {},
         written=written,
     )
+
+
+def _invitation_key() -> str:
+    return "".join(each.key for each in tool().records.invitations.all())
 
 
 def _after_a_decision() -> ResponseReturnValue:

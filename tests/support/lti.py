@@ -34,9 +34,9 @@ class Campus:
         return self.instructor.get("/staff/platforms").text
 
     def invite(self):
-        return re.search(
-            r'value="http://localhost(/lti/register/.*?)"', self.instructor.post("/staff/platforms/invite").text
-        )[1]
+        key = re.search(r'/invite">.*?name="key" value="(\w*)"', self.page, re.DOTALL)[1]
+        reply = self.instructor.post("/staff/platforms/invite", {"key": key})
+        return re.search(r'value="http://localhost(/lti/register/.*?)"', reply.text)[1]
 
     def register(self, address):
         query = {"openid_configuration": f"{self.platform.url}/configuration", "registration_token": "may-register"}

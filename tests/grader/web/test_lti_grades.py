@@ -1,5 +1,6 @@
 """Grades reach the platform when students may see them, and whenever they change."""
 
+import re
 import shutil
 import socket
 import sqlite3
@@ -80,6 +81,20 @@ def test_an_extension_holds_a_total_back_and_one_that_was_sent_counts_as_seen(ca
     assert platform.gradebook == {"s002": 3}
     close(campus, f"[extensions]\ns002 = {moment(days=1)}")
     assert campus.site.visitor("s002").upload().json["error"] == "keys_shown"
+    campus.wait(SECOND)
+    assert "unable to hand in: 1" in campus.page and "needs you" in campus.instructor.get("/staff").text
+    campus.site.desk.reopen(
+        campus.site.desk.position(campus.site.desk.live.view().offered["hw"], "s002", datetime.now(UTC))
+    )
+    campus.wait(SECOND)
+    assert "unable to hand in" not in campus.page and "s002" not in platform.gradebook
+
+
+def test_the_instructor_is_told_whom_to_excuse_on_the_platform(campus):
+    campus.wait(SECOND)
+    assert "who is excused" not in campus.page
+    close(campus, 'excused = ["s003"]')
+    assert re.search(r"who is excused.*?for: <bdi>[^<]*s003[^<]*</bdi>\.", campus.page)
 
 
 def test_the_outbox_backs_off_survives_a_restart_and_says_why(campus, platform):

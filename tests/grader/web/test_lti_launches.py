@@ -19,6 +19,7 @@ from support.server import moment
 def test_a_registration_address_works_once_and_expires(campus, platform):
     replaced, address = campus.invite(), campus.invite()
     assert refusal(campus.register(replaced)) == "invitation"
+    assert campus.instructor.post("/staff/platforms/invite", {"key": ""}).status_code == 303  # an old page, reloaded
     assert "not been used yet" in campus.site.visitor().get(address).text
     platform.issuer = "https://another.example.edu"
     assert refusal(campus.register(address)) == "foreign_address"
@@ -33,7 +34,8 @@ def test_a_registration_address_works_once_and_expires(campus, platform):
 
 def test_registering_by_hand_and_the_key_stays_private(campus, platform):
     campus.instructor.post("/staff/platforms/remove", {"key": campus.records.platforms.all()[0].key})
-    assert refusal(campus.site.visitor().open("POST", "/lti/login", data=platform.login("s001"))) == "issuer"
+    unknown = campus.site.visitor().open("POST", "/lti/login", data=platform.login("s001"))
+    assert refusal(unknown) == "unregistered" and f"“{platform.url}”" in unknown.text and f"“{CLIENT}”" in unknown.text
     form = {
         f"{name}_url": f"{platform.url}/{path}"
         for name, path in [("login", "auth"), ("token", "token"), ("keys", "keys")]

@@ -75,6 +75,7 @@ def test_a_new_course_takes_its_roster_from_the_platform(tmp_path, platform, has
     platform.members["ml"][1:] = [newcomer("x4"), newcomer("x5")]
     campus.link()
     assert list(campus.course.roster) == ["x4", "x5"] and "not open here yet" in campus.launch("x5", "trees")[1].text
+    assert "Left the roster" not in campus.page
 
 
 def test_nobody_is_taken_for_a_newcomer_while_the_roster_has_a_bare_id(campus, platform):
