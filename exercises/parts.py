@@ -110,9 +110,13 @@ class Numeric(Part):
         drift = rounding_error(self.by_hand, self.places) if self.by_hand else 0
         return max(unit, unit / 2 + drift) + 1e-12
 
+    @property
+    def float_error(self) -> float:
+        """A float holds a large number's decimals only roughly, which must not cost an answer at the limit."""
+        return _FLOAT_ERROR if self.places else 0
+
     def same(self, value: Any, target: Any, slack: float) -> bool:
-        # A float holds a large number's decimals only roughly, which must not cost an answer at the limit.
-        distance = abs(value - target) - (_FLOAT_ERROR * abs(target) if self.places else 0)
+        distance = abs(value - target) - self.float_error * abs(target)
         # Most answers are plainly right, and deriving the tolerance is the slow part.
         return bool(distance <= (10.0**-self.places if self.places else 0) or distance <= slack * self.tolerance)
 

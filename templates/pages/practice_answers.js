@@ -123,7 +123,7 @@ function parse(typed, form) {
 }
 
 function hits(value, target, rule) {
-  const near = (got, wanted) => Math.abs(got - wanted) <= rule.tolerance + 2 * Number.EPSILON * Math.abs(wanted);
+  const near = (got, wanted) => Math.abs(got - wanted) - rule.floatError * Math.abs(wanted) <= rule.tolerance;
   switch (rule.form.kind) {
     case "number": return near(value, Math.min(target[1], Math.max(target[0], value)));
     case "vector": return value.every((entry, index) => near(entry, target[index]));

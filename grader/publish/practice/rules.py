@@ -27,7 +27,7 @@ def rule_of(variant: Variant, name: str) -> dict[str, Any]:
         form["options"] = list(form["options"].items())
     rule: dict[str, Any] = {"form": form, "right": targets(part, part.key), "mistakes": mistakes}
     if isinstance(part, Numeric):
-        rule["tolerance"] = float(part.tolerance)
+        rule |= {"tolerance": float(part.tolerance), "floatError": part.float_error}
     if part.follows:
         rule["follows"] = part.followed
     return rule
