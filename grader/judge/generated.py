@@ -89,7 +89,7 @@ class GeneratedGrader(NotebookGrader):
     def leave_unjudged(self, judging: Judging, verdict: Verdict) -> None:
         assignment, job = self._plan.assignment, judging.job
         questions = rebuild(assignment, self._store, *job.variants[job.student])
-        judging.result.items += [question.result(0, verdict) for question in questions]
+        judging.result.items += [self._annulled(each) or each.result(0, verdict) for each in questions]
         judging.autograded[self._file] = Autograded(assignment, questions, Answers([], False)).notebook(judging.result)
 
     def _choose_notebook(self, judging: Judging) -> _Reading | None:
@@ -166,12 +166,18 @@ class GeneratedGrader(NotebookGrader):
             self._sandbox, cells, workspace, names, self._plan.assignment.course_settings.limits, most_memory
         )
 
+    def _annulled(self, question: Question) -> ItemResult | None:
+        """An annulled item has its full points whatever was handed in, even if that cannot be read."""
+        if not question.slot.settings.annul:
+            return None
+        item = question.result(1)
+        self._tell(item.notices, "annulled")
+        return item
+
     def _amended(self, item: ItemResult, question: Question, reading: _Reading, judging: Judging) -> ItemResult:
         """Applies the rules that hold for every kind of item."""
-        if question.slot.settings.annul:
-            item = question.result(1)
-            self._tell(item.notices, "annulled")
-            return item
+        if annulled := self._annulled(question):
+            return annulled
         if question.use in judging.faults:
             return _fault(question, judging.faults[question.use])
         editions = reading.notebook.editions

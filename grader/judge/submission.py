@@ -71,7 +71,7 @@ class Judge:
         judging, assignment = self._begin(job), self._plan.assignment
         for grader in self._graders:
             grader.leave_unjudged(judging, "grader_fault")
-        for item in judging.result.items:
+        for item in (each for each in judging.result.items if not each.annulled):
             item.notices = [notice("grader_fault", assignment.language, item=assignment.name, cause=cause)]
         return Judged(judging.result, judging.autograded)
 

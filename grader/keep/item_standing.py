@@ -95,7 +95,8 @@ class ItemStanding:
 def item_standing(item: ItemResult, readable: bool, mark: Mark, rulings: Rulings) -> ItemStanding:
     override, bonus = rulings.item_overrides.get(item.id), item.id in rulings.bonus_items
     # What could not be judged has no score, because a zero would pass for one that was earned.
-    score = item.score if readable and item.verdict not in ("manual", "grader_fault") else None
+    is_judged = item.annulled or (readable and item.verdict not in ("manual", "grader_fault"))
+    score = item.score if is_judged else None
     steps = _blank_steps(item)
     if bonus and score is not None and score < 0:  # Leaving a bonus blank costs nothing.
         score, steps = 0.0, []

@@ -111,6 +111,18 @@ def test_a_key_changes_only_after_its_forecast_is_confirmed(site, boss):
     assert "changed meanwhile" in boss.confirm(asked).text and path.read_text() == edited
 
 
+def test_an_annulled_item_has_full_points_in_an_upload_that_cannot_be_read(site):
+    hand_in(site.course, "s001", "%PDF-1.4", "hw.pdf")
+    grade_class(*opened(site), jobs=1)
+    marked, unmarked, *others = opened(site)[1].slots
+    for slot in (marked, *others):
+        set_mark(*opened(site), "s001", slot.id, 0)
+    path = opened(site)[1].path
+    path.write_text(re.sub(f'(use = "({marked.uses[0]}|{unmarked.uses[0]})")', r"\1\nannul = true", path.read_text()))
+    grade_class(*opened(site), jobs=1)
+    assert totals(site)[0] == marked.points + unmarked.points
+
+
 def test_a_fixed_questions_answer_is_corrected_in_every_language_and_assignment(site, boss):
     root = site.course.root
     (root / "items").mkdir(exist_ok=True)
