@@ -186,6 +186,17 @@ def test_a_bad_or_outdated_edit_changes_nothing(site, boss):
     assert opened(site)[1].due.second == 59 and opened(site)[1].attempts == 2
 
 
+def test_the_first_choice_keeps_the_keys_from_everybody_until_the_last_extension_ends(site, boss):
+    graded(site, "s001")
+    hand_in(site.course, "s003", "%PDF-1.4", "hw.pdf")
+    site.settings(f"due = {moment(hours=1)}\nextensions.s002 = {moment(days=1)}")
+    grade_class(*opened(site), jobs=1)
+    assert re.search(r"extensions end: s002\..*not final yet: 1\.", boss.read(f"{HW}/release"))
+    first = re.search(r'class="primary" name="action" value="(\w+)"', boss.get(f"{HW}/release").text)[1]
+    assert boss.send(f"{HW}/release", action=first).status == "done"
+    assert opened(site)[1].release_keys == opened(site)[1].extensions["s002"]
+
+
 def test_extra_time_is_for_one_student(site, boss):
     site.settings("time_limit_minutes = 10")
     boss.send(f"{HW}/students/s001/extend", f"{HW}/students/s001", minutes="5")
