@@ -79,10 +79,8 @@ class Board:
 
     def refresh(self) -> None:
         with self._refreshing:
-            layout, name = self._course.layout, self.offered.name
-            handed_in = set(layout.students_in("submitted", name)) - layout.excluded_students
-            students = handed_in | self._course.roster.keys()
-            shared = (_stamp(str(self._course.collected_folder(name) / COLLECTED_FILE)),)
+            students = self._students()
+            shared = (_stamp(str(self._course.collected_folder(self.offered.name) / COLLECTED_FILE)),)
             if shared != self._shared:
                 self._stamps = {}
             lines = self.rubrics().versions
@@ -94,6 +92,16 @@ class Board:
                 groups = self._course.groups(self.offered.assignment)
                 self.read({member for id in changed for member in groups.get(id, [id])} & students)
             self._shared, self._lines, self.is_whole = shared, set(lines), True
+
+    def _students(self) -> set[str]:
+        """Only those who were graded have answers, so an assignment that nobody has handed in costs next to nothing."""
+        layout, name = self._course.layout, self.offered.name
+        return {
+            id
+            for id in layout.each_student_in("autograded", name)
+            if id in self._course.roster
+            or (id not in layout.excluded_students and layout.folder("submitted", name, id).is_dir())
+        }
 
     def read(self, students: Collection[str]) -> dict[str, Marking]:
         """Reads these students again, and returns their answers by handle."""
