@@ -1,5 +1,6 @@
 """One question across the class, as a pile of the marking page."""
 
+import html
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -54,8 +55,8 @@ class QuestionPile(Pile):
             return self._orderer.order()
 
     def excerpt_of(self, answer: Answer) -> str:
-        text = self._orderer.reading(answer)[1].replace("<", "‹")
-        return without_names(text[:400], people_behind(self._offered, answer.result))[:240]
+        text = self._orderer.reading(answer)[1][:400]
+        return html.unescape(without_names(html.escape(text), people_behind(self._offered, answer.result)))[:240]
 
     def first_twin(self, handle: str) -> str:
         return self.order().twins.get(handle, [handle])[0]

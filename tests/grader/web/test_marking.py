@@ -52,6 +52,8 @@ def test_markers_are_dealt_different_answers_until_none_is_left(essays):
     page = essays.visitor("instructor").get("/marking/assignments/hw").text
     assert "m1" in page and "1.2 / 2" in page and "m2" not in one.visitor.get("/marking/assignments/hw").text
     assert "s00" not in one.visitor.get(f"/marking/assignments/hw/answers?question={ESSAY}&names=1").text
+    listed = one.visitor.get(f"/marking/assignments/hw/answers?question={ESSAY}").text
+    assert "By █████. &lt;script&gt;alert(1)&lt;/script&gt;" in listed
 
 
 def test_an_answer_that_was_left_open_goes_to_somebody_else_in_time(essays):
