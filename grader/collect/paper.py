@@ -16,6 +16,7 @@ from gabarito.grader.course.identity import FormerIds
 from gabarito.grader.course.issued import spare_number
 from gabarito.grader.course.tables import Row, Spreadsheet, fold, read_table
 from gabarito.templates import LANGUAGES
+from gabarito.templates.causes import cause
 from gabarito.templates.phrases import say
 
 MOST_PROBLEMS = 10
@@ -27,19 +28,19 @@ def collect_paper(course: Course, assignment: Assignment, path: Path) -> list[st
     exams = _exams(course, assignment)
     transcripts, empty = _read(path, exams, course.former_ids, assignment.language)
     with exclusive(course.root):
-        apply_scans(course, assignment, ends_trial=True)
+        apply_scans(course, assignment)
         rows = transcripts | {id: Transcript(exams[id]) for id in empty}
         outcome = store(course, assignment, source_name(course, path), rows)
     elsewhere = {*outcome.withdrawn, *course.layout.students_in("submitted", assignment.name)}
     stored = {id: transcript for id, transcript in outcome.stored.items() if id in transcripts}
-    notes = [f"Collected {len(stored)} paper exam{'' if len(stored) == 1 else 's'} from {path.name}."]
+    notes = [cause("scanning.typed", count=len(stored), file=path.name)]
     unmarked = [id for id, transcript in stored.items() if None in transcript.marks.values()]
-    for heading, ids in (
-        ("Nothing typed, so taken as absent", [id for id in empty if id not in elsewhere]),
-        ("Row now empty, so the exam collected before was withdrawn", outcome.withdrawn),
-        ("Points still to be typed for a task or an essay", unmarked),
+    for phrase, ids in (
+        ("typed_absent", [id for id in empty if id not in elsewhere]),
+        ("typed_withdrawn", outcome.withdrawn),
+        ("typed_unmarked", unmarked),
     ):
-        notes += [f"{heading}: {', '.join(ids)}."] if ids else []
+        notes += [cause(f"scanning.{phrase}", names=ids)] if ids else []
     return [
         *notes,
         *outcome.describe_kept(course, assignment, "row"),
@@ -135,8 +136,9 @@ def _transcribe(table: Spreadsheet, row: Row, exam: Exam, labels: list[str], lan
                 _check_mark(text, box)
             elif text not in DASHES and not is_readable(text, box.question.forms()[box.field]):
                 transcript.unreadable.append(
-                    f"{exam.student.id}: '{text[:40]}' in {label} (row {row.number}) is not an answer of the "
-                    "kind asked for. It counts as wrong, unless `grade` leaves it to a marker."
+                    cause(
+                        "scanning.typed_unreadable", student=exam.student.id, text=text[:40], box=label, row=row.number
+                    )
                 )
         except ValueError as problem:
             raise table.error(row, f"column {label}: '{text[:40]}' {problem}") from None

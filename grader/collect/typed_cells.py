@@ -9,6 +9,7 @@ from gabarito.grader.assign.paper.boxes import Box, Exam
 from gabarito.grader.assign.paper.geometry import box_key
 from gabarito.grader.decode.answers import find_answers
 from gabarito.grader.decode.notebook import read_notebook
+from gabarito.templates.causes import cause
 
 # By box, and then by spreadsheet. A box's spreadsheets are in the order in which their text arrived.
 Cells = dict[str, dict[str, str]]
@@ -77,7 +78,9 @@ def describe_changes(student: str, exam: Exam, earlier: Cells, cells: Cells, lan
             listed = " and ".join(f"'{text}' in {source}" for source, text in texts.items())
             yield f"{where} is {listed}. The newest, '{new[key]}', counts."
         elif key in old and is_text(old[key]) and _plain(old[key]) != _plain(now := new.get(key, "")):
-            yield f"{where} was '{old[key]}', and " + (f"is now '{now}'." if is_text(now) else "now waits to be read.")
+            yield cause(
+                "scanning.changed" if is_text(now) else "scanning.waits_again", box=where, old=old[key], new=now
+            )
 
 
 def cells_in_notebook(exam: Exam, notebook: bytes | None, marks: Mapping[str, float | None], source: str) -> Cells:

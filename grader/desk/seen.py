@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from gabarito.grader.course.embargo import Embargo
 from gabarito.grader.course.result import Result
-from gabarito.grader.course.scanned import SCAN_TRIAL
 from gabarito.grader.desk.desk import Desk
 from gabarito.grader.desk.receipts import Receipt
 from gabarito.grader.desk.rules import Position
@@ -36,10 +35,7 @@ class Seen:
 
 def own_standing(at: Position) -> tuple[AssignmentSnapshot, Standing]:
     snapshot = AssignmentSnapshot(at.offered.course, at.assignment, [at.student])
-    result = current_result(snapshot, at.student)
-    if result and any(each.id == SCAN_TRIAL for each in result.notices):  # A trial sheet's answers are their keys.
-        result = None
-    return snapshot, standing_with(snapshot, at.student, result)
+    return snapshot, standing_with(snapshot, at.student, current_result(snapshot, at.student))
 
 
 def embargo_on(desk: Desk, at: Position, result: Result | None) -> Embargo:

@@ -36,10 +36,14 @@ def collect_anything(
             raise InputError("A marks sheet or a paper exam's answer sheet takes neither --worksheet nor --assign.")
         if is_marks_sheet(course, assignment, source):
             return _marks_account(collect_marks_sheet(course, assignment, source), language)
-        return [Section(collect_answer_sheet(course, assignment, source))]
+        return _in_words(collect_answer_sheet(course, assignment, source), language)
     if source and not (worksheet or assign) and are_scans(course, assignment, source):
-        return [Section(collect_scans(course, assignment, source, progress=progress))]
+        return _in_words(collect_scans(course, assignment, source, progress=progress), language)
     return _account(collect_submissions(course, assignment, source, worksheet=worksheet, assign=assign), language)
+
+
+def _in_words(lines: list[str], language: str) -> list[Section]:
+    return [Section([worded(each, language) for each in lines])]
 
 
 def _marks_account(report: MarksReport, language: str) -> list[Section]:

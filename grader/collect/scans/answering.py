@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from PIL import Image
 
 from gabarito.grader.assign.paper.geometry import Rect
-from gabarito.grader.assign.paper.printed import issued_digest
+from gabarito.grader.assign.paper.printed import PrintedExam, issued_digest
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.collect.scans.sorting import MISSING, NOTHING, UNKNOWN, Query, Sorted
 from gabarito.grader.collect.typed_cells import DASHES, is_readable, one_line
+from gabarito.grader.course.course import Course
 from gabarito.grader.course.issued import spare_number
 from gabarito.grader.course.scanned import picture_path
 from gabarito.grader.kinds.question import Question
@@ -27,21 +28,25 @@ class NotAReading(ValueError):
         self.reason = reason
 
 
+def questions_as_printed(course: Course, sheets: Sheets, exam: PrintedExam) -> dict[str, Question]:
+    """By item, without those that have been redrawn or removed since the exam was printed."""
+    owner = course.present_id(exam.owner)
+    same = {id for id, each in sheets.issued.get(owner, {}).items() if issued_digest(each) == exam.items.get(id)}
+    return {each.id: each for each in sheets.of(owner) if each.id in same and not each.fault}
+
+
 class Asking:
     def __init__(self, scans: Sorted, sheets: Sheets) -> None:
         self._scans, self._sheets, self._course = scans, sheets, scans.course
-        self._last: tuple[str, list[Question]] = ("", [])
+        self._last: tuple[str, dict[str, Question]] = ("", {})
 
     def question(self, query: Query) -> Question | None:
         """That of a box, unless it has been redrawn or removed since the exam was printed."""
         if not (query.exam and query.place):
             return None
-        owner, item = self._course.present_id(query.exam.printed.owner), query.place.item
-        if (last := self._last)[0] != owner:
-            last = self._last = owner, self._sheets.of(owner)
-        issued = self._sheets.issued.get(owner, {}).get(item)
-        is_same = issued and issued_digest(issued) == query.exam.printed.items[item]
-        return next((each for each in last[1] if each.id == item and is_same and not each.fault), None)
+        if (last := self._last)[0] != query.exam.id:
+            last = self._last = query.exam.id, questions_as_printed(self._course, self._sheets, query.exam.printed)
+        return last[1].get(query.place.item)
 
     def key(self, query: Query) -> str:
         """Only for handwriting. Beside a doubtful bubble, a key would sway the reader."""

@@ -12,26 +12,26 @@ from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.collect.paper_store import SCANS, Transcript, store
 from gabarito.grader.collect.scans.pile import frame_picture, has_pile
 from gabarito.grader.collect.scans.sorting import NOTHING, Query, ScannedExam, Sorted
+from gabarito.grader.collect.scans.summary import listed
 from gabarito.grader.collect.typed_cells import EMPTY, OUTDATED, UNREAD, WRITTEN, key_of
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.scanned import Scanned, ShownPage, Tag
+from gabarito.templates.causes import cause
 
 _AT_A_TIME = 100  # students, whose notebooks and pictures are in memory together
 
 
-def apply_scans(
-    course: Course, assignment: Assignment, students: Collection[str] = (), *, ends_trial: bool = False
-) -> list[str]:
+def apply_scans(course: Course, assignment: Assignment, students: Collection[str] = ()) -> list[str]:
     """Brings these students' submissions, or everybody's, up to date. Returns what to tell the instructor.
 
     The caller holds the course's lock.
     """
     if not has_pile(course, assignment):
         return []
-    return Applying(Sorted(course, assignment, ends_trial=ends_trial)).apply(students)
+    return Applying(Sorted(course, assignment)).apply(students)
 
 
 class Applying:
@@ -44,19 +44,17 @@ class Applying:
         scans, course, assignment = self._scans, self._course, self._assignment
         before = [id for id, each in scans.written.items() if SCANS in each.sources]
         ids = [id for id in dict.fromkeys([*scans.of_student, *before]) if not students or id in students]
-        notes = [
-            f"{id} is no longer on the roster, so their scan was not used." for id in ids if id not in course.roster
-        ]
+        notes = [cause("scanning.not_enrolled", student=id) for id in ids if id not in course.roster]
         ids = [id for id in ids if id in course.roster]
         self._note_unplaced()
         withdrawn = []
         for start in range(0, len(ids), _AT_A_TIME):
             rows = {id: row for id in ids[start : start + _AT_A_TIME] if (row := self._row(id))}
             outcome = store(course, assignment, SCANS, rows)
-            notes += [*outcome.describe_kept(course, assignment, "scan"), *outcome.changes * (not scans.trial_pages)]
+            notes += [*outcome.describe_kept(course, assignment, "scan"), *outcome.changes]
             withdrawn += outcome.withdrawn
         self._note_unplaced()
-        notes += [f"No longer has a scanned exam: {', '.join(withdrawn)}."] if withdrawn else []
+        notes += listed("withdrawn", withdrawn)
         return notes + [f"{id}: the scan is kept but cannot be graded yet: {why}." for id, why in self._faults.items()]
 
     def _note_unplaced(self) -> None:
@@ -82,7 +80,7 @@ class Applying:
         exam = exam_of(self._course, self._assignment, owner, questions, self._sheets.issued[owner])
         exam = replace(exam, code=scanned.printed.code)
         issued, places = self._sheets.issued[owner], {place.key: (number, place) for number, place in scanned.places()}
-        cells, scan = {}, Scanned(is_trial=self._scans.is_trial)
+        cells, scan = {}, Scanned()
         for box in exam.boxes:
             id, key = box.question.id, key_of(box)
             if scanned.printed.items.get(id) != issued_digest(issued[id]) or key not in places:

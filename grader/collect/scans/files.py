@@ -14,6 +14,7 @@ from PIL import Image, UnidentifiedImageError
 
 from gabarito.errors import InputError
 from gabarito.grader.collect.scans.locating import Array, resized
+from gabarito.templates.causes import cause
 
 MOST_MEGAPIXELS = 120
 _LONGEST_SIDE = 3600  # pixels; a finer picture is reduced
@@ -77,11 +78,11 @@ def _refusing(name: str) -> Iterator[None]:
         with warnings.catch_warnings(action="ignore"):
             yield
     except Image.DecompressionBombError:
-        raise InputError(f"{name}: has a picture of over {MOST_MEGAPIXELS} megapixels. Scan at 200 dpi.") from None
+        raise InputError(cause("scanning.too_fine", file=name, most=MOST_MEGAPIXELS)) from None
     except UnidentifiedImageError:
-        raise InputError(f"{name}: is no scan that can be read. Save it as PDF, JPEG, PNG or TIFF.") from None
+        raise InputError(cause("scanning.no_scan", file=name)) from None
     except (pypdfium2.PdfiumError, OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
-        raise InputError(f"{name}: is damaged, cut short or locked by a password ({error}).") from None
+        raise InputError(cause("scanning.damaged", file=name, error=str(error))) from None
 
 
 def _check_size(width: int, height: int) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -33,15 +33,16 @@ from gabarito.grader.collect.scans.pile import (
 from gabarito.grader.collect.scans.sorting import Sorted
 from gabarito.grader.collect.scans.sources import scan_files
 from gabarito.grader.collect.scans.summary import describe_students, describe_waiting, listed
+from gabarito.grader.collect.scans.trial import describe_trial
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import cores, in_workers
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.course.scanned import picture_path
+from gabarito.templates.causes import cause
 
 MOST_PAGES = 30_000
 _PAGES_A_TASK = 4
-_SKIPPED = ("empty", "of questions")
 _SHOWN_SIDE = 2000  # pixels, of a picture that could not be flattened
 _AROUND_A_FRAME = 5.5  # millimetres
 
@@ -55,7 +56,10 @@ class _Task(NamedTuple):
 
 class _Read(NamedTuple):
     pages: list[ScannedPage]
-    tally: Counter[str]  # of the pages that are not ours, or not written on
+    tally: Counter[str]  # of the pages that are "empty", of "questions", or trial sheets in "two_tone"
+    strangers: list[
+        tuple[str, str]
+    ]  # for each page with a code that cannot be read here: what it is of, and its source
 
 
 def take_in(course: Course, assignment: Assignment, source: Path, progress: Callable[[int, int], None]) -> list[str]:
@@ -67,24 +71,34 @@ def take_in(course: Course, assignment: Assignment, source: Path, progress: Call
         reader.folder, known = Path(staging), read_pile(folder).files
         files = _copy_in(source, reader.folder / ORIGINALS, known, notes.append)
         read = reader.read_all(files, progress)
-        if files and not (any(page.exam for page in read.pages) or read.tally["of questions"]):
-            found = next((f" Its codes are those of {each}." for each in read.tally if each not in _SKIPPED), "")
-            raise InputError(
-                f"{source.name}: no page in it has a code of '{assignment.name}'.{found} Nothing was collected."
-            )
+        real = [page for page in read.pages if not page.is_trial]
+        trial_pages, strangers = len(read.pages) - len(real), _describe_strangers(read.strangers)
+        if files and not any(page.exam for page in real):
+            if trial_pages:
+                return [*describe_trial(course, assignment, read.pages, bool(read.tally["two_tone"])), *strangers]
+            if not read.tally["questions"]:
+                raise InputError(cause("scanning.no_code", file=source.name, name=assignment.name, found=strangers))
         with exclusive(course.root):
             pile = read_pile(folder)
             shutil.copytree(staging, folder, dirs_exist_ok=True, copy_function=shutil.move)
             reader.folder, present = folder, {page.id for page in pile.pages}
-            pile.pages += {page.id: page for page in read.pages if page.id not in present}.values()
+            pile.pages += {page.id: page for page in real if page.id not in present}.values()
             reader.note_repeats(pile.pages, len(present))
             pile.files |= {path.name: name for path, name in files.items()}
             write_pile(folder, pile)
             scans = Sorted(course, assignment)
             notes += Applying(scans).apply()
-    skipped = listed("Skipped pages", (f"{count} {what}" for what, count in read.tally.items() if what in _SKIPPED))
-    news = f"Pages read: {len(read.pages)}." if files else "These scans were collected before."
-    return [news, *skipped, *describe_students(scans), *notes, *describe_waiting(scans)]
+    counts = {"questions": read.tally["questions"], "empty": read.tally["empty"], "trial": trial_pages}
+    skipped = listed("skipped", (cause(f"scanning.skipped_{what}", count=n) for what, n in counts.items() if n))
+    news = cause("scanning.read", count=len(real)) if files else cause("scanning.collected_before")
+    return [news, *skipped, *strangers, *describe_students(scans), *describe_waiting(scans), *notes]
+
+
+def _describe_strangers(strangers: list[tuple[str, str]]) -> list[str]:
+    sources = defaultdict(list)
+    for what, source in strangers:
+        sources[what].append(source)
+    return [line for what, own in sources.items() for line in listed("strangers", own, what=what)]
 
 
 def _copy_in(source: Path, folder: Path, known: dict[str, str], warn: Callable[[str], None]) -> dict[Path, str]:
@@ -133,7 +147,9 @@ class _Reader:
                 progress(done := done + len(tasks[index].indexes), total)
         ordered = [finished[index] for index in range(len(tasks))]
         return _Read(
-            [page for each in ordered for page in each.pages], sum((each.tally for each in ordered), Counter())
+            [page for each in ordered for page in each.pages],
+            sum((each.tally for each in ordered), Counter()),
+            [stranger for each in ordered for stranger in each.strangers],
         )
 
     @contextmanager
@@ -141,24 +157,27 @@ class _Reader:
         yield lambda numbered: (numbered[0], self._read(numbered[1]))
 
     def _read(self, task: _Task) -> _Read:
-        read = _Read([], Counter())
+        read = _Read([], Counter(), [])
         for index, picture in zip(task.indexes, read_pages(task.path, task.name, task.indexes), strict=True):
-            id, source = f"{task.path.stem}-{index + 1}", task.name + ("" if task.is_alone else f", page {index + 1}")
+            id, source = f"{task.path.stem}-{index + 1}", task.name + ("" if task.is_alone else f" p. {index + 1}")
             codes = find_codes(picture)
             ours = sorted(code for code in codes if self._is_answer_page(code))
             for count, code in enumerate(ours):  # A photograph may have several pages.
                 page = ScannedPage(id + "+" * count, source, code.exam, code.page, code.is_trial)
                 read.pages.append(self._read_page(page, picture, codes[code]))
+                read.tally["two_tone"] += code.is_trial and is_two_tone(picture)
             if ours:
                 continue
             if codes.keys() == {self._ours}:
-                read.tally["of questions"] += 1
+                read.tally["questions"] += 1
             elif not codes and is_empty_page(picture):
                 read.tally["empty"] += 1
             else:
-                read.tally.update(map(self._describe, codes))
-                read.pages.append(ScannedPage(id, source))
-                self._keep(id, picture)
+                read.strangers.extend((what, source) for what in sorted({*map(self._describe, codes)}))
+                # A page that says it is of another exam cannot be anybody's work in this one.
+                if not codes or any(code[:2] == self._ours[:2] for code in codes):
+                    read.pages.append(ScannedPage(id, source))
+                    self._keep(id, picture)
         return read
 
     def _is_answer_page(self, code: PageCode) -> bool:
@@ -167,17 +186,21 @@ class _Reader:
 
     def _describe(self, code: PageCode) -> str:
         if code[:2] == self._ours[:2]:
-            return "an exam that records/printed/ lacks, so restore that folder"
-        return f"another assignment, '{self._others[code[:2]]}'" if code[:2] in self._others else "another course"
+            return cause("scanning.of_lost_printing")
+        name = self._others.get(code[:2])
+        return cause("scanning.of_assignment", name=name) if name else cause("scanning.of_another_course")
 
     def _read_page(self, page: ScannedPage, picture: Array, corners: Corners) -> ScannedPage:
         printed, two_tone = self._printed.pages(page.exam)[page.page - 1], is_two_tone(picture)
         flat = flatten(without_streaks(picture), printed, corners)
         if flat is None:
             page.boxes = {place.key: Found("unseen") for place in printed.places}
-            self._keep(page.id, upright(picture, corners))
+            if not page.is_trial:
+                self._keep(page.id, upright(picture, corners))
             return page
         page.is_flat, page.boxes = True, read_boxes(flat, printed, two_tone)
+        if page.is_trial:
+            return page
         self._keep(page.id, flat)
         for place in (place for place in printed.places if not place.field):
             self._keep(frame_picture(page, place.label), flat[pixels(place.rect.grown(_AROUND_A_FRAME))])
@@ -191,9 +214,9 @@ class _Reader:
 
     def note_repeats(self, pages: list[ScannedPage], first_new: int) -> None:
         """Compares each new page with the earlier scans of it."""
-        earlier: dict[tuple[str, int, bool], list[ScannedPage]] = {}
+        earlier: dict[tuple[str, int], list[ScannedPage]] = {}
         for index, page in ((index, page) for index, page in enumerate(pages) if page.is_flat):
-            same = earlier.setdefault((page.exam, page.page, page.is_trial), [])
+            same = earlier.setdefault((page.exam, page.page), [])
             for other in same if index >= first_new else ():
                 one, two = (np.asarray(Image.open(picture_path(self.folder, each.id))) for each in (page, other))
                 keys = alike(one, two, self._printed.pages(page.exam)[page.page - 1])

@@ -21,6 +21,7 @@ from gabarito.grader.course.files import exclusive
 from gabarito.grader.course.identity import login_name
 from gabarito.grader.course.tables import MOST_MEGABYTES, read_table
 from gabarito.templates import LANGUAGES
+from gabarito.templates.causes import cause
 from gabarito.templates.phrases import say
 
 _WIDTHS = {"reading": 18, "key": 18, "picture": 100, "box": 16, "what": 60, "scan": 20}  # in characters
@@ -91,7 +92,7 @@ def collect_readings(course: Course, assignment: Assignment, path: Path) -> list
         for row in (row for row in table.rows if row["reading"]):
             id, edition, *seen = [*row["scan"].split(), "", ""]
             if not (query := queries.get(id)):
-                notes.append(f"Row {row.number} was left out: it is not about a picture that counts now.")
+                notes.append(cause("scanning.stale_row", row=row.number))
                 continue
             try:
                 text = asking.reading(query, row["reading"])
@@ -109,4 +110,4 @@ def collect_readings(course: Course, assignment: Assignment, path: Path) -> list
             scans.readings.add(query.subject, text, by, replaces)
         scans = Sorted(course, assignment)
         notes += Applying(scans).apply()
-    return [f"New readings from {path.name}: {len(given)}.", *notes, *describe_waiting(scans)]
+    return [cause("scanning.readings", file=path.name, count=len(given)), *describe_waiting(scans), *notes]

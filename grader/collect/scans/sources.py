@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gabarito.errors import InputError
 from gabarito.grader.collect.download import MOST_UNPACKED, DownloadedFile, file_entry, open_download
+from gabarito.templates.causes import cause
 
 # Kinds that cannot be read are here too, to be refused: leaving them out would make their students pass for absent.
 SCAN_SUFFIXES: tuple[str, ...] = (".pdf", ".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp")
@@ -35,7 +36,7 @@ def scan_files(source: Path, warn: Callable[[str], None]) -> Iterator[list[Downl
         return
     with open_download(source, warn) as entries:
         for entry in (each for each in entries if not is_scan(each.path)):
-            warn(f"{entry.path} was left out: it is neither a PDF nor a picture.")
+            warn(cause("scanning.no_picture", file=entry.path))
         if not (scans := [entry for entry in entries if is_scan(entry.path)]):
             raise InputError(f"{source}: it holds no PDF and no picture.")
         yield sorted(scans, key=lambda entry: entry.path)

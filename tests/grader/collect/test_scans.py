@@ -4,22 +4,28 @@ import io
 import json
 import shutil
 import zipfile
+from typing import get_args
 
 import cv2
 import numpy as np
 import openpyxl
 import pypdfium2
 import pytest
+import zxingcpp
 from PIL import Image
 
 from gabarito import grader
 from gabarito.errors import InputError
+from gabarito.grader.api.accounts.collecting import collect_anything
+from gabarito.grader.assign.paper.page_codes import assignment_code
 from gabarito.grader.assign.paper.printed import read_printed
-from gabarito.grader.collect.scans import files, intake, sources
+from gabarito.grader.collect.scans import files, intake, sorting, sources
 from gabarito.grader.collect.scans.boxes import read_boxes
 from gabarito.grader.collect.scans.locating import find_codes, flatten
+from gabarito.grader.collect.scans.pile import State
 from gabarito.grader.collect.scans.sorting import Sorted
 from gabarito.grader.course.course import Course
+from gabarito.templates.phrases import phrases_of
 from support import scans
 from support.browser import PHONE, chromium, overflows
 from support.courses import make_course, questions_of, result_of
@@ -236,13 +242,56 @@ def test_nobody_is_absent_while_a_page_or_a_spare_has_no_owner(paper):
     assert paper.scores()["s002"] == [None, None, None]
 
 
-def test_trial_sheets_are_graded_until_real_work_comes_and_typed_cells_join_the_scans(paper):
-    told = grader.collect_scans(paper.course, paper.hw, paper.course.solution_folder("hw") / "hw-filled.pdf")
-    assert "trial sheets" in "".join(told)
-    paper.read({"1a": "*", "1c": "*"})
-    assert paper.scores() == {"s001": [5, 1, None], "s002": [5, 1, None]}
-    paper.hw.path.write_text(f"opens = 2020-01-01T00:00:00\n{EXAM}")
-    assert Site(paper.course).visitor("s001").get("/assignments/hw/feedback").status_code == 302
+def test_trial_sheets_are_checked_and_leave_nothing_behind(paper):
+    filled, before = paper.course.solution_folder("hw") / "hw-filled.pdf", set(paper.course.root.rglob("*"))
+    told = " ".join(grader.collect_scans(paper.course, paper.hw, filled))
+    assert "scanner passed" in told and "Trial pages: 4. Boxes read as they were printed: 16 of 16." in told
+
+    spoilt, unknown, key = scans.blank_page(filled, 0), scans.blank_page(filled, 1), paper.places["2a"]
+    spoilt[area(key.rect)] = paper.page("s001", acts={"2a": "wrong"})[area(key.rect)]
+    spoilt[area(paper.places["1a"].rect)] = 255
+    for corner in paper.layout[0].codes:
+        unknown[area(corner)] = 255
+    two_tone = cv2.imencode(".png", np.uint8(255 * (scans.blank_page(filled, 1) > 160)))[1].tobytes()
+    told = paper.collect(spoilt, unknown, two_tone)
+    assert "scanner failed" in told and "0.jpg: not read as printed: 1a, 2a." in told
+    assert "No code could be read in: 1.jpg." in told and "black and white" in told
+    assert set(paper.course.root.rglob("*")) == before
+
+    # One that strays into the real pile is not its student's either.
+    assert "1 of trial sheets" in paper.collect(scans.blank_page(filled, 2), paper.page("s001"))
+    assert paper.scores() == {"s001": [None, 1, None], "s002": "missing"}
+    assert len([*paper.course.root.glob("collected/hw/scans/pages/*")]) == 1
+
+
+def test_a_page_of_another_exam_is_named_in_the_course_language_and_holds_nobody(paper):
+    (paper.course.root / "assignments/quiz.toml").write_text(EXAM)
+    text = assignment_code(paper.course.secret, "quiz").text(0)
+    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode).to_image(scale=6)
+    other = np.pad(np.array(code), 400, constant_values=255)
+    with pytest.raises(InputError, match=r"they are of the assignment 'quiz': 0.jpg. Nothing was collected"):
+        paper.collect(other)
+    cv2.imwrite(str(paper.folder / "pile-1/1.jpg"), paper.page("s001"))
+    (told,) = collect_anything(paper.course, paper.hw, paper.folder / "pile-1", None, {}, "pt-BR")
+    assert told.lines[:7] == [
+        "Páginas lidas: 1.",
+        "Páginas deixadas de fora, porque são da atividade 'quiz': 0.jpg.",
+        "Estudantes com prova digitalizada: 1.",
+        "Sem prova, e por isso ausentes: s002.",
+        "À espera de uma pessoa: respostas manuscritas (2), páginas que faltam (1).",
+        "Páginas que faltam: s001 página 2.",
+        "Só faltam páginas pares. Se as provas foram impressas em frente e verso, digitalize também os versos.",
+    ]
+    assert paper.scores()["s002"] == "missing"
+
+
+def test_whatever_can_wait_has_its_words():
+    of_pages = (sorting.UNKNOWN, sorting.MISSING, sorting.SPARE, sorting.SECOND_EXAM, sorting.DIFFERS)
+    for why in {*get_args(State), *of_pages} - {"blank", "marked"}:
+        assert f"waiting_{why}" in phrases_of("scanning") and f"why_{why}" in phrases_of("scans")
+
+
+def test_typed_cells_join_the_scans(paper):
     paper.collect(paper.page("s001", acts={"2a": "wrong"}), paper.page("s001", 2))
     assert paper.scores() == {"s001": [None, 0, None], "s002": "missing"}
     sheet = paper.course.collected_folder("hw") / "answers.xlsx"
