@@ -16,7 +16,8 @@ def write_exams(
 ) -> list[Path]:
     """For questions that are already recorded. The caller holds the course's lock.
 
-    Returns the file to print, the keys, the spreadsheet, and then any spares and the answer pages for a `trial`.
+    Returns the file to print on both sides, the keys, the spreadsheet, the file to print on one side, and then any
+    spares and the answer pages for a `trial`.
     """
     if not all(map(find_spec, _PDF_EXTRA)):
         raise InputError("paper exams need the PDF extra. In Gabarito's folder, run: pip install '.[pdf]'")

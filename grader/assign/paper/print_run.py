@@ -52,9 +52,10 @@ class PrintRun:
         printed = stack(own, map(len, self._pages))
         for exam, pdf in zip(named, printed.singles, strict=True):
             write_file(handouts / exam.student.id / f"{name}.pdf", pdf)
-        files = {handouts / f"{name}-print.pdf": printed.together, solutions / f"{name}-keys.pdf": keys}
+        files = {handouts / f"{name}-print.pdf": printed.two_sided, solutions / f"{name}-keys.pdf": keys}
+        files[handouts / f"{name}-print-one-sided.pdf"] = printed.one_sided
         if spares:
-            files[handouts / f"{name}-spares.pdf"] = stack(spares, map(len, self._pages[self._named :])).together
+            files[handouts / f"{name}-spares.pdf"] = stack(spares, map(len, self._pages[self._named :])).two_sided
         if filled:
             files[solutions / f"{name}-filled.pdf"] = joined(filled)
         for path, content in files.items():

@@ -22,7 +22,8 @@ MOST_PROCESSES = 4
 @dataclass
 class Stack:
     singles: list[bytes] = field(default_factory=list)
-    together: bytes = b""  # each exam starts on a fresh sheet when printed on both sides
+    one_sided: bytes = b""
+    two_sided: bytes = b""  # with blank backs, so that each exam's questions and its answers start on a fresh sheet
 
 
 def compile_all(preamble: str, jobs: Sequence[Sequence[str]]) -> list[list[bytes]]:
@@ -35,20 +36,22 @@ def compile_all(preamble: str, jobs: Sequence[Sequence[str]]) -> list[list[bytes
 def stack(documents: Iterable[bytes], answer_pages: Iterable[int]) -> Stack:
     """`answer_pages` is how many each exam ends with."""
     singles, together, counts = [], pypdfium2.PdfDocument.new(), iter(answer_pages)
+    parts: list[int] = []  # the lengths of each exam's questions and of its answers
     for batch in map(pypdfium2.PdfDocument, documents):
         firsts = [bookmark.get_dest().get_index() for bookmark in batch.get_toc()]
-        offset = len(together)
         # In one go, so that the batch's fonts are copied once.
         together.import_pages(batch)
         for (first, end), answers in zip(pairwise([*firsts, len(batch)]), counts, strict=False):
             single = pypdfium2.PdfDocument.new()
             single.import_pages(batch, list(range(first, end)))
             singles.append(_saved(single))
-            if (end - first) % 2:
-                # The blank page goes where it gives the answers sheets of their own.
-                together.new_page(*batch.get_page_size(first), index=offset + end - (0 if answers % 2 else answers))
-                offset += 1
-    return Stack(singles, _saved(together))
+            parts += [end - first - answers, answers]
+    one_sided, end = _saved(together), 0
+    for length in parts:
+        if length % 2:
+            together.new_page(*together.get_page_size(end), index=end + length)
+        end += length + length % 2
+    return Stack(singles, one_sided, _saved(together))
 
 
 def joined(documents: Iterable[bytes]) -> bytes:

@@ -65,9 +65,10 @@ def test_every_exam_starts_on_a_fresh_sheet_across_batches(tmp_path, monkeypatch
     assert all("answer page 1/2" in page for page in together[2::4])
 
 
-def test_exams_of_an_even_length_get_no_blank_page(tmp_path):
-    together = pages(print_exam(make_course(tmp_path, SHORT, students=2))[0])
-    assert ["answer page 1/1" in page for page in together] == [False, True] * 2
+def test_answers_are_never_on_the_back_of_questions_and_one_sided_printing_wastes_no_sheet(tmp_path):
+    two_sided, _, _, one_sided = print_exam(make_course(tmp_path, SHORT, students=2))
+    for path, exam in ((two_sided, ["questions", "", "answers", ""]), (one_sided, ["questions", "answers"])):
+        assert [page and ("answers" if "answer page 1/1" in page else "questions") for page in pages(path)] == exam * 2
 
 
 def test_many_boxes_go_on_over_the_page_and_long_options_get_letters(tmp_path):
