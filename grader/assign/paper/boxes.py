@@ -41,12 +41,14 @@ class Exam:
     boxes: list[Box]
 
 
+def boxes_of(number: int, question: Question) -> list[Box]:
+    letters = ("".join(word) for length in count(1) for word in product(ascii_lowercase, repeat=length))
+    typed = [Box(number, letter, question, name) for name, letter in zip(question.forms(), letters, strict=False)]
+    return typed or [Box(number, "", question)]
+
+
 def exam_of(course: Course, assignment: Assignment, id: str, questions: list[Question], issued: IssuedSheet) -> Exam:
-    boxes = []
-    for number, question in enumerate(questions, 1):
-        letters = ("".join(word) for length in count(1) for word in product(ascii_lowercase, repeat=length))
-        typed = [Box(number, letter, question, name) for name, letter in zip(question.forms(), letters, strict=False)]
-        boxes += typed or [Box(number, "", question)]
+    boxes = [box for number, question in enumerate(questions, 1) for box in boxes_of(number, question)]
     # Whatever would put an answer against other numbers, or in another field, changes the code.
     printed = msgspec.json.encode([(box.question.id, box.field, issued[box.question.id]) for box in boxes])
     digest = derive(student_seed(course, assignment.name, id), "variant", printed.decode())

@@ -19,7 +19,7 @@ from gabarito.grader.keep.standings import Standing, standings_in
 from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.publish.feedback.cards import cards_of, general_notices
 from gabarito.grader.publish.feedback.own_cells import OwnCells, own_cells
-from gabarito.grader.publish.feedback.scans import scanned_pages
+from gabarito.grader.publish.feedback.scans import scanned_pages, show_as_on_paper
 from gabarito.grader.publish.feedback.summary import study_next, summarise
 from gabarito.grader.publish.feedback.written import WrittenNotebook
 from gabarito.templates.html import page
@@ -143,6 +143,8 @@ class FeedbackPages:
         questions, by_hand = self._sheets.of(result.variant_of), self._written[hidden.hides_keys]
         students_own = own_cells(graded / f"{assignment.name}.ipynb") if questions else OwnCells()
         cards = cards_of(assignment, hidden, standing, questions, students_own)
+        if student.id in snapshot.collected.paper_marks:
+            show_as_on_paper(cards, questions)
         for helper in (helper for card in cards for helper in card.explanation.helpers):
             if self._embargoes.is_graded_elsewhere(helper.use):
                 helper.solution = ""

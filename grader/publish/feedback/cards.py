@@ -49,6 +49,7 @@ class Card:
     statement: Markup | None = None
     explanation: Explanation = field(default_factory=Explanation)
     prose: Markup | None = None  # an answer in text, typeset
+    scan: Markup | None = None  # the picture of an answer on paper, where it is not in `prose`
     outputs: list[ShownOutput] = field(default_factory=list)  # what the student's code showed to the marker
     added: list[AddedCell] = field(default_factory=list)
     voice: str = "feedback"  # the file of the phrases that speak of the answer, which a marker reads in other words

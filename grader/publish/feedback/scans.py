@@ -1,9 +1,23 @@
-"""A student's own scanned answer pages, for their feedback."""
+"""What the feedback of a paper exam has of its own: the boxes' labels, and the student's scanned pages."""
 
 from base64 import b64encode
 
+from gabarito.grader.assign.paper.boxes import boxes_of
 from gabarito.grader.course.scanned import SCANS_FOLDER, ShownPage, picture_path, read_scanned
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
+from gabarito.grader.kinds.question import Question
+from gabarito.grader.publish.feedback.cards import Card
+
+
+def show_as_on_paper(cards: list[Card], questions: list[Question]) -> None:
+    """The student never saw the notebook that holds their answers, nor the names of its fields."""
+    by_id = {question.id: question for question in questions if not question.fault}
+    for card in (card for card in cards if card.id in by_id):
+        question = by_id[card.id]
+        labels = {box.field: box.label(question.language) for box in boxes_of(card.number, question)}
+        for row in card.explanation.rows:
+            row.name = labels.get(row.name, row.name)
+        card.scan, card.added = next((cell.prose for cell in card.added), None), []
 
 
 def scanned_pages(snapshot: AssignmentSnapshot, student: str) -> list[tuple[ShownPage, str]]:

@@ -31,9 +31,10 @@ class Stage:
 
     @cached_property
     def without_handout(self) -> int:
-        """How many students lack a handout, or one of its items."""
+        """How many students lack a handout, or one of its items. Somebody who sat a spare exam needs none."""
         issued, slots = self.offered.sheets.issued, {slot.id for slot in self.offered.assignment.slots}
-        return sum(not slots <= issued.get(id, {}).keys() for id in visit().view.roster)
+        lacking = {id for id in visit().view.roster if not slots <= issued.get(id, {}).keys()}
+        return len(lacking - self.offered.course.collected(self.offered.name).paper_marks.keys()) if lacking else 0
 
     @property
     def queued(self) -> int:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import zipfile
 from typing import get_args
@@ -189,6 +190,7 @@ def test_scans_end_in_the_judge_and_a_doubt_holds_only_its_item(paper):
     assert paper.exported() == ["6.5", "0.8"]
     page = grader.write_feedback(paper.course, paper.hw)[0].read_text()
     assert page.count('<svg class="scanned"') == 2 and f">{typed[0]}</text>" in page
+    assert re.findall(r"<div><code>(\w+)</code>", page) == ["1a", "1b", "1c", "2a", "2b", "2c", "2d"]
 
     # The readings and the marks outlive everything that is not committed.
     for folder in ("collected", "submitted"):
@@ -240,6 +242,34 @@ def test_nobody_is_absent_while_a_page_or_a_spare_has_no_owner(paper):
     assert paper.scores()["s002"] == [None, None, None]
     paper.read({"two exams": "s002"})
     assert paper.scores()["s002"] == [None, None, None]
+
+
+def test_a_late_enrolment_who_sat_a_spare_is_not_asked_to_get_a_handout(paper):
+    paper.collect(paper.page(SPARE), paper.page(SPARE, 2))
+    with (paper.course.root / "roster.csv").open("a") as roster:
+        roster.write("s003,,\n")
+    paper.course = Course(paper.course.root)
+
+    def is_asked():
+        return "out again" in Site(paper.course).visitor("instructor").get("/staff/assignments/hw").text
+
+    assert is_asked()
+    paper.read({"spare exam": "s003"})
+    assert not is_asked()
+
+
+def test_a_scanned_task_is_shown_as_the_answer(tmp_path):
+    course = make_course(tmp_path, '[[item]]\nuse = "gini"\n', students=1)
+    grader.hand_out(course, hw := course.assignment("hw"), pdf=True, spares=0)
+    ((layout,),) = read_printed(course, "hw").layouts.values()
+    blank, made = scans.blank_page(course.handout_folder("hw", "s001") / "hw.pdf", 1), Intent("write", 0, 1, "code")
+    written = scans.written_on(blank, layout, {layout.places[0].key: made}, np.random.default_rng(1))
+    cv2.imwrite(str(tmp_path / "scan.jpg"), written)
+    grader.collect_scans(course, hw, tmp_path / "scan.jpg")
+    grader.grade_class(course, hw, jobs=1)
+    page = grader.write_feedback(course, hw)[0].read_text()
+    assert re.search(r"Your answer</h3><div[^>]*>\s*<p>Answered on paper.</p>\s*<p><img", page)
+    assert 'class="added"' not in page
 
 
 def test_trial_sheets_are_checked_and_leave_nothing_behind(paper):
