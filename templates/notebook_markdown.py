@@ -30,5 +30,8 @@ def notebook_markdown(source: str) -> str:
     return "\n".join(lines)
 
 
+@lru_cache(maxsize=1024)  # So are most paragraphs of an exercise's.
 def _escaped(prose: str) -> str:
+    if "$" not in prose and "&#36;" not in prose:
+        return prose
     return _DOLLARS.sub(lambda match: PLAIN_DOLLAR if match["plain"] else match[0], prose)

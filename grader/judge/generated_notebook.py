@@ -1,6 +1,7 @@
 """The autograded copy of a generated notebook: our statements, the student's cells, and no key."""
 
 import re
+from functools import cached_property
 from typing import Any
 
 from gabarito.exercises.notation import Notation
@@ -50,16 +51,22 @@ class Autograded:
         """Whether a cell holds nothing but a statement of ours, however it was laid out when it was handed out."""
         if text in self._given:
             return True
-        # The course may have set its notation after this was handed out.
-        notation = Notation(self._assignment.course_settings.notation)
-        words = _words(notation.apply(text)) if len(text) <= _LONGEST_STATEMENT else ""
-        for source, question in self._given.items():
-            if (ours := _words(notation.apply(source))) and words.startswith(ours):
+        words = self._words(text) if len(text) <= _LONGEST_STATEMENT else ""
+        for ours, question in self._given_words:
+            if ours and words.startswith(ours):
                 # A rubric that the handout showed may since have been moved to the solution.
                 rest, rubric = words.removeprefix(ours).strip(), say("handout.rubric", question.language)
                 if not rest or (rest.startswith(rubric) and _words(question.solution()).endswith(rest)):
                     return True
         return False
+
+    @cached_property
+    def _given_words(self) -> list[tuple[str, Question]]:
+        return [(self._words(source), question) for source, question in self._given.items()]
+
+    def _words(self, markdown: str) -> str:
+        # The course may have set its notation after this was handed out.
+        return _words(Notation(self._assignment.course_settings.notation).apply(markdown))
 
     def notebook(self, result: Result) -> bytes:
         notices = "".join(f"\n- {literal(notice.text)}" for notice in result.notices)
