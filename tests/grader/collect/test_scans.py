@@ -2,24 +2,31 @@
 
 import io
 import json
+import re
 import shutil
 import zipfile
+from typing import get_args
 
 import cv2
 import numpy as np
 import openpyxl
 import pypdfium2
 import pytest
+import zxingcpp
 from PIL import Image
 
 from gabarito import grader
 from gabarito.errors import InputError
+from gabarito.grader.api.accounts.collecting import collect_anything
+from gabarito.grader.assign.paper.page_codes import assignment_code
 from gabarito.grader.assign.paper.printed import read_printed
-from gabarito.grader.collect.scans import files, intake, sources
+from gabarito.grader.collect.scans import files, intake, sorting, sources
 from gabarito.grader.collect.scans.boxes import read_boxes
 from gabarito.grader.collect.scans.locating import find_codes, flatten
+from gabarito.grader.collect.scans.pile import State
 from gabarito.grader.collect.scans.sorting import Sorted
 from gabarito.grader.course.course import Course
+from gabarito.templates.phrases import phrases_of
 from support import scans
 from support.browser import PHONE, chromium, overflows
 from support.courses import make_course, questions_of, result_of
@@ -183,6 +190,7 @@ def test_scans_end_in_the_judge_and_a_doubt_holds_only_its_item(paper):
     assert paper.exported() == ["6.5", "0.8"]
     page = grader.write_feedback(paper.course, paper.hw)[0].read_text()
     assert page.count('<svg class="scanned"') == 2 and f">{typed[0]}</text>" in page
+    assert re.findall(r"<div><code>(\w+)</code>", page) == ["1a", "1b", "1c", "2a", "2b", "2c", "2d"]
 
     # The readings and the marks outlive everything that is not committed.
     for folder in ("collected", "submitted"):
@@ -236,13 +244,84 @@ def test_nobody_is_absent_while_a_page_or_a_spare_has_no_owner(paper):
     assert paper.scores()["s002"] == [None, None, None]
 
 
-def test_trial_sheets_are_graded_until_real_work_comes_and_typed_cells_join_the_scans(paper):
-    told = grader.collect_scans(paper.course, paper.hw, paper.course.solution_folder("hw") / "hw-filled.pdf")
-    assert "trial sheets" in "".join(told)
-    paper.read({"1a": "*", "1c": "*"})
-    assert paper.scores() == {"s001": [5, 1, None], "s002": [5, 1, None]}
-    paper.hw.path.write_text(f"opens = 2020-01-01T00:00:00\n{EXAM}")
-    assert Site(paper.course).visitor("s001").get("/assignments/hw/feedback").status_code == 302
+def test_a_late_enrolment_who_sat_a_spare_is_not_asked_to_get_a_handout(paper):
+    paper.collect(paper.page(SPARE), paper.page(SPARE, 2))
+    with (paper.course.root / "roster.csv").open("a") as roster:
+        roster.write("s003,,\n")
+    paper.course = Course(paper.course.root)
+
+    def is_asked():
+        return "out again" in Site(paper.course).visitor("instructor").get("/staff/assignments/hw").text
+
+    assert is_asked()
+    paper.read({"spare exam": "s003"})
+    assert not is_asked()
+
+
+def test_a_scanned_task_is_shown_as_the_answer(tmp_path):
+    course = make_course(tmp_path, '[[item]]\nuse = "gini"\n', students=1)
+    grader.hand_out(course, hw := course.assignment("hw"), pdf=True, spares=0)
+    ((layout,),) = read_printed(course, "hw").layouts.values()
+    blank, made = scans.blank_page(course.handout_folder("hw", "s001") / "hw.pdf", 1), Intent("write", 0, 1, "code")
+    written = scans.written_on(blank, layout, {layout.places[0].key: made}, np.random.default_rng(1))
+    cv2.imwrite(str(tmp_path / "scan.jpg"), written)
+    grader.collect_scans(course, hw, tmp_path / "scan.jpg")
+    grader.grade_class(course, hw, jobs=1)
+    page = grader.write_feedback(course, hw)[0].read_text()
+    assert re.search(r"Your answer</h3><div[^>]*>\s*<p>Answered on paper.</p>\s*<p><img", page)
+    assert 'class="added"' not in page
+
+
+def test_trial_sheets_are_checked_and_leave_nothing_behind(paper):
+    filled, before = paper.course.solution_folder("hw") / "hw-filled.pdf", set(paper.course.root.rglob("*"))
+    told = " ".join(grader.collect_scans(paper.course, paper.hw, filled))
+    assert "scanner passed" in told and "Trial pages: 4. Boxes read as they were printed: 16 of 16." in told
+
+    spoilt, unknown, key = scans.blank_page(filled, 0), scans.blank_page(filled, 1), paper.places["2a"]
+    spoilt[area(key.rect)] = paper.page("s001", acts={"2a": "wrong"})[area(key.rect)]
+    spoilt[area(paper.places["1a"].rect)] = 255
+    for corner in paper.layout[0].codes:
+        unknown[area(corner)] = 255
+    two_tone = cv2.imencode(".png", np.uint8(255 * (scans.blank_page(filled, 1) > 160)))[1].tobytes()
+    told = paper.collect(spoilt, unknown, two_tone)
+    assert "scanner failed" in told and "0.jpg: not read as printed: 1a, 2a." in told
+    assert "No code could be read in: 1.jpg." in told and "black and white" in told
+    assert set(paper.course.root.rglob("*")) == before
+
+    # One that strays into the real pile is not its student's either.
+    assert "1 of trial sheets" in paper.collect(scans.blank_page(filled, 2), paper.page("s001"))
+    assert paper.scores() == {"s001": [None, 1, None], "s002": "missing"}
+    assert len([*paper.course.root.glob("collected/hw/scans/pages/*")]) == 1
+
+
+def test_a_page_of_another_exam_is_named_in_the_course_language_and_holds_nobody(paper):
+    (paper.course.root / "assignments/quiz.toml").write_text(EXAM)
+    text = assignment_code(paper.course.secret, "quiz").text(0)
+    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode).to_image(scale=6)
+    other = np.pad(np.array(code), 400, constant_values=255)
+    with pytest.raises(InputError, match=r"they are of the assignment 'quiz': 0.jpg. Nothing was collected"):
+        paper.collect(other)
+    cv2.imwrite(str(paper.folder / "pile-1/1.jpg"), paper.page("s001"))
+    (told,) = collect_anything(paper.course, paper.hw, paper.folder / "pile-1", None, {}, "pt-BR")
+    assert told.lines[:7] == [
+        "Páginas lidas: 1.",
+        "Páginas deixadas de fora, porque são da atividade 'quiz': 0.jpg.",
+        "Estudantes com prova digitalizada: 1.",
+        "Sem prova, e por isso ausentes: s002.",
+        "À espera de uma pessoa: respostas manuscritas (2), páginas que faltam (1).",
+        "Páginas que faltam: s001 página 2.",
+        "Só faltam páginas pares. Se as provas foram impressas em frente e verso, digitalize também os versos.",
+    ]
+    assert paper.scores()["s002"] == "missing"
+
+
+def test_whatever_can_wait_has_its_words():
+    of_pages = (sorting.UNKNOWN, sorting.MISSING, sorting.SPARE, sorting.SECOND_EXAM, sorting.DIFFERS)
+    for why in {*get_args(State), *of_pages} - {"blank", "marked"}:
+        assert f"waiting_{why}" in phrases_of("scanning") and f"why_{why}" in phrases_of("scans")
+
+
+def test_typed_cells_join_the_scans(paper):
     paper.collect(paper.page("s001", acts={"2a": "wrong"}), paper.page("s001", 2))
     assert paper.scores() == {"s001": [None, 0, None], "s002": "missing"}
     sheet = paper.course.collected_folder("hw") / "answers.xlsx"
