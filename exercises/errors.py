@@ -9,34 +9,21 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.places import Key, Place
+from gabarito.templates.causes import cause, suggestion
 
 T = TypeVar("T")
-_MISPLACED = "A line belongs to the [...] heading above it: put settings of the whole file before the first one."
 _SYNTAX_REMEDIES = {
-    "Unescaped|Invalid hex|Unicode scalar": "Put text with backslashes, such as LaTeX, in 'single quotes'.",
-    "twice|overwrite|redefine|immutable": "Give each table and setting once. A heading that repeats has [[two]] pairs "
-    "of brackets.",
-    "Illegal character|invalid character|Unterminated|Expected \"'": "Close the quotes. Text of several lines goes "
-    "between '''three quotes'''.",
-    "Unclosed": "Put a comma between entries, and keep each { ... } on one line. Text with an apostrophe goes between "
-    "'''three quotes'''.",
-    "Expected newline": "Decimals take a dot, a time has seconds, as in 2027-03-15T23:59:00, and text with an "
-    "apostrophe goes between '''three quotes'''.",
-    "Expected '[]=]|key part|Invalid statement": "A line is a [heading] or `name = value`, and a name has only "
-    "unaccented letters, digits, '_' and '-'.",
-    "": "Text needs quotes, true and false are in lower case, decimals take a dot, and a time has seconds, as in "
-    "2027-03-15T23:59:00.",
+    "Unescaped|Invalid hex|Unicode scalar": "syntax_backslash",
+    "twice|overwrite|redefine|immutable": "syntax_twice",
+    "Illegal character|invalid character|Unterminated|Expected \"'": "syntax_quotes",
+    "Unclosed": "syntax_comma",
+    "Expected newline": "syntax_ending",
+    "Expected '[]=]|key part|Invalid statement": "syntax_line",
+    "": "syntax_value",
 }
-_TYPES = {
-    "str": "text in quotes",
-    "bool": "true or false",
-    "int": "a whole number",
-    "float": "a number",
-    "array": "a [list]",
-    "object": "a table",
-}
+_TYPES = ("str", "bool", "int", "float", "array", "object")
 
 
 class BadValue(ValueError):
@@ -57,7 +44,9 @@ def read_toml(path: Path, shape: type[T], elsewhere: Mapping[str, Any] | None = 
         raise InputError(f"{path}: not UTF-8 text. Save it again with the UTF-8 encoding.") from None
     except tomllib.TOMLDecodeError as error:
         remedy = next(remedy for sign, remedy in _SYNTAX_REMEDIES.items() if re.search(sign, str(error)))
-        raise InputError(f"{path}: not valid TOML: {error}. {remedy}") from None
+        place = re.search(r"line (\d+), column (\d+)", str(error))
+        about = {"error": str(error), "place": place and place.groups(), "remedy": cause(f"faults.{remedy}")}
+        raise InputError(cause("faults.syntax", path=path, **about)) from None
     return convert(data, shape, Place(path), elsewhere)
 
 
@@ -69,15 +58,14 @@ def convert(data: Any, shape: type[T], place: Place, elsewhere: Mapping[str, Any
         problem, _, location = str(error).partition(" - at `$")
         keys = _keys_of(location, data, shape)
         at = Place(place.path, (*place.keys, *keys))
-        if isinstance(cause := error.__cause__, BadValue):
-            raise InputError(f"{Place(at.path, at.keys + cause.keys)}: {_sentence(problem)}") from None
-        raise InputError(_explain(problem, at, keys, shape, elsewhere or {}).rstrip()) from None
+        if isinstance(bad := error.__cause__, BadValue):
+            raise Place(at.path, at.keys + bad.keys).fault(_sentence(problem)) from None
+        raise _explained(problem, at, keys, shape, elsewhere or {}) from None
 
 
-def _explain(problem: str, at: Place, keys: tuple[Key, ...], shape: Any, elsewhere: Mapping[str, Any]) -> str:
+def _explained(problem: str, at: Place, keys: tuple[Key, ...], shape: Any, elsewhere: Mapping[str, Any]) -> InputError:
     names = tuple(key for key in keys if isinstance(key, str))
     dotted = ".".join(key for key in at.keys if isinstance(key, str))
-    where = f" in [{dotted}]" if dotted else ""
     settings = list(_settings(inspect.type_info(shape)))
     if unknown := re.search(r"unknown field `(.*)`", problem):
         name = unknown[1]
@@ -85,34 +73,42 @@ def _explain(problem: str, at: Place, keys: tuple[Key, ...], shape: Any, elsewhe
         homes = [table for table, each, _ in settings if each == name]
         # In an item, a name from an outer table is more likely a wrong guess than a misplaced line.
         if homes and not (outer and names[: len(homes[0])] == homes[0] != ()):
-            remedy = f"Put it under {_heading(outer + homes[0], shape)}." if outer + homes[0] else _MISPLACED
-            return f"{at / name}: '{name}' does not belong{where or ' here'}. {remedy}"
+            home = outer + homes[0]
+            remedy = cause("faults.put_under", heading=_heading(home, shape)) if home else cause("faults.misplaced")
+            return (at / name).fault(cause("faults.wrong_table", name=name, table=dotted, remedy=remedy))
         for file, other in elsewhere.items():
             for table, each, _ in _settings(inspect.type_info(other)):
                 if each == name:
-                    under = f", under {_heading(table, other)}" if table else ""
-                    return f"{at / name}: '{name}' does not belong in this file. Put it in {file}{under}."
+                    heading = _heading(table, other) if table else ""
+                    return (at / name).fault(cause("faults.wrong_file", name=name, file=file, heading=heading))
         valid = [each for table, each, _ in settings if table == names]
-        return f"{at / name}: unknown setting '{name}'{where}. {nearest(name, valid)}"
+        return (at / name).fault(cause("faults.unknown_setting", name=name, table=dotted, like=suggestion(name, valid)))
     if missing := re.search(r"missing required field `(.*)`", problem):
-        return f"{at}: `{missing[1]}` is missing{where}. Add {missing[1]} = ..."
+        return at.fault(cause("faults.missing_setting", name=missing[1], table=dotted))
     if invalid := re.search(r"Invalid enum value '?(.*?)'?$", problem):
         kinds = [kind for table, each, kind in settings if (*table, each) == names]
         values = [str(value) for kind in kinds for one in _members(kind) for value in getattr(one, "values", ())]
-        return f"{at}: '{invalid[1]}' is not a valid value of `{dotted}`. {nearest(invalid[1], values)}"
+        return at.fault(
+            cause("faults.invalid_value", value=invalid[1], name=dotted, like=suggestion(invalid[1], values))
+        )
     if problem.startswith("Expected `"):
-        wanted, _, got = re.sub(r"`([\w |]+)`", _in_words, problem.removeprefix("Expected ")).partition(", got ")
-        remedy = f" Write [[{dotted}]], with two pairs of brackets." if (wanted, got) == ("a [list]", "a table") else ""
-        return f"{at}: `{dotted}` must be {wanted}{got and ', not ' + got}.{remedy}"
-    return f"{at}{where and ',' + where}: {_sentence(problem)}"
+        wanted, _, got = map(_in_words, problem.removeprefix("Expected ").partition(", got "))
+        repeats = (wanted, got) == ("a [list]", "a table")
+        return at.fault(cause("faults.wrong_type", name=dotted, wanted=wanted, got=got, repeats=repeats))
+    return InputError(f"{at}{dotted and f', in [{dotted}]'}: {_sentence(problem)}")
 
 
 def _sentence(text: str) -> str:
     return text if text.endswith((".", "?")) else f"{text}."
 
 
-def _in_words(types: re.Match[str]) -> str:
-    return " or ".join(_TYPES.get(name, f"a {name}") for name in types[1].split(" | ") if name != "null")
+def _in_words(text: str) -> str:
+    """From msgspec's words, such as "`int | null` >= 1"."""
+    if not (found := re.fullmatch(r"`([\w |]+)`(.*)", text, re.DOTALL)):
+        return text
+    names = (name for name in found[1].split(" | ") if name != "null")
+    types = [cause(f"faults.type_{name if name in _TYPES else 'other'}", name=name) for name in names]
+    return cause("faults.types", types=types, limit=found[2])
 
 
 def _members(kind: inspect.Type) -> tuple[inspect.Type, ...]:

@@ -23,6 +23,7 @@ from gabarito.exercises.notation import Notation
 from gabarito.exercises.places import Place
 from gabarito.exercises.text import Entry, Essay, Item, Text
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
+from gabarito.templates.causes import cause, suggestion
 
 SHIPPED = Path(__file__).parent / "catalogue"
 STATEMENTS_SUFFIX = ".statements.toml"
@@ -68,8 +69,8 @@ class Catalogue:
             if path.stem == id and not path.is_relative_to(SHIPPED) and (tables := list(self._tables_of(path))):
                 self._load(path)
                 raise InputError(f"{path}: an item is named by its table, not by its file. {nearest(id, tables)}")
-        remedy = nearest(id, [*ids, "true_false"]) or "`gabarito list` shows the items, and `gabarito new` starts one."
-        raise InputError(f"there is no item '{id}'. {remedy}")
+        remedy = suggestion(id, [*ids, "true_false"]) or cause("faults.list_items")
+        raise InputError(cause("faults.no_item", id=id, like=remedy))
 
     def items(self) -> list[Item]:
         return list(

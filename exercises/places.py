@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gabarito.errors import InputError
+from gabarito.templates.causes import cause
+
 Key = str | int
 
 
@@ -22,8 +25,14 @@ class Place:
         return Place(self.path, (*self.keys, key))
 
     def __str__(self) -> str:
-        line = self.line()
-        return f"{self.path}, line {line}" if line else str(self.path)
+        return str(self.said())
+
+    def said(self) -> str:
+        """As a cause, which a page can translate."""
+        return cause("faults.place", path=self.path, line=self.line())
+
+    def fault(self, problem: str) -> InputError:
+        return InputError(cause("faults.at", place=self.said(), problem=problem))
 
     def line(self) -> int | None:
         """Where the value starts. For one that the file lacks, where the nearest table around it starts."""

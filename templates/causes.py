@@ -1,7 +1,9 @@
 """Why something happened, said deep in the program, where nobody knows who will read it."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from gabarito.errors import candidates
 from gabarito.templates.phrases import say
 
 
@@ -20,9 +22,20 @@ def cause(phrase: str, /, **values: Any) -> str:
     return made
 
 
+def suggestion(name: str, valid: Iterable[str]) -> str:
+    """`errors.nearest`, as a cause."""
+    closest, few = candidates(name, valid)
+    return cause("faults.did_you_mean", name=closest) if closest else cause("faults.choose", names=few) if few else ""
+
+
+def reason_of(error: Exception) -> str:
+    """An error's message, which is still a cause if it was raised with one."""
+    return error.args[0] if error.args and isinstance(error.args[0], Cause) else str(error)
+
+
 def worded(text: str | Exception, language: str) -> str:
     """A cause, or an error that was raised with one, in `language`. Any other text stays as it is."""
-    inner = text.args[0] if isinstance(text, Exception) and text.args else text
+    inner = reason_of(text) if isinstance(text, Exception) else text
     if not isinstance(inner, Cause):
         return str(text)
     return say(inner.key, language, **{name: _value(each, language) for name, each in inner.values.items()})

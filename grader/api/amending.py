@@ -1,6 +1,7 @@
 """Tries an edit of an assignment's file, or of an item's, before it is saved."""
 
 import copy
+import os
 import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from gabarito.grader.course.term import categories_of
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.kinds.store import ItemStore
 from gabarito.grader.run.forecast import Forecast, forecast
+from gabarito.templates.causes import worded
 
 
 def check_edit(course: Course, assignment: Assignment, edit: Edit) -> None:
@@ -56,7 +58,10 @@ def _is_own_file(course: Course, assignment: Assignment, edit: Edit) -> bool:
 
 @contextmanager
 def _as_edited(course: Course, assignment: Assignment, edit: Edit) -> Iterator[tuple[Course, Assignment]]:
-    """The course and the assignment as they would be. The edited file is in a temporary folder."""
+    """The course and the assignment as they would be. The edited file is in a temporary folder.
+
+    A fault is for a page, so it is in the course's language and names files by their place in the course.
+    """
     with TemporaryDirectory() as folder:
         try:
             if _is_own_file(course, assignment, edit):
@@ -68,4 +73,5 @@ def _as_edited(course: Course, assignment: Assignment, edit: Edit) -> Iterator[t
                 write_file(Path(folder, edit.file), edit.content)
                 yield edited, assignment
         except InputError as error:
-            raise InputError(str(error).replace(folder, str(course.root))) from None
+            problem = worded(error, course.settings.language).replace(folder, str(course.root))
+            raise InputError(problem.replace(f"{course.root}{os.sep}", "")) from None

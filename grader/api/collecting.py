@@ -12,6 +12,7 @@ from gabarito.grader.collect.worksheet import read_worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.tables import TABLE_SUFFIXES
+from gabarito.templates.causes import cause
 
 
 def collect_submissions(
@@ -69,7 +70,7 @@ def collect_answer_sheet(course: Course, assignment: Assignment, path: Path | st
     if has_pile(course, assignment) and is_readings_sheet(Path(path)):
         return collect_readings(course, assignment, Path(path))
     if not any(course.handout_folder(assignment.name).glob("*.pdf")) and _is_worksheet(Path(path)):
-        raise InputError(f"{path} is a platform's worksheet: give its zip here, and this after --worksheet.")
+        raise InputError(cause("faults.is_worksheet", path=path))
     return collect_paper(course, assignment, Path(path))
 
 

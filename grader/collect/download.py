@@ -17,12 +17,14 @@ from typing import BinaryIO
 
 from gabarito.errors import InputError
 from gabarito.grader.decode.submission import DEEPEST_FOLDER, MOST_BYTES, MOST_FILES
+from gabarito.templates.causes import cause
 
 MOST_ENTRIES = 50_000
 MOST_UNPACKED = 2 * 2**30
 _LITTER = re.compile(
     r"(^|/)(__MACOSX|\.ipynb_checkpoints|__pycache__|\.git|\.DS_Store|Thumbs\.db|desktop\.ini|\._[^/]*)(/|$)"
 )
+_OFFICE_PARTS = ("[Content_Types].xml", "META-INF/manifest.xml")  # A .docx or an .odt is a zip too.
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
 
@@ -46,7 +48,10 @@ def open_download(source: Path, warn: Callable[[str], None]) -> Iterator[list[Do
         yield [file_entry(source, source.name)]
     else:
         with source.open("rb") as file:
-            yield _zip_entries(file, str(source), MOST_ENTRIES, MOST_UNPACKED)
+            entries = _zip_entries(file, str(source), MOST_ENTRIES, MOST_UNPACKED)
+            if any(entry.path in _OFFICE_PARTS for entry in entries):
+                raise InputError(cause("faults.document", path=source))
+            yield entries
 
 
 def unzipped(entry: DownloadedFile) -> list[DownloadedFile]:
@@ -90,20 +95,24 @@ def _zip_entries(file: io.BufferedIOBase, where: str, most_files: int, most_byte
     try:
         archive = zipfile.ZipFile(file)
     except _DAMAGED:
-        raise InputError(f"{where}: not a zip, or one whose download was cut short.") from None
+        raise InputError(cause("faults.not_a_zip", path=where)) from None
 
     def copy_to(member: zipfile.ZipInfo, target: BinaryIO) -> None:
         try:
             with archive.open(member) as packed:
                 shutil.copyfileobj(packed, target)  # It stops at the stated size, even if that is a lie.
         except _DAMAGED as error:
-            raise InputError(f"{where}: {member.filename!r} is damaged ({error}).") from None
+            raise InputError(
+                cause("faults.damaged_member", path=where, file=repr(member.filename), error=str(error))
+            ) from None
 
     entries = []
     for member in archive.infolist():
         name = member.filename.replace("\\", "/")
         if problem := _refusal(member, name):
-            raise InputError(f"{where}: refused, because {member.filename[:200]!r} {problem}.")
+            raise InputError(
+                cause("faults.refused_member", path=where, file=repr(member.filename[:200]), problem=problem)
+            )
         path = "/".join(part for part in name.split("/") if part not in ("", "."))
         if path and not name.endswith("/") and not _LITTER.search(path):
             modified = time.mktime((*member.date_time, 0, 0, -1))
@@ -114,21 +123,21 @@ def _zip_entries(file: io.BufferedIOBase, where: str, most_files: int, most_byte
 def _refusal(member: zipfile.ZipInfo, name: str) -> str | None:
     parts = name.split("/")
     if ".." in parts or re.match(r"/|[A-Za-z]:", name):
-        return "would land outside the folder"
+        return cause("faults.outside")
     if stat.S_ISLNK(member.external_attr >> 16):
-        return "is a link"
+        return cause("faults.link")
     if member.flag_bits & 1:
-        return "needs a password"
+        return cause("faults.password")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        return "is packed by an unusual method"
+        return cause("faults.packing")
     if len(parts) > DEEPEST_FOLDER or len(name.encode()) > 1500:
-        return "has too long a path"
+        return cause("faults.long_path")
     return None
 
 
 def _within_limits(entries: list[DownloadedFile], where: str, most_files: int, most_bytes: int) -> list[DownloadedFile]:
     if len(entries) > most_files or sum(entry.size for entry in entries) > most_bytes:
-        raise InputError(f"{where}: refused, because it holds over {most_files} files or {most_bytes >> 20} MB.")
+        raise InputError(cause("faults.large_zip", path=where, files=most_files, megabytes=most_bytes >> 20))
     return entries
 
 

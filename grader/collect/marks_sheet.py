@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.tables import Row, Spreadsheet, as_read_back, read_table
@@ -19,6 +19,7 @@ from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import current_result
 from gabarito.grader.keep.structure import read_structure
 from gabarito.templates import LANGUAGES
+from gabarito.templates.causes import cause, suggestion
 from gabarito.templates.phrases import say
 
 MOST_PROBLEMS = 10
@@ -76,8 +77,8 @@ def collect_marks(course: Course, assignment: Assignment, path: Path) -> MarksRe
     problems: list[str] = []
     typed = [each for row in table.rows for each in _changed_cells(row, columns, snapshot, problems)]
     if problems:
-        more = [f"and {len(problems) - MOST_PROBLEMS} more."] * (len(problems) > MOST_PROBLEMS)
-        raise InputError("\n  ".join([f"{path}: nothing was taken.", *problems[:MOST_PROBLEMS], *more]))
+        shown, more = problems[:MOST_PROBLEMS], len(problems[MOST_PROBLEMS:])
+        raise InputError(cause("faults.nothing_taken", path=path, problems=shown, more=more))
     students = dict.fromkeys(each.student for each in typed)
     if not students:
         return report
@@ -97,12 +98,14 @@ def _columns(table: Spreadsheet, items: Collection[str], report: MarksReport) ->
     for place, name in enumerate(table.header):
         if found := known.get(name) or loosely.get(name.casefold()):
             if columns.setdefault(found[0], {}).setdefault(found[1], place) != place:
-                raise InputError(f"{table.path}: two columns are named '{name}'.")
+                raise InputError(
+                    cause("faults.at", place=table.path, problem=cause("faults.repeated_column", name=name))
+                )
         elif place not in table.columns.values() and any(row.cells[place] for row in table.rows):
             report.ignored_columns.append(name[:60] or f"#{place + 1}")
     if not any(each.keys() & {SCORE, COMMENT} for each in columns.values()):
         first = next(iter(report.ignored_columns), "")
-        raise InputError(f"{table.path}: no column is named after an item of this assignment. {nearest(first, items)}")
+        raise InputError(cause("faults.no_item_column", path=table.path, like=suggestion(first, items)))
     return columns
 
 
@@ -114,7 +117,7 @@ def _changed_cells(
     student = _student(id, snapshot)
     for item, places in columns.items():
         score, comment, seen = (row.cells[places[each]] if each in places else "" for each in (SCORE, COMMENT, VERSION))
-        version, where = read_version(seen), f"row {row.number}, {item}"
+        version = read_version(seen)
         out_of = (
             version.out_of
             if version and abs(version.out_of - snapshot.points[item]) > _CLOSE
@@ -123,14 +126,16 @@ def _changed_cells(
         if not (score or comment):
             continue
         if not student:
-            problems.append(f"row {row.number}: there is no student '{id[:60]}'. {nearest(id, snapshot.students)}")
+            unknown = cause("faults.no_student", id=id[:60], like=suggestion(id, snapshot.students))
+            problems.append(cause("faults.at", place=cause("faults.row", row=row.number, item=""), problem=unknown))
             return
+        where = cause("faults.row", row=row.number, item=item)
         if seen and not version:
-            problems.append(f"{where}: the cell under '{item}{VERSION}' was changed. Copy it from the exported sheet.")
+            problems.append(cause("faults.changed_version", place=where, column=item + VERSION))
         elif score and ((number := typed_points(score)) is None or not 0 <= number <= out_of + _CLOSE):
-            problems.append(f"{where}: '{score[:40]}' is not a number of points from 0 to {out_of:g}.")
+            problems.append(cause("faults.bad_score", place=where, text=score[:40], most=out_of))
         elif len(comment) > LONGEST_COMMENT or "\0" in comment:
-            problems.append(f"{where}: a comment is text of up to {LONGEST_COMMENT} characters.")
+            problems.append(cause("faults.bad_comment", place=where, most=LONGEST_COMMENT))
         else:
             if score and number is not None and not _same(number, version and version.score):
                 yield _Typed(student, item, Given("score", min(number, out_of)), out_of, version)

@@ -16,6 +16,7 @@ from gabarito.exercises.places import Place
 from gabarito.exercises.text import Text
 from gabarito.grader.course.passages import Passage, passage
 from gabarito.grader.course.settings import Late, Limits, NonNegative, Positive, Settings, StrictTable
+from gabarito.templates.causes import cause
 
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,48}")  # nbgrader's alphabet, with room for a suffix in a cell's id
 
@@ -198,20 +199,20 @@ def read_assignment(path: Path, course: Settings) -> Assignment:
     names = Counter(name for slot in slots for name in (slot.id, f"{slot.id}_check"))
     if repeated := [name for name, count in names.items() if count > 1]:
         where = place / "item" / max(slot.entry for slot in slots if repeated[0] in (slot.id, f"{slot.id}_check"))
-        raise InputError(f"{where}: two items have the id '{repeated[0]}'. Give one of them another with id = \"...\".")
+        raise where.fault(cause("faults.repeated_item", id=repeated[0]))
 
     def moment(value: Any, *keys: str) -> datetime:
         return _moment(value, course.zone, Place(path, keys))
 
     if file.extensions and file.due is None:
-        raise InputError(f"{place / 'extensions'}: there are extensions, but no `due` for them to extend. Add one.")
+        raise (place / "extensions").fault(cause("faults.no_due"))
     if file.extra_minutes and not file.time_limit_minutes:
-        raise InputError(f"{place / 'extra_minutes'}: there is no `time_limit_minutes` for them to add to. Add one.")
+        raise (place / "extra_minutes").fault(cause("faults.no_time_limit"))
     titles = file.title if isinstance(file.title, dict) else {course.language: file.title}
     release = file.release_keys
     opens = opening(file.opens, course.zone, place / "opens")
     if opens and file.due is not None and opens >= moment(file.due, "due"):
-        raise InputError(f"{path}: `opens` must come before `due`.")
+        raise place.fault(cause("faults.opens_late"))
     return Assignment(
         name=path.stem,
         path=path,
@@ -263,7 +264,7 @@ def _slots(item: ItemSettings, course: Settings, where: Place) -> list[Slot]:
     limits = msgspec.structs.replace(course.limits, **own)
     id = item.id or item.use
     if bool(item.use) == bool(item.pool) or bool(item.pool) != bool(item.draw) or not id:
-        raise InputError(f"{where}: give either `use`, or `id`, `draw` and `from`, or `text`.")
+        raise where.fault(cause("faults.use_or_draw"))
     if not _ID.fullmatch(id):
         raise InputError(f"{where}: the id '{id}' must be at most 48 of the characters a-z, A-Z, 0-9, '_' and '-'.")
     if not item.draw:
@@ -288,5 +289,5 @@ def _moment(value: Any, zone: ZoneInfo, where: Place) -> datetime:
             value = (date if len(value.strip()) <= 10 else datetime).fromisoformat(value.strip())
         moment = value if isinstance(value, datetime) else datetime.combine(value, time(23, 59, 59))
     except (TypeError, ValueError):
-        raise InputError(f"{where}: write {value!r} year first, as in 2027-03-15T23:59:00.") from None
+        raise where.fault(cause("faults.year_first", value=repr(value))) from None
     return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)

@@ -15,6 +15,7 @@ from gabarito.errors import InputError
 from gabarito.exercises.errors import read_toml
 from gabarito.exercises.places import Key
 from gabarito.grader.course.files import write_file
+from gabarito.templates.causes import cause
 
 # New values, by the keys that lead to each. None removes one, and the position after a list's end adds to the list.
 Changes = Mapping[tuple[Key, ...], Any]
@@ -134,7 +135,7 @@ def _parsed(text: str) -> dict[str, Any] | None:
 
 def _check_version(path: Path, version: str) -> None:
     if version_of(path) != version:
-        raise InputError(f"{path} was changed meanwhile, and is left as it is. Reload the page, and try again.")
+        raise InputError(cause("faults.changed_meanwhile", path=path))
 
 
 def _digest(content: bytes) -> str:

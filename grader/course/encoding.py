@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from gabarito.errors import InputError
+from gabarito.templates.causes import cause
 from gabarito.templates.recognised import RECOGNISED
 
 _UNICODE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _TAKEN_FOR_WESTERN = ("cp1250", "cp1251", "mac-roman", "cp850")
 _USUAL_ACCENTS = re.compile("|".join(map(re.escape, RECOGNISED["windows_1252"]["usual"])))
 _ACCENT_IN_UTF8 = re.compile(rb"\xc3[\x80-\xbf]")
-_ADVICE = "Save it as CSV UTF-8 or as .xlsx."
 
 
 def decoded(path: Path, content: bytes) -> str:
@@ -23,12 +23,10 @@ def decoded(path: Path, content: bytes) -> str:
     encoding = _likeliest(content, _UNICODE)
     text = content.decode(encoding, "replace")
     if "\0" in text:
-        raise InputError(f"{path}: not a table that can be read. {_ADVICE}")
+        raise InputError(cause("faults.not_a_table", path=path))
     damaged = text != content.decode(encoding, "ignore")
     if damaged or not (encoding.lower().startswith("utf") or _looks_western(content)):
-        raise InputError(
-            f"{path}: its encoding seems to be neither Unicode nor Windows-1252, so names could be garbled. {_ADVICE}"
-        )
+        raise InputError(cause("faults.odd_encoding", path=path))
     return text
 
 

@@ -16,7 +16,7 @@ from gabarito.errors import InputError
 from gabarito.grader.course.encoding import decoded
 from gabarito.templates.causes import cause
 
-TABLE_SUFFIXES = (".csv", ".xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")  # The last two are refused, with advice.
 MOST_MEGABYTES = 20
 MOST_ROWS = 100_000
 HEADER_WITHIN = 30  # rows from the top
@@ -64,10 +64,10 @@ def fold(text: str) -> str:
 def read_table(path: Path, columns: Columns, required: Collection[str] = ()) -> Spreadsheet:
     """Every cell comes as text. The header is the row near the top that has most of `columns`, compared by `fold`."""
     if path.stat().st_size > MOST_MEGABYTES * 2**20:
-        raise InputError(f"{path}: over {MOST_MEGABYTES} MB, which is too large for a table.")
+        raise InputError(cause("faults.large_table", path=path, megabytes=MOST_MEGABYTES, unpacked=False))
     content = path.read_bytes()
     if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{path}: an old .xls workbook, or one with a password. Save it as .xlsx or CSV.")
+        raise InputError(cause("faults.old_workbook", path=path))
     delimiter = ","
     if content.startswith(b"PK\x03\x04"):
         grid = _only_sheet(path, _sheets(path, content), columns)
@@ -76,23 +76,23 @@ def read_table(path: Path, columns: Columns, required: Collection[str] = ()) -> 
         delimiter = max(_DELIMITERS, key=lambda each: _merit(_csv_top(text, each), columns))
         grid = _csv_grid(path, text, delimiter)
     if not any(map(any, grid)):
-        raise InputError(f"{path}: the table is empty.")
+        raise InputError(cause("faults.empty_table", path=path))
     top, found = _header(grid, columns)
     header = grid[top]
     if lacking := [column for column in required if column not in found]:
         names = ", ".join(f"'{name}'" for name in columns[lacking[0]][:6])
         seen = ", ".join(f"'{name[:40]}'" for name in header[:12] if name)
-        raise InputError(f"{path}: no column for the {lacking[0]}. Name one of {names}; row {top + 1} has {seen}.")
+        raise InputError(cause("faults.no_column", path=path, column=lacking[0], names=names, row=top + 1, seen=seen))
     folded = [fold(name) for name in header]
     if repeated := [header[index] for index in found.values() if header.count(header[index]) > 1]:
-        raise InputError(f"{path}: row {top + 1}: two columns are named '{repeated[0]}'.")
+        raise InputError(
+            cause("in_row", path=path, row=top + 1, problem=cause("faults.repeated_column", name=repeated[0]))
+        )
     table = Spreadsheet(path, header, found, [], delimiter)
     for number, cells in enumerate(grid[top + 1 :], top + 2):
         row = Row(number, (cells + [""] * len(header))[: len(header)], found)
         if any(cells[len(header) :]):
-            raise table.error(
-                row, f"more cells than the header has. Put quotes around a cell that holds {delimiter!r}."
-            )
+            raise table.error(row, cause("faults.extra_cells", delimiter=repr(delimiter)))
         # Lists that are printed by page, or pasted together, repeat their header.
         if any(cells) and not all(fold(cell) == name for cell, name in zip(row.cells, folded, strict=True)):
             table.rows.append(row)
@@ -158,15 +158,13 @@ def _csv_grid(path: Path, text: str, delimiter: str) -> Grid:
             grid.append([_clean(cell) for cell in cells])
             _check_length(path, grid)
     except csv.Error:
-        raise InputError(
-            f"{path}: row {len(grid) + 1}: a quotation mark is not closed at the end of its cell."
-        ) from None
+        raise InputError(cause("in_row", path=path, row=len(grid) + 1, problem=cause("faults.open_quote"))) from None
     return grid
 
 
 def _check_length(path: Path, grid: Grid) -> None:
     if len(grid) > MOST_ROWS:
-        raise InputError(f"{path}: over {MOST_ROWS} rows, which is too long for a table.")
+        raise InputError(cause("faults.long_table", path=path, rows=MOST_ROWS))
 
 
 def _sheets(path: Path, content: bytes) -> dict[str, Grid]:
@@ -176,8 +174,11 @@ def _sheets(path: Path, content: bytes) -> dict[str, Grid]:
 
     sheets: dict[str, Grid] = {}
     try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MOST_MEGABYTES * 2**20:
-            raise InputError(f"{path}: over {MOST_MEGABYTES} MB once unpacked, which is too large for a table.")
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if "META-INF/manifest.xml" in archive.namelist():
+            raise InputError(cause("faults.open_document", path=path))
+        if sum(entry.file_size for entry in archive.infolist()) > MOST_MEGABYTES * 2**20:
+            raise InputError(cause("faults.large_table", path=path, megabytes=MOST_MEGABYTES, unpacked=True))
         warnings.filterwarnings("ignore", module="openpyxl")  # It warns of styles and features that we do not read.
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
             if sheet.sheet_state == "visible":
@@ -189,7 +190,7 @@ def _sheets(path: Path, content: bytes) -> dict[str, Grid]:
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
-        raise InputError(f"{path}: not an .xlsx workbook that can be read ({error}). Save it again.") from None
+        raise InputError(cause("faults.bad_workbook", path=path, error=str(error))) from None
     for grid in sheets.values():
         width = max(map(len, grid), default=0)
         for row in grid:
@@ -209,7 +210,5 @@ def _only_sheet(path: Path, sheets: dict[str, Grid], columns: Columns) -> Grid:
     merits = {title: _merit(grid, columns) for title, grid in sheets.items() if any(map(any, grid))}
     best = [title for title, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1 and merits[best[0]]:
-        raise InputError(
-            f"{path}: the sheets '{best[0]}' and '{best[1]}' both hold such a table. Keep or show only one."
-        )
+        raise InputError(cause("faults.two_sheets", path=path, one=best[0], other=best[1]))
     return sheets[best[0]] if best else []

@@ -5,13 +5,14 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from gabarito.errors import InputError, nearest
+from gabarito.exercises.places import Place
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.result import Result
 from gabarito.grader.course.rulings import Rulings, SetScore
 from gabarito.grader.keep.deadlines import Deadlines
 from gabarito.grader.keep.item_standing import Mark
 from gabarito.grader.keep.total import Breakdown, add_up
+from gabarito.templates.causes import cause, suggestion
 
 
 class Rulebook:
@@ -25,12 +26,12 @@ class Rulebook:
         assignment = self._assignment
         for id in assignment.named_students:
             if id not in students:
-                raise InputError(f"{assignment.path}: there is no student '{id}'. {nearest(id, students)}")
+                problem = cause("faults.no_student", id=id, like=suggestion(id, students))
+                raise Place(assignment.path).fault(problem)
         for override in assignment.overrides:
             if override.item is not None and override.item not in items:
-                raise InputError(
-                    f"{assignment.path}: there is no item '{override.item}'. {nearest(override.item, items)}"
-                )
+                problem = cause("faults.no_item", id=override.item, like=suggestion(override.item, items))
+                raise Place(assignment.path).fault(problem)
 
     def extension(self, student: str) -> timedelta | None:
         return self.deadlines.extension(student, self._group(student))

@@ -13,6 +13,7 @@ from gabarito.grader.course.assignment import Assignment, ItemSettings, Slot
 from gabarito.grader.course.settings import Settings
 from gabarito.grader.kinds.question import Question, kind_named
 from gabarito.question_bank import Bank
+from gabarito.templates.causes import reason_of
 
 TRUE_FALSE = "true_false"  # the one `use` that names a kind, whose items come from the bank and not the catalogue
 TOPIC_PREFIX = f"{TRUE_FALSE}:"
@@ -73,7 +74,7 @@ class ItemStore:
                 if len({self.kind_of(use).answered_in_text for use in slot.uses}) > 1:
                     raise InputError(f"'{slot.settings.id}' must draw from essays alone, or from no essay.")
             except InputError as error:
-                raise InputError(f"{assignment.place_of(slot)}: {error}") from None
+                raise assignment.place_of(slot).fault(reason_of(error)) from None
 
     def warnings(self, assignment: Assignment) -> list[str]:
         kinds = dict.fromkeys(map(self.kind_of, assignment.uses))

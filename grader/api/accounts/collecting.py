@@ -18,7 +18,7 @@ from gabarito.grader.collect.intake import Report
 from gabarito.grader.collect.marks_sheet import MarksReport, is_marks_sheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
-from gabarito.templates.causes import worded
+from gabarito.templates.causes import cause, worded
 
 
 def collect_anything(
@@ -33,7 +33,7 @@ def collect_anything(
     """All that `gabarito collect` does. The staff's upload page calls it too, so it takes the same files."""
     if source and is_answer_sheet(source):
         if worksheet or assign:
-            raise InputError("A marks sheet or a paper exam's answer sheet takes neither --worksheet nor --assign.")
+            raise InputError(cause("faults.sheet_alone"))
         if is_marks_sheet(course, assignment, source):
             return _marks_account(collect_marks_sheet(course, assignment, source), language)
         return _in_words(collect_answer_sheet(course, assignment, source), language)

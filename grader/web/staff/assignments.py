@@ -28,6 +28,7 @@ from gabarito.grader.web.staff.roster import needs_roster
 from gabarito.grader.web.staff.stages import Stage, stage_of
 from gabarito.grader.web.visit import visit
 from gabarito.grader.web.work import Amendment, Step
+from gabarito.templates.causes import worded
 
 _HISTORY = 10
 
@@ -104,7 +105,9 @@ def save_settings(name: str) -> ResponseReturnValue:
     try:
         edit = checked(offered, with_text(offered.course.root, offered.assignment.path, version, text))
     except InputError as error:  # What they typed must not be lost.
-        return page("settings", offered, version=version, text=text, problem=str(error)), 422
+        return page(
+            "settings", offered, version=version, text=text, problem=worded(error, offered.assignment.language)
+        ), 422
     return begin(name, "settings", amendment=Amendment(edit, words("edited", file=edit.file)))
 
 

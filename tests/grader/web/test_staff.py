@@ -320,3 +320,18 @@ def test_causes_are_in_the_courses_language(site, boss):
     exported = boss.send(f"{HW}/export", to="csv")
     assert "sem nota para s001, s002, s003: não houve entrega" in exported.text
     assert "--" not in form + exported.text + boss.read(f"{HW}/export")
+    open_document = zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": ""})
+    for file, fault in {
+        ("a.csv", b"id,essay_error_rate\ns001,9\ns02,1"): "linha 2, essay_error_rate: '9' não é uma nota de 0 a",
+        ("a.zip", b"PK"): "a.zip: não é um zip",
+        ("a.docx", zipped({"[Content_Types].xml": ""})): "a.docx: é um documento de escritório",
+        ("a.ods", open_document): "a.ods: é um arquivo OpenDocument. Salve-o como .xlsx ou CSV.",
+    }.items():
+        assert fault in boss.send(f"{HW}/collect", source=file).text
+    for text, fault in {
+        "attempts = 2,5": "assignments/hw.toml: o TOML é inválido na linha 1, coluna 13. Decimais levam ponto",
+        'attempts = "2"': "linha 1: `attempts` deve ser um número inteiro, e não um texto entre aspas.",
+        '[[item]]\nuse = "essay_eror_rate"': "linha 1: não há questão 'essay_eror_rate'. Você quis dizer",
+    }.items():
+        refused = boss.send(f"{HW}/settings", text=text).text
+        assert fault in refused and str(site.course.root) not in refused
