@@ -100,7 +100,9 @@ class ExerciseQuestion(CatalogueQuestion, TypedQuestion):
             if part.follows:
                 form.losses.append("An answer that follows from an earlier wrong one earns nothing")
             if len(gaps) > 1:
-                form.losses.append("Each number of a list earns its share, where we ask for all of them")
+                form.losses.append(
+                    "Moodle marks each box alone, so a partly right list earns its share, where we give it nothing"
+                )
         if self.numeric_parts():
             form.advice = say("quiz.numbers", self.language)
         return form

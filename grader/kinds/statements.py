@@ -125,7 +125,9 @@ class BlockQuestion(TypedQuestion):
         form.rows.append(Row(say("quiz.four_answers", self.language), [Gap(1, whole + with_blanks)]))
         if with_blanks[-1].share < 0:
             form.advice = say("quiz.untouched", self.language)
-            form.losses.append("A blank costs its penalty when chosen from the list, but choosing nothing earns 0")
+            form.losses.append(
+                "Moodle marks no untouched question, so choosing nothing earns 0 and escapes the penalty for blanks"
+            )
         return form
 
     def traits(self) -> Iterator[tuple[str, str]]:

@@ -34,14 +34,17 @@ def moodle_quiz(course: Course, assignment: Assignment, variants: int = 20, mood
     for number, (slot, questions) in enumerate(categories, 1):
         titles = dict.fromkeys(question.title for question, _ in questions)
         # Moodle sorts categories by name, and gives a random question one mark whatever its variants are worth.
-        name = f"{number:02} {', '.join(titles)[:150]} ({say('handout.points', language, points=slot.points)})"
+        worth = say("quiz.worth", language, points=slot.points, mark=_as_mark(slot.points))
+        name = f"{number:02} {', '.join(titles)[:150]} ({worth})"
         file.start_category(assignment.title, name)
         for position, (question, form) in enumerate(questions, 1):
             with draw.store.blaming(question.use):
                 file.add_question(f"{question.title} {position:02}", question, form)
         listing.append(f"  {name}: {len(questions)} variant{'s' * (len(questions) > 1)}")
 
-    warnings = ["Categories:", *listing, *_lines(draw.notes)]
+    total = _as_mark(sum(slot.points for slot, _ in categories))
+    check = f"The quiz's 'Total of marks' must come to {total}. Moodle rescales that to its 'Maximum grade'."
+    warnings = ["Categories:", *listing, check, *_lines(draw.notes)]
     if file.pictures_outside:
         warnings.append(f"Add these pictures in Moodle by hand: {', '.join(sorted(file.pictures_outside))}.")
     if decimal_separator(language) != ".":
@@ -61,6 +64,11 @@ def _check(course: Course, assignment: Assignment, variants: int, moodle_only: b
             f"'{assignment.name}' was handed out and its keys are not released, so --moodle-only would give them away. "
             "Export it without that option, or release its keys first."
         )
+
+
+def _as_mark(points: float) -> str:
+    """With a dot in every language: Moodle's box for a question's maximum mark silently reads 1,5 as 1."""
+    return f"{points:g}"
 
 
 def _passages(assignment: Assignment) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ import pytest
 from gabarito.errors import InputError
 from gabarito.exercises.gaps import NotForQuiz
 from gabarito.exercises.parts import Split
-from gabarito.grader import Course, export
+from gabarito.grader import Course, create_course, export
 from gabarito.grader.course.assignment import ItemSettings
 from gabarito.grader.course.settings import Settings
 from gabarito.grader.kinds.question import trial_origin
@@ -262,3 +262,17 @@ def test_a_draw_shares_out_its_items(quiz_of):
 def test_the_number_of_variants_is_limited(course, variants):
     with pytest.raises(InputError, match="from 1 to 500"):
         export(course, course.assignment("hw"), "moodle-quiz", variants=variants)
+
+
+def test_points_are_written_as_moodle_reads_them_and_other_marking_is_told(tmp_path):
+    course = create_course(tmp_path, "pt-BR")
+    for path in (tmp_path / "assignments").iterdir():
+        path.unlink()
+    (tmp_path / "assignments/quiz.toml").write_text(
+        'item = [{ use = "follow_the_path", points = 1.5 }, { use = "true_false", topic = "entropy", points = 2 }]'
+    )
+    exported = export(course, course.assignment("quiz"), "moodle-quiz", variants=1, moodle_only=True)
+    _, first, second = categories(exported.content)
+    assert first.endswith("(1.5 ponto)") and second.endswith("(2 pontos)")
+    for said in ("must come to 3.5.", "we give it nothing: follow_the_path.", "penalty for blanks: true_false."):
+        assert said in "".join(exported.warnings)
