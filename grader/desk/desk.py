@@ -9,6 +9,7 @@ from pathlib import Path
 from gabarito.errors import InputError
 from gabarito.grader.collect.placing import digest_of
 from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.embargo import embargo
 from gabarito.grader.desk.answer_sheet import AnswerSheet
 from gabarito.grader.desk.chores import Chores
 from gabarito.grader.desk.links import Links
@@ -106,6 +107,22 @@ class Desk:
                 key = (at.offered.name, at.offered.course.first_id(member))
                 self.store.write("DELETE FROM shown WHERE assignment = ? AND student = ?", *key)
                 self.store.write("DELETE FROM sitting WHERE assignment = ? AND student = ?", *key)
+
+    def barred(self, offered: Offered, now: datetime) -> list[Position]:
+        """Those whose deadline is ahead, and who cannot hand in only because of what they saw before it was moved."""
+        view, groups = self.live.view(), offered.course.groups(offered.assignment)
+        rows = self.store.rows("SELECT student FROM shown WHERE assignment = ?", offered.name)
+        saw = {view.present_id(first_id) for (first_id,) in rows}
+        theirs = {member: groups.get(id, [id]) for id in saw & view.roster.keys() for member in groups.get(id, [id])}
+        with_time = (id for id, group in theirs.items() if embargo(offered.assignment, group, now=now).open_until)
+        return [at for id in with_time if (at := self.position(offered, id, now)).closed == "keys_shown"]
+
+    def reopen_barred(self, offered: Offered, now: datetime) -> None:
+        """Unlike `reopen`, it restarts nobody's clock."""
+        barred = self.barred(offered, now)
+        with self.store.transaction():
+            for at in barred:
+                self.store.write("DELETE FROM shown WHERE assignment = ? AND student = ?", *self._key(at))
 
     def place(self, receipt: Receipt, offered: Offered, student: str) -> None:
         with self._placing:

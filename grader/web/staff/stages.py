@@ -10,6 +10,7 @@ from gabarito.grader.api.surveying import Survey
 from gabarito.grader.course.embargo import embargo
 from gabarito.grader.desk.marking.notes import Notes
 from gabarito.grader.desk.view import Offered
+from gabarito.grader.lti.records import Records
 from gabarito.grader.web.staff.common import surveys
 from gabarito.grader.web.visit import visit
 
@@ -45,6 +46,17 @@ class Stage:
         """How many appeals and markers' flags are open."""
         return len(Notes(visit().desk.store).open(self.offered.name))
 
+    @cached_property
+    def barred(self) -> int:
+        return len(visit().desk.barred(self.offered, visit().now))
+
+    @cached_property
+    def is_on_platform(self) -> bool:
+        """Whether a linked course has an activity for it, so that students need no links."""
+        records = Records(visit().desk.store)
+        linked = records.linked()
+        return any(each.assignment == self.offered.name and each.context in linked for each in records.columns.all())
+
     @property
     def is_before_deadline(self) -> bool:
         return bool(embargo(self.offered.assignment, [], now=visit().now).open_until)
@@ -78,6 +90,8 @@ class Stage:
             "fault": counts["fault"],
             "hand_out": not self.handed_in and self.state == "hidden" and not assignment.is_generated,
             "print": not self.handed_in and self.state == "hidden",
+            "reopen": self.barred,
+            "await_platform": not self.handed_in and self.is_on_platform,
             "collect": not self.handed_in,
             "wait": self.is_before_deadline,
             "appeals": self.notes,

@@ -71,6 +71,13 @@ def reopen(name: str, student: str) -> ResponseReturnValue:
     return redirect(url_for(".student", name=name, student=student), 303)
 
 
+@post("/assignments/<name>/reopen")
+def reopen_barred(name: str) -> ResponseReturnValue:
+    current = visit()
+    current.desk.reopen_barred(current.offered(name), current.now)
+    return redirect(url_for(".assignment", name=name), 303)
+
+
 @post("/assignments/<name>/students/<student>/extend")
 def extend(name: str, student: str) -> ResponseReturnValue:
     at, assignment = _position(name, student), generated(name).assignment

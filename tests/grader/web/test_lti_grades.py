@@ -90,6 +90,34 @@ def test_an_extension_holds_a_total_back_and_one_that_was_sent_counts_as_seen(ca
     assert "unable to hand in" not in campus.page and "s002" not in platform.gradebook
 
 
+def test_one_button_lets_all_who_were_given_more_time_hand_in_again(campus, platform):
+    def page():
+        return campus.instructor.get("/staff/assignments/hw").text
+
+    mark(campus, 1)
+    close(campus)
+    campus.wait(SECOND)
+    assert "/hw/reopen" not in page()
+    close(campus, f"extensions.s002 = {moment(days=1)}")
+    assert "1 student has more time" in page()
+    campus.instructor.post("/staff/assignments/hw/reopen")
+    campus.site.settings(f"due = {moment(days=1)}")
+    assert "1 student has more time" in page()  # s001, who had none at the first press
+
+    close(campus)
+    campus.instructor.post("/staff/platforms/again")
+    campus.wait(SECOND)
+    campus.site.settings(f"due = {moment(days=1)}")
+    assert "2 students have more time" in page() and "Nothing needs you" not in page()
+    for who in ("s001", "marker"):
+        campus.site.visitor(who).post("/staff/assignments/hw/reopen")
+    assert campus.site.visitor("s001").upload().json["error"] == "keys_shown"
+    campus.instructor.post("/staff/assignments/hw/reopen")
+    campus.wait(SECOND)
+    assert "Nothing needs you" in page() and platform.gradebook == {}
+    assert [campus.site.visitor(id).upload().status_code for id in ("s001", "s002")] == [201, 201]
+
+
 def test_the_instructor_is_told_whom_to_excuse_on_the_platform(campus):
     campus.wait(SECOND)
     assert "who is excused" not in campus.page

@@ -164,3 +164,10 @@ def test_only_roles_in_the_course_count():
     assert (
         role_of([elsewhere]) is role_of([LEARNER, "http://purl.imsglobal.org/vocab/lti/system/person#TestUser"]) is None
     )
+
+
+def test_a_linked_activity_needs_no_personal_links(campus, platform):
+    assert "Send students their links" in campus.instructor.get("/staff").text
+    platform.add_column()
+    campus.link()
+    assert "need no links" in campus.instructor.get("/staff/assignments/hw").text
