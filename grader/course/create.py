@@ -42,6 +42,7 @@ def create_course(path: Path, language: str = DEFAULT_LANGUAGE) -> Course:
         elif name in (".gitignore", CONFIG_FILE):
             write_file(path / name, (path / name).read_bytes() + b"\n" + files[name].encode())
     course = Course(path)
+    course.items_folder.mkdir(exist_ok=True)
     if not (path / SECRET_FILE).exists():
         course.create_secret()
     return course

@@ -55,7 +55,7 @@ def test_init_keeps_the_secret_private_and_overwrites_nothing(tmp_path, invoke):
     (tmp_path / "course/roster.csv").write_text("id\n7\n")
     assert invoke("init", "course").exit_code == 0
     assert stat.S_IMODE((tmp_path / "course/.gabarito-secret").stat().st_mode) == 0o600
-    assert (tmp_path / "course/roster.csv").read_text() == "id\n7\n"
+    assert (tmp_path / "course/roster.csv").read_text() == "id\n7\n" and (tmp_path / "course/items").is_dir()
     subprocess.run(["git", "init", "-q"], cwd=tmp_path / "course", check=True)
     assert subprocess.run(["git", "check-ignore", "-q", ".gabarito-secret"], cwd=tmp_path / "course").returncode == 0
     assert "already" in invoke("init", "course").stderr
