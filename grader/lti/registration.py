@@ -93,16 +93,30 @@ def save_platform(
     keys_url: str,
     deployments: list[str],
     token_audience: str = "",
-) -> None:
+) -> Platform:
     """Saving the same issuer and client id again corrects the rest, and keeps the linked courses."""
     for url in (issuer, login_url, token_url, keys_url):
         checked_origin(url, ours.site)
     if not client_id:
         raise LtiError("malformed", detail="client_id")
     key = key_of(issuer, client_id)
-    records.platforms.put(
-        Platform(issuer, client_id, login_url, token_url, keys_url, deployments, token_audience, key=key)
-    )
+    platform = Platform(issuer, client_id, login_url, token_url, keys_url, deployments, token_audience, key=key)
+    records.platforms.put(platform)
+    return platform
+
+
+def drop_mistyped(records: Records, right: Platform) -> None:
+    """Removes earlier tries at typing this registration. One that a course has come through was not mistyped."""
+    used = {right.key, *(each.platform for each in records.contexts.all())}
+    records.platforms.delete(each for each in records.platforms.all() if each.key not in used and _is_try(each, right))
+
+
+def _is_try(earlier: Platform, right: Platform) -> bool:
+    if earlier.client_id == right.client_id:  # Two platforms may give out the same id, but share no address.
+        addresses = ({each.login_url, each.token_url, each.keys_url} for each in (earlier, right))
+        return bool(set.intersection(*addresses))
+    # A platform may have the tool twice, but then deploys each under an id of its own.
+    return earlier.login_url == right.login_url and bool(set(earlier.deployments) & set(right.deployments))
 
 
 def _description(ours: Addresses, title: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from gabarito.grader.lti.grades import written
 from gabarito.grader.lti.matching import student_of
 from gabarito.grader.lti.overview import Overview
 from gabarito.grader.lti.records import Decision
-from gabarito.grader.lti.registration import INVITATION_LIFE, invite, save_platform
+from gabarito.grader.lti.registration import INVITATION_LIFE, drop_mistyped, invite, save_platform
 from gabarito.grader.web.lti import tool
 from gabarito.grader.web.visit import open_to, visit
 
@@ -43,7 +43,9 @@ def by_hand() -> ResponseReturnValue:
     names = ("issuer", "client_id", "login_url", "token_url", "keys_url", "deployments")
     issuer, client, login, token, keys, deployments = (request.form.get(name, "").strip() for name in names)
     ids = deployments.replace(",", " ").split()
-    save_platform(tool().records, tool().addresses, issuer, client, login, token, keys, ids)
+    records = tool().records
+    with records.transaction():
+        drop_mistyped(records, save_platform(records, tool().addresses, issuer, client, login, token, keys, ids))
     return _back()
 
 

@@ -43,8 +43,23 @@ def test_registering_by_hand_and_the_key_stays_private(campus, platform):
     form |= {"issuer": f" {platform.url} ", "client_id": CLIENT, "deployments": "7, 1"}
     wrong = campus.instructor.post("/staff/platforms/register", form | {"keys_url": "moodle/keys"})
     assert wrong.status_code == 422 and "must start with https://" in wrong.text and f'value="{CLIENT}"' in wrong.text
-    campus.instructor.post("/staff/platforms/register", form)
+
+    def after(**typed):
+        campus.instructor.post("/staff/platforms/register", form | typed)
+        return [(each.issuer, each.client_id) for each in campus.records.platforms.all()]
+
+    right = (platform.url, CLIENT)
+    for mistyped in (
+        {"issuer": f"{platform.url}/"},
+        {"client_id": "x"},
+        {"issuer": f"{platform.url}/", "client_id": "x"},
+    ):
+        assert len(after(**mistyped)) == 1 and after() == [right]
     campus.link()
+    assert after(issuer=f"{platform.url}/")[0] == right and after() == [right]
+    assert len(after(client_id="second", deployments="2")) == 2
+    elsewhere = {name: f"{platform.url}/other/{name}" for name in ("issuer", "login_url", "token_url", "keys_url")}
+    assert len(after(client_id="second", deployments="2", **elsewhere)) == 3
     assert campus.launch("s001")[1].location == "/assignments/hw"
     (public,) = platform.read_tool_keys()["keys"]
     assert public.keys() == {"kty", "n", "e", "kid", "alg", "use"}
