@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from gabarito.errors import InputError
 from gabarito.grader.collect.download import is_called, unzipped
+from gabarito.grader.collect.ledger import NOT_CHOSEN
 from gabarito.grader.collect.uploads import UploadedFile
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
@@ -23,6 +24,7 @@ _LONGEST_NAME = 200  # bytes; file systems stop at 255
 @dataclass
 class Contents:
     files: dict[str, bytes] = field(default_factory=dict)  # as they are to lie in `submitted/`
+    origins: dict[str, UploadedFile] = field(default_factory=dict)  # by the same names
     readable: int = 0  # how many of the assignment's notebooks are there and can be read
     main: UploadedFile | None = None
     notebook: Notebook | None = None  # of `main`
@@ -46,11 +48,16 @@ class Inspector:
         # The one notebook that may arrive under any name.
         self._renamed = self.expected[0] if own or len(written) == 1 else None
 
-    def inspect(self, files: list[UploadedFile], preferred: str, warn: Callable[[str], None]) -> Contents:
-        """`preferred` names the notebook that the instructor chose, if any."""
+    def inspect(
+        self, files: list[UploadedFile], preferred: str, warn: Callable[[str], None], *, alone: bool = False
+    ) -> Contents:
+        """`preferred` names the notebook that the instructor chose, if any. With `alone`, its rivals cannot be graded.
+
+        Otherwise the judge still takes the one with the most answers.
+        """
         opened = [_open(file) for file in _unpacked(files, warn)]
         left = [each for each in opened if each.notebook or each.file.name.lower().endswith(".ipynb")]
-        contents, picked = Contents(), {}
+        contents, picked, rejected = Contents(), {}, []
         for name in sorted(self.expected, key=lambda name: name == self._renamed):
             stem = _stem(name)
             fitting = [
@@ -63,11 +70,14 @@ class Inspector:
             best = fitting[0] if len(fitting) == 1 else max(fitting, key=lambda each: self._rank(each, name, preferred))
             picked[name] = best
             left.remove(best)
+            rejected += fitting if alone and is_called(best.file.entry.path, preferred) else []
             contents.readable += self._fits(best.notebook)
             contents.passed_over += [each.file.entry.path for each in fitting if each.content != best.content]
         if main := next((picked[name] for name in self.expected if name in picked), None):
             contents.main, contents.notebook = main.file, main.notebook
-        contents.files = _laid_out(picked, [each for each in opened if each not in picked.values()])
+        placed = _laid_out(picked, [each for each in opened if each not in picked.values()], rejected)
+        contents.files = {name: each.content for name, each in placed.items()}
+        contents.origins = {name: each.file for name, each in placed.items()}
         return contents
 
     def _fits(self, notebook: Notebook | None) -> bool:
@@ -128,9 +138,9 @@ def _stem(name: str) -> str:
     return PurePosixPath(name).stem.casefold()
 
 
-def _laid_out(picked: Mapping[str, _Opened], others: list[_Opened]) -> dict[str, bytes]:
+def _laid_out(picked: Mapping[str, _Opened], others: list[_Opened], rejected: list[_Opened]) -> dict[str, _Opened]:
     """The notebooks at the top, and the rest where they lay in relation to them, under names that cannot clash."""
-    files = {name: each.content for name, each in picked.items()}
+    files = dict(picked)
     home = next((each.file.name[: each.file.name.rfind("/") + 1] for each in picked.values()), "")
     # The time of a submission is the platform's word, never the student's.
     taken = {name.casefold() for name in (*files, TIMESTAMP_FILE)}
@@ -143,12 +153,13 @@ def _laid_out(picked: Mapping[str, _Opened], others: list[_Opened]) -> dict[str,
                 parent = f"_{parent}"
             folders.add((path + parent).casefold())
             path += f"{parent}/"
+        name += NOT_CHOSEN if each in rejected else ""
         copy, free = 1, name
         while (path + free).casefold() in taken or (path + free).casefold() in folders:
             copy += 1
             free = f"{copy}-{name}"
         taken.add((path + free).casefold())
-        files[path + free] = each.content
+        files[path + free] = each
     return dict(sorted(files.items()))
 
 

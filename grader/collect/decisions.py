@@ -46,6 +46,9 @@ class Decisions:
     def notebook(self, label: str) -> str:
         return next((each.notebook for each in reversed(self._all) if each.file == label and each.notebook), "")
 
+    def is_about(self, label: str, digest: str) -> bool:
+        return any((each.file, each.digest) == (label, digest) for each in self._all)
+
     def passed_over(self, attempts: list[CollectedAttempt]) -> list[CollectedAttempt]:
         """Those of one student's or group's attempts that the instructor last chose another over."""
         for decision in reversed(self._all):

@@ -3,23 +3,23 @@
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
 from gabarito.errors import InputError, nearest
-from gabarito.grader.collect.contents import Inspector, too_large
+from gabarito.grader.collect.contents import Contents, Inspector, too_large
 from gabarito.grader.collect.decisions import Decision, Decisions
-from gabarito.grader.collect.download import is_called, open_download
-from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, attempt_folder, read_ledger, write_ledger
+from gabarito.grader.collect.download import file_entry, is_called, open_download
+from gabarito.grader.collect.ledger import NOBODY, CollectedAttempt, KeptFile, attempt_folder, read_ledger, write_ledger
 from gabarito.grader.collect.matching import Matcher, listed
 from gabarito.grader.collect.order import latest, possibly_latest
 from gabarito.grader.collect.people import Directory, Person, enrolled
 from gabarito.grader.collect.placing import Placer, digest_of, write_folder
 from gabarito.grader.collect.review import OUR_NOTICES, Review
-from gabarito.grader.collect.uploads import Upload, sort_uploads
+from gabarito.grader.collect.uploads import Upload, UploadedFile, sort_uploads
 from gabarito.grader.collect.worksheet import Worksheet, is_older_than_kept, keep_worksheet, read_worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.collected import COLLECTED_FILE
@@ -126,14 +126,31 @@ class _Intake:
         for name in assign:
             if name.lower().endswith(".ipynb") and any(is_called(path, name) or f"{path}/" in name for path in paths):
                 self.preferred[upload.label] = name
-        preferred = self.preferred.get(upload.label) or self.decisions.notebook(upload.label)
-        contents = self.inspector.inspect(upload.files, preferred, self.warn)
+        contents = self._inspect(upload)
+        attempt = self._stored(upload, contents, paths)
+        # A worksheet from an earlier run is not asked: its time would make a late resubmission punctual.
+        attempt.submitted_at = _time_of(attempt, people)
+        self.ledger.add(attempt)
+        return contents.notebook.assignment if contents.notebook else None
+
+    def _inspect(self, upload: Upload) -> Contents:
+        """A choice among notebooks binds the judge for the files that it was made for, and not for a later upload."""
+        if chosen := self.preferred.get(upload.label):
+            return self.inspector.inspect(upload.files, chosen, self.warn, alone=True)
+        if earlier := self.decisions.notebook(upload.label):
+            contents = self.inspector.inspect(upload.files, earlier, self.warn, alone=True)
+            if not contents.passed_over or self.decisions.is_about(upload.label, digest_of(contents.files)):
+                return contents
+        return self.inspector.inspect(upload.files, earlier, self.warn)
+
+    def _stored(self, upload: Upload, contents: Contents, paths: list[str]) -> CollectedAttempt:
         digest = digest_of(contents.files)
         kept = attempt_folder(self.folder, digest)
         if read_files(kept, (), trusted=True).contents != contents.files:
             write_folder(kept, contents.files, lambda: shutil.rmtree(kept, ignore_errors=True))
         main = contents.main or upload.files[-1]
-        attempt = CollectedAttempt(
+        origins = contents.origins.items() if contents.passed_over else ()
+        return CollectedAttempt(
             upload.label,
             digest,
             self.ledger.runs,
@@ -144,14 +161,28 @@ class _Intake:
             notebook=main.entry.path,
             claim=(contents.notebook and contents.notebook.student) or "",
             passed_over=contents.passed_over,
+            files=[
+                KeptFile(kept_as, f.name, f.entry.path, f.entry.modified, f.attachment, f.late)
+                for kept_as, f in origins
+            ],
             attachment=main.attachment,
             modified=main.entry.modified,
             late=main.late,
         )
-        # A worksheet from an earlier run is not asked: its time would make a late resubmission punctual.
-        attempt.submitted_at = _time_of(attempt, people)
-        self.ledger.add(attempt)
-        return contents.notebook.assignment if contents.notebook else None
+
+    def _with_notebook(self, attempt: CollectedAttempt, name: str) -> CollectedAttempt:
+        """The same upload, from the files that were kept of it, with `name` as the notebook that counts."""
+        upload = Upload(attempt.label, sender=attempt.sender, folder=attempt.folder)
+        for each in attempt.files:
+            entry = file_entry(attempt_folder(self.folder, attempt.digest) / each.kept_as, each.path)
+            upload.files.append(
+                UploadedFile(each.name, replace(entry, modified=each.modified), each.attachment, each.late)
+            )
+        self.preferred[upload.label] = name
+        again = self._stored(upload, self._inspect(upload), attempt.paths)
+        again.submitted_at = attempt.submitted_at
+        self.ledger.add(again)
+        return again
 
     def fill_in_times(self, sheet: Worksheet) -> None:
         """A worksheet that comes after its zip speaks of each sender's latest attempt, if its time is a new one."""
@@ -181,11 +212,15 @@ class _Intake:
         if len(labels) > 1:
             raise InputError(f"--assign: '{name}' could be {labels[0]} or {labels[1]}. Give more of its path.")
         chosen = latest([each for each in called if is_called(each.notebook, name)] or called)
-        if not reread and any(is_called(path, name) for path in chosen.passed_over):
+        last = latest([each for each in called if each.has_notebook(name)] or called)
+        is_choice = name.lower().endswith(".ipynb") and bool(last.files) and last.has_notebook(name)
+        if is_choice:
+            chosen = self._with_notebook(last, name)
+        elif not reread and any(is_called(path, name) for path in chosen.passed_over):  # An earlier version kept it.
             raise InputError(f"--assign {name}: to choose among the notebooks of one upload, give the download too.")
         decision = Decision(chosen.label, student, chosen.digest, self.preferred.get(chosen.label, ""))
         # Naming a sender says only who they are. Naming a file or an attempt also makes it the one that counts.
-        if not chosen.sender or is_called(chosen.notebook, name) or name == chosen.digest:
+        if is_choice or not chosen.sender or is_called(chosen.notebook, name) or name == chosen.digest:
             team = self.course.groups(self.assignment).get(student, [student])
             matches = Matcher(self.directory, self.ledger, self.decisions).matches
             theirs = [

@@ -6,11 +6,24 @@ from pathlib import Path
 import msgspec
 
 from gabarito.errors import InputError
+from gabarito.grader.collect.download import is_called
 from gabarito.grader.collect.people import Person
 from gabarito.grader.course.files import write_file
 
 LEDGER_FILE = "attempts.json"
 NOBODY = "-"  # what a file is assigned to, to have it left out
+NOT_CHOSEN = ".not-chosen"  # The judge takes no file with this ending for a notebook.
+
+
+class KeptFile(msgspec.Struct, omit_defaults=True):
+    """A file of an upload, with all that is needed to look at the upload again without its download."""
+
+    kept_as: str  # in the attempt's folder
+    name: str  # as the student named it
+    path: str  # in the download
+    modified: float = 0
+    attachment: int = 0
+    late: bool = False
 
 
 class CollectedAttempt(msgspec.Struct, omit_defaults=True, eq=False):
@@ -24,6 +37,7 @@ class CollectedAttempt(msgspec.Struct, omit_defaults=True, eq=False):
     notebook: str = ""  # the path of the main one
     claim: str = ""  # the student whom that notebook names
     passed_over: list[str] = []
+    files: list[KeptFile] = []  # only where a notebook was passed over
     submitted_at: datetime | None = None  # with no zone, so that a corrected course.toml corrects it
     attachment: int = 0
     modified: float = 0  # the latest date that its file had in any download
@@ -31,6 +45,14 @@ class CollectedAttempt(msgspec.Struct, omit_defaults=True, eq=False):
     # Version 0.1.0 kept `--assign` here. `Decisions` takes these two over.
     assigned: str = ""
     assigned_in: int = 0
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether the instructor has said which of its notebooks counts."""
+        return any(each.kept_as.endswith(NOT_CHOSEN) for each in self.files)
+
+    def has_notebook(self, name: str) -> bool:
+        return any(is_called(path, name) for path in (self.notebook, *self.passed_over))
 
 
 class Ledger(msgspec.Struct, omit_defaults=True):
@@ -60,7 +82,7 @@ class Ledger(msgspec.Struct, omit_defaults=True):
             if attempt.modified >= same[-1].modified:
                 # Canvas drops its LATE mark once the student has an extension there.
                 same[-1].modified, same[-1].late = attempt.modified, attempt.late
-            same[-1].passed_over = attempt.passed_over
+            same[-1].passed_over, same[-1].files = attempt.passed_over, attempt.files
         else:
             self.attempts.append(attempt)
 

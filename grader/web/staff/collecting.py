@@ -8,8 +8,10 @@ from itertools import islice
 from flask import abort, request
 from flask.typing import ResponseReturnValue
 
-from gabarito.grader.collect.ledger import NOBODY, attempt_folder, read_ledger
-from gabarito.grader.decode.submission import read_files
+from gabarito.grader.collect.ledger import NOBODY, NOT_CHOSEN, CollectedAttempt, attempt_folder, read_ledger
+from gabarito.grader.collect.placing import digest_of
+from gabarito.grader.decode.submission import TIMESTAMP_FILE, Submission, read_files
+from gabarito.grader.desk.view import Offered
 from gabarito.grader.web.staff.common import ROWS, begin, get, incoming, page, post
 from gabarito.grader.web.staff.forms import refusal
 from gabarito.grader.web.staff.stages import stage_of
@@ -57,7 +59,18 @@ def collected(name: str, digest: str) -> ResponseReturnValue:
     folder = visit().offered(name).course.collected_folder(name)
     if not any(each.digest == digest for each in read_ledger(folder).attempts):
         abort(404)
-    return download_all(digest[:8], read_files(attempt_folder(folder, digest), ()).contents)
+    files = read_files(attempt_folder(folder, digest), ()).contents
+    if wanted := request.args.get("file"):
+        files = {wanted.removesuffix(NOT_CHOSEN): files[wanted]} if wanted in files else abort(404)
+    return download_all(digest[:8], files)
+
+
+def with_several_notebooks(offered: Offered, submission: Submission | None) -> CollectedAttempt | None:
+    """The upload that a submission came from, if there is a choice to make in it."""
+    files = submission.read([TIMESTAMP_FILE]).contents if submission else {}
+    attempts = read_ledger(offered.course.collected_folder(offered.name)).attempts if len(files) > 1 else []
+    digest = digest_of(files)
+    return next((each for each in reversed(attempts) if each.files and each.digest == digest), None)
 
 
 def download_all(name: str, files: dict[str, bytes]) -> ResponseReturnValue:

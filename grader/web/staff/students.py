@@ -12,7 +12,7 @@ from gabarito.grader.desk.rules import Position
 from gabarito.grader.desk.seen import own_standing
 from gabarito.grader.publish.feedback import FeedbackPages
 from gabarito.grader.web.staff import forms
-from gabarito.grader.web.staff.collecting import download_all
+from gabarito.grader.web.staff.collecting import download_all, with_several_notebooks
 from gabarito.grader.web.staff.common import VIEWING_POLICY, begin, edit_of, generated, get, page, post, words
 from gabarito.grader.web.visit import download, visit
 from gabarito.grader.web.work import Amendment
@@ -33,6 +33,7 @@ def student(name: str, student: str) -> ResponseReturnValue:
         standing=standing,
         submission=snapshot.submissions.get(student),
         attempts=attempts,
+        upload=with_several_notebooks(at.offered, snapshot.submissions.get(student)),
         items=list(snapshot.points),
         is_enrolled=student in current.view.roster,
         overrides=[(index, each) for index, each in enumerate(at.assignment.overrides) if each.student == student],

@@ -103,11 +103,18 @@ def test_assigning_is_remembered_and_can_be_corrected(room):
 
 def test_the_blank_handout_beside_the_work_is_passed_over_unless_chosen(room):
     blank, work = room.notebook("001", []), room.notebook("001")
-    source = room.zip({moodle("001", "a.ipynb"): work, moodle("001"): blank})
+    source = room.zip({moodle("001", "a.ipynb"): work, moodle("001"): blank}, day=10)
     assert said(room.collect(source), "a.ipynb counts") and room.submitted("001")["hw.ipynb"] == work
-    room.collect(source, assign={moodle("001"): "001"})
-    room.collect(source)
-    assert room.submitted("001") == {"hw.ipynb": blank, "a.ipynb": work}
+    for given in (source, None):
+        room.collect(given, assign={moodle("001"): "001"})
+        room.collect(source)
+        assert room.submitted("001") == {"hw.ipynb": blank, "a.ipynb.not-chosen": work}
+        room.collect(given, assign={"a.ipynb": "001"})
+        room.collect(source)
+        assert room.submitted("001") == {"hw.ipynb": work, "hw.ipynb.not-chosen": blank}
+    # In a later upload, the chosen name may be the blank one, so the judge must still see both.
+    room.collect(room.zip({moodle("001", "a.ipynb"): blank, moodle("001"): work}, "later.zip", day=29))
+    assert room.submitted("001") == {"hw.ipynb": blank, "2-hw.ipynb": work}
 
 
 def test_every_attempt_is_kept_and_the_latest_whole_one_counts(room):

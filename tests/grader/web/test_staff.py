@@ -92,6 +92,21 @@ def test_a_week_from_a_platforms_zip_to_its_worksheet(site, boss):
     assert "Simulated s003" in missing and "Simulated s001" not in missing
 
 
+def test_the_notebook_that_the_instructor_chooses_is_graded_although_another_has_more_answers(site, boss):
+    folder, page = "Simulated s001_11_assignsubmission_file", f"{HW}/students/s001"
+    blank = (site.course.handout_folder("hw", "s001") / "hw.ipynb").read_text()
+    files = {f"{folder}/full.ipynb": json.dumps(answered(site.course, "s001")), f"{folder}/blank.ipynb": blank}
+    boss.send(f"{HW}/collect", source=("all.zip", zipped(files)))
+    full = standings(*opened(site))[0].so_far
+    assert full > 0
+    for chosen, other, total in (("blank", "full", 0), ("full", "blank", full)):
+        assert f'name="label" value="{folder}/{chosen}.ipynb"' in boss.get(page).text
+        boss.send(f"{HW}/assign", page, label=f"{folder}/{chosen}.ipynb", **{"student-0": "s001"})
+        assert standings(*opened(site))[0].so_far == total
+        link = re.search(rf'href="([^"]*)"><bdi>{other}.ipynb', boss.get(page).text)[1]
+        assert boss.get(link).text == files[f"{folder}/{other}.ipynb"]
+
+
 def test_a_key_changes_only_after_its_forecast_is_confirmed(site, boss):
     site.settings("# The first list.")
     graded(site, "s001", "s002")
