@@ -16,6 +16,7 @@ from gabarito.grader.course.master import MasterCell, MasterNotebook
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.structure import read_graded_points, read_structure, save_structure
 from gabarito.grader.kinds.store import ItemStore
+from gabarito.templates.causes import cause
 
 _NOTE = "`gabarito generate` writes this file for nbgrader. Hand out `handouts/`."
 # nbgrader puts this text in place of the check, and passes any test cell that does not raise.
@@ -94,11 +95,16 @@ def _release(course: Course, assignment: Assignment, path: Path) -> tuple[Master
             f"--db={layout.database_url}",
             f"--CourseDirectory.release_directory={folder}/out",
         ]
-        command = [sys.executable, "-m", "nbgrader", "generate_assignment", assignment.name, *options]
-        run = subprocess.run(command, cwd=course.root, capture_output=True, text=True)
-        if run.returncode:
-            causes = [line for line in run.stderr.splitlines() if "Error" in line and not line.startswith("[")]
-            raise InputError(f"{path}: nbgrader could not release it: {(causes or [run.stderr])[-1].strip()}")
+        generate_with_nbgrader(course, assignment, path, *options)
         with transaction(layout) as database:
             (master,) = read_structure(database, assignment.name)
         return master, next(Path(folder).rglob("*.ipynb")).read_bytes()
+
+
+def generate_with_nbgrader(course: Course, assignment: Assignment, source: Path, *options: str) -> None:
+    """Runs `nbgrader generate_assignment`. A failure is blamed on `source`."""
+    command = [sys.executable, "-m", "nbgrader", "generate_assignment", assignment.name, *options]
+    run = subprocess.run(command, cwd=course.root, capture_output=True, text=True)
+    if run.returncode:
+        errors = [line for line in run.stderr.splitlines() if "Error" in line and not line.startswith("[")]
+        raise InputError(cause("faults.not_released", path=source, error=(errors or [run.stderr])[-1].strip()))

@@ -42,6 +42,8 @@ def hand_out_form(name: str) -> ResponseReturnValue:
 def hand_out(name: str) -> ResponseReturnValue:
     offered, form = visit().offered(name), request.form
     assignment = offered.assignment
+    if not assignment.is_generated and not offered.notebooks():
+        return begin(name, "hand_out", Step("release_written"), back=request.path)
     if not assignment.is_generated:
         opens = forms.moment("opens") or forms.present_moment()
         edit = edit_of(offered, {("nbgrader_opens", name): opens})

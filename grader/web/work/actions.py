@@ -11,6 +11,8 @@ from gabarito.grader.api.accounts.collecting import collect_anything
 from gabarito.grader.api.accounts.feedback import feedback_account
 from gabarito.grader.api.accounts.grading import run_account, run_problems
 from gabarito.grader.api.accounts.handing_out import handout_account
+from gabarito.grader.assign.master import generate_with_nbgrader
+from gabarito.grader.course.files import exclusive
 from gabarito.grader.web.work.amending import propose_roster
 from gabarito.grader.web.work.doing import Work
 from gabarito.templates.causes import cause
@@ -20,6 +22,14 @@ def hand_out(work: Work, **options: Any) -> None:
     course, assignment = work.opened()
     made = grader.hand_out(course, assignment, progress=work.progress, **options)
     work.tell(handout_account(course, assignment.name, made, options["solutions"], assignment.language))
+
+
+def release_written(work: Work) -> None:
+    """The students' version of a plain nbgrader assignment, which they see only once it is handed out."""
+    course, assignment = work.opened()
+    with exclusive(course.root):
+        generate_with_nbgrader(course, assignment, course.layout.folder("source", work.name))
+    work.tell_line(work.say("plain_made"))
 
 
 def pack(work: Work) -> None:
@@ -88,5 +98,6 @@ def rename(work: Work, old: str, new: str) -> None:
 
 
 ACTIONS: dict[str, Callable[..., None]] = {
-    each.__name__: each for each in (hand_out, pack, collect, grade, feedback, report, export, rename, propose_roster)
+    each.__name__: each
+    for each in (hand_out, release_written, pack, collect, grade, feedback, report, export, rename, propose_roster)
 }

@@ -13,7 +13,7 @@ from gabarito.grader import Course, generate, grade_class, rename_student, set_m
 from gabarito.grader.desk import desk
 from support.courses import answered, hand_in, questions_of
 from support.instructor import Instructor
-from support.plain_course import graded, nbgrader, released_with, solution, write_notebook
+from support.plain_course import graded, released_with, solution, write_notebook
 from support.server import moment
 
 BLANK = {"split_diagnostic": {}, "true_false": {}, "essay_error_rate": ""}
@@ -279,7 +279,7 @@ def test_a_hand_written_assignment_is_served_without_its_hidden_tests(site):
     test = graded("test", "### BEGIN HIDDEN TESTS\nassert x == 40 + 2\n### END HIDDEN TESTS")
     write_notebook(root / "source/ps1/a.ipynb", [solution("x", "### BEGIN SOLUTION\nx = 42\n### END SOLUTION"), test])
     assert student.get("/assignments/ps1").status_code == 404
-    nbgrader(root, "generate_assignment", "ps1")
+    assert "version is ready" in Instructor(site).send("/staff/assignments/ps1/hand-out").text
     assert student.get("/assignments/ps1").status_code == 404  # The instructor has yet to look at the release.
     assert Instructor(site).send("/staff/assignments/ps1/hand-out").status == "done"
     assert "Students see it" in Instructor(site).read("/staff/assignments/ps1")
