@@ -15,6 +15,7 @@ from gabarito.templates.causes import cause, worded
 
 STATES = ("graded", "to_mark", "held", "fault", "unreadable", "ungraded", "missing")
 _UNLIKE = "unlike_nbgrader_"
+_RENAMED = "renamed"
 _LIMITS = ("cpu", "wall", "memory", "disk")
 _MOST_NAMED = 40
 
@@ -25,8 +26,11 @@ def run_account(run: Run, assignment: Assignment, language: str = "en") -> list[
     general = [
         f"{each.student.id}: {notice.text}"
         for each, notice in notices
-        if each.result and notice in each.result.notices and not notice.id.startswith(_UNLIKE)
+        if each.result and notice in each.result.notices and not notice.id.startswith((_UNLIKE, _RENAMED))
     ]
+    # Browsers rename most downloads, and a line for each would bury the other notices.
+    if renamed := [*dict.fromkeys(each.student.id for each, notice in notices if notice.id == _RENAMED)]:
+        general.append(tell("students_with", count=len(renamed), ids=renamed[:3], text=tell("renamed")))
 
     def by_cause(prefix: str | tuple[str, ...]) -> list[str]:
         return _grouped(((each.student.id, n.text) for each, n in notices if n.id.startswith(prefix)), language)

@@ -10,6 +10,7 @@ from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import current_result
 from gabarito.grader.kinds.explanation import cut
 from gabarito.grader.publish.export.totals import Exported, some
+from gabarito.templates.phrases import say
 
 
 def marks_sheet(course: Course, assignment: Assignment, decimal_comma: bool = False) -> Exported:
@@ -50,9 +51,12 @@ def _marked_by_hand(snapshot: AssignmentSnapshot) -> set[str]:
 
 
 def _cells(marking: Marking) -> list[Cell]:
-    item, answers = marking.item.result, marking.answers
+    item, answers, language = marking.item.result, marking.answers, marking.snapshot.assignment.language
     notes = [f"[{each.text}]" for each in item.notices or (() if marking.result.readable else marking.result.notices)]
     if answers.has_pictures(item.id):
-        notes.append("[This answer has a picture or an output, which only the marking page and formgrader show.]")
+        notes.append(f"[{say('export.has_picture', language)}]")
+    # One answer that waits brings its item's columns for the whole class, whose empty cells would look unmarked.
+    if marking.mark is None and not marking.waits and marking.item.shown is not None:
+        notes.append(f"[{say('export.already_scored', language, score=marking.item.shown)}]")
     text = cut("\n".join([*notes, answers.text(item.id)]).strip().replace("\0", ""))  # A cell holds 32,767 characters.
     return [marking.mark, marking.item.comment, text, str(version_of(marking))]

@@ -54,6 +54,7 @@ def test_the_sheet_has_each_answer_as_text_and_comes_back_unchanged(essays, cour
     rows = exported(course)
     assert list(rows["s001"]) == ["id", ESSAY, COMMENT, f"{ESSAY} answer", f"{ESSAY} version"]
     assert rows["s004"][f"{ESSAY} answer"] == "'=HYPERLINK(\"x\");'=1+1" and rows["s005"][ESSAY] == "1.333333"
+    assert rows["s007"][f"{ESSAY} answer"].startswith("[It has the score 0 already")
     for name in ("same.csv", "same.xlsx"):
         report = collect(course, copy(course, rows, name))
         assert report == type(report)() and standing_of(course, "s005").applied

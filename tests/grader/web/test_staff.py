@@ -350,3 +350,10 @@ def test_causes_are_in_the_courses_language(site, boss):
     }.items():
         refused = boss.send(f"{HW}/settings", text=text).text
         assert fault in refused and str(site.course.root) not in refused
+
+
+def test_renamed_notebooks_take_one_line_of_the_account(site, boss):
+    for id in ("s001", "s002"):
+        hand_in(site.course, id, answered(site.course, id), "hw (1).ipynb")
+    account = boss.send(f"{HW}/grade", HW).text
+    assert account.count("had another file name") == 1 and "s001, s002" in account and "hw (1)" not in account
