@@ -76,9 +76,9 @@ class Review:
     def _name_rivals(self, student: str, chosen: CollectedAttempt, contenders: list[CollectedAttempt]) -> None:
         others = [each for each in contenders if each.readable and each.digest != chosen.digest]
         if rivals := [*chosen.passed_over, *(each.notebook for each in others if each.run == chosen.run)]:
-            self.warn(
-                cause("counts", student=student, file=chosen.notebook, rivals=rivals, is_one_upload=bool(chosen.files))
-            )
+            is_open = bool(chosen.passed_over) and self.assignment.is_generated and not chosen.is_chosen
+            about = {"is_one_upload": bool(chosen.files), "is_open": is_open}
+            self.warn(cause("counts", student=student, file=chosen.notebook, rivals=rivals, **about))
         for each in others:
             if each.run > chosen.run and each.submitted_at and chosen.submitted_at:
                 self.warn(cause("older_attempt", student=student, file=each.notebook))

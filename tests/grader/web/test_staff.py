@@ -96,7 +96,7 @@ def test_the_notebook_that_the_instructor_chooses_is_graded_although_another_has
     folder, page = "Simulated s001_11_assignsubmission_file", f"{HW}/students/s001"
     blank = (site.course.handout_folder("hw", "s001") / "hw.ipynb").read_text()
     files = {f"{folder}/full.ipynb": json.dumps(answered(site.course, "s001")), f"{folder}/blank.ipynb": blank}
-    boss.send(f"{HW}/collect", source=("all.zip", zipped(files)))
+    assert "unless that has more answers" in boss.send(f"{HW}/collect", source=("all.zip", zipped(files))).text
     full = standings(*opened(site))[0].so_far
     assert full > 0
     for chosen, other, total in (("blank", "full", 0), ("full", "blank", full)):
@@ -126,7 +126,7 @@ def test_a_key_changes_only_after_its_forecast_is_confirmed(site, boss):
     assert "changed meanwhile" in boss.confirm(asked).text and path.read_text() == edited
 
 
-def test_an_annulled_item_has_full_points_in_an_upload_that_cannot_be_read(site):
+def test_an_annulled_item_has_full_points_in_an_upload_that_cannot_be_read(site, boss):
     hand_in(site.course, "s001", "%PDF-1.4", "hw.pdf")
     grade_class(*opened(site), jobs=1)
     marked, unmarked, *others = opened(site)[1].slots
@@ -136,6 +136,7 @@ def test_an_annulled_item_has_full_points_in_an_upload_that_cannot_be_read(site)
     path.write_text(re.sub(f'(use = "({marked.uses[0]}|{unmarked.uses[0]})")', r"\1\nannul = true", path.read_text()))
     grade_class(*opened(site), jobs=1)
     assert totals(site)[0] == marked.points + unmarked.points
+    assert f"{marked.id} annulled" in boss.read(f"{HW}/students/s001")
 
 
 def test_a_fixed_questions_answer_is_corrected_in_every_language_and_assignment(site, boss):
