@@ -176,7 +176,10 @@ def student(name: str, student: str) -> ResponseReturnValue:
     if item := request.args.get("item"):
         return redirect((rows.get(item) or abort(404))[2])
     who = current.view.roster.get(student) or abort(404)
-    return current.page("marking/student", assignment=offered.assignment, student=who, rows=rows.values())
+    readings = current.desk.marking.readings(offered, student)
+    return current.page(
+        "marking/student", assignment=offered.assignment, student=who, rows=rows.values(), readings=readings
+    )
 
 
 def told(error: NotSaved) -> str:

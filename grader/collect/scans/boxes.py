@@ -119,6 +119,15 @@ def is_empty_page(picture: Array) -> bool:
     return not (sizes > 25).any()
 
 
+def evenly_lit(picture: Array) -> Array:
+    """For people to read. Shade is taken off, and whatever is narrower than 3 cm keeps its contrast with the paper."""
+    small = cv2.resize(picture, None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA)
+    side = round(30 * SCALE / 4) | 1
+    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8), borderType=cv2.BORDER_REPLICATE)
+    # The floor keeps a black patch from being blown up into noise.
+    return cv2.divide(picture, cv2.resize(np.maximum(paper, 80), picture.shape[::-1]), scale=245)
+
+
 def pixels(rect: Rect) -> tuple[slice, slice]:
     left, top, right, bottom = (max(0, round(each * SCALE)) for each in rect.edges)
     return slice(top, bottom), slice(left, right)

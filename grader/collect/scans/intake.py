@@ -18,7 +18,7 @@ from gabarito.errors import InputError
 from gabarito.grader.assign.paper.page_codes import PageCode, assignment_code
 from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.collect.scans.applying import Applying
-from gabarito.grader.collect.scans.boxes import alike, is_empty_page, pixels, read_boxes
+from gabarito.grader.collect.scans.boxes import alike, evenly_lit, is_empty_page, pixels, read_boxes
 from gabarito.grader.collect.scans.files import count_pages, is_two_tone, read_pages, without_streaks
 from gabarito.grader.collect.scans.locating import Array, Corners, find_codes, flatten, resized, upright
 from gabarito.grader.collect.scans.pile import (
@@ -203,7 +203,7 @@ class _Reader:
             return page
         self._keep(page.id, flat)
         for place in (place for place in printed.places if not place.field):
-            self._keep(frame_picture(page, place.label), flat[pixels(place.rect.grown(_AROUND_A_FRAME))])
+            self._keep(frame_picture(page, place.label), evenly_lit(flat[pixels(place.rect.grown(_AROUND_A_FRAME))]))
         return page
 
     def _keep(self, name: str, picture: Array) -> None:

@@ -90,7 +90,7 @@ class Sorted:
         self.written, pages = read_written(course, assignment), read_pile(self.folder).pages
         self.exams: dict[str, ScannedExam] = {}
         self.placing: list[Query] = []  # about whose a page or an exam is
-        for page in pages:
+        for page in (page for page in pages if not page.is_trial):
             self._take(page)
         self.of_student = self._owners()
         self.unplaced = sum(map(self.waits, self.placing))

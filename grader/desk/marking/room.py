@@ -12,7 +12,7 @@ from gabarito.grader.desk.marking.board import Board
 from gabarito.grader.desk.marking.leases import Leases
 from gabarito.grader.desk.marking.pile import Only, Pile, Unit
 from gabarito.grader.desk.marking.question import QuestionPile
-from gabarito.grader.desk.marking.scans import ScanBoard
+from gabarito.grader.desk.marking.scans import BoxReading, ScanBoard, ScanPile
 from gabarito.grader.desk.store import Store
 from gabarito.grader.desk.view import Offered
 
@@ -34,7 +34,7 @@ class Room:
         """By key. Without `refresh`, what others did outside this server may be missing until a unit is read."""
         return {**self._scans(offered, refresh), **self.questions(offered, refresh=refresh)}
 
-    def _scans(self, offered: Offered, refresh: bool) -> dict[str, Pile]:
+    def _scans(self, offered: Offered, refresh: bool) -> dict[str, ScanPile]:
         if not has_pile(offered.course, offered.assignment):
             return {}
         with self._lock:
@@ -45,6 +45,10 @@ class Room:
         if refresh:
             board.refresh()
         return {key: pile for key, pile in board.piles.items() if pile.handles("all")}
+
+    def readings(self, offered: Offered, student: str) -> list[BoxReading]:
+        boxes = (box for pile in self._scans(offered, True).values() for box in pile.boxes_of(student))
+        return sorted(boxes, key=lambda box: (len(box.label), box.label))
 
     def questions(self, offered: Offered, *, refresh: bool = True) -> dict[str, QuestionPile]:
         with self._lock:

@@ -4,6 +4,7 @@ import threading
 from base64 import b64encode
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -21,6 +22,13 @@ from gabarito.templates.html import page
 from gabarito.templates.phrases import date_and_time, say
 
 _SORTS = ("pages", "bubbles", "handwriting")
+
+
+class BoxReading(NamedTuple):
+    label: str
+    text: str | None  # None while it waits
+    pile: str
+    handle: str
 
 
 class ScanBoard:
@@ -97,6 +105,17 @@ class ScanPile(Pile):
     def handles(self, only: Only) -> Sequence[str]:
         waiting = self._board.waiting
         return [id for id in self._board.queries[self._sort] if only == "all" or (only == "waiting" and id in waiting)]
+
+    def boxes_of(self, student: str) -> list[BoxReading]:
+        """Those of their boxes that are for a person to read."""
+        with self._board.lock:
+            scans, own = self._board.scans, self._board.queries[self._sort]
+            return [
+                BoxReading(query.place.label, scans.readings.text(query.subject), self.key, query.id)
+                for exam in scans.of_student.get(student, [])
+                for query in exam.queries
+                if query.place and query.id in own
+            ]
 
     def place_of(self, handle: str) -> int:
         return self._board.places.get(handle, -1)

@@ -21,7 +21,7 @@ from gabarito.grader.api.accounts.collecting import collect_anything
 from gabarito.grader.assign.paper.page_codes import assignment_code
 from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.collect.scans import files, intake, sorting, sources
-from gabarito.grader.collect.scans.boxes import read_boxes
+from gabarito.grader.collect.scans.boxes import evenly_lit, read_boxes
 from gabarito.grader.collect.scans.locating import find_codes, flatten
 from gabarito.grader.collect.scans.pile import State
 from gabarito.grader.collect.scans.sorting import Sorted
@@ -155,6 +155,13 @@ def test_what_the_picture_hides_is_never_a_blank(paper):
         boxes["1a"].key: "unseen",
     }
     assert read(paper, np.uint8(255 * (page > 128)))[boxes["2d"].key].state == "two_tone"
+
+
+def test_shade_is_taken_off_a_frame_and_pencil_stays():
+    frame = np.full((600, 900), 240.0)
+    frame[100:103] = frame[300:380, 700:780] = 150  # a line in pencil, and a shaded part of a sketch
+    lit = evenly_lit(np.uint8(frame * np.linspace(1, 0.45, 900)))
+    assert lit[200].min() > 210 and lit[101].max() < 165 and lit[310:370, 710:770].max() < 175
 
 
 def test_scans_end_in_the_judge_and_a_doubt_holds_only_its_item(paper):
@@ -396,12 +403,21 @@ def test_a_marker_reads_with_one_key_and_marks_the_essay_from_its_crop(paper):
         assert axe.run(page).violations_count == 0
         page.keyboard.press("=")
         page.wait_for_selector("#work h2:has-text('1c')")
+        page.keyboard.press("Escape")
+        page.keyboard.press("z")
+        page.wait_for_selector("#work h2:has-text('1a')")
+        page.keyboard.press("=")
+        page.wait_for_selector("#work h2:has-text('1c')")
         page.keyboard.type("-987\n")
         page.wait_for_selector("#end", state="visible")
         page.goto(marking + "scans/bubbles")
         page.wait_for_selector("#work img")
         page.keyboard.press("1" if block.key()["b"] == "T" else "2")
         page.wait_for_selector("#end", state="visible")
+        page.goto(marking.replace("mark?question=", "students/s001"))
+        assert axe.run(page).violations_count == 0
+        page.click(".pile:has-text('-987') a")
+        assert "-987" in page.inner_text("#standing")
         page.goto(marking + ESSAY)
         assert page.wait_for_selector("#work img").evaluate("image => image.naturalWidth") > 1000
     assert [each.score for each in grader.standing(paper.course, paper.hw, "s001").items] == [4, 1, None]

@@ -191,9 +191,11 @@ addEventListener("keydown", (event) => {
     if (event.shiftKey || (target.matches("button, a, summary") && target !== lastClicked)) return;
     event.preventDefault();
     if (!event.repeat && current) form.requestSubmit();
+  } else if (key === "Escape" && takesText(target)) {
+    byId("work").focus({ preventScroll: true });
   } else if (takesText(target) && !("first" in target.dataset && !target.value && (isCommand || !/^\w$/.test(key)))) {
     // While that first field is empty, the keys that start no answer still press their buttons.
-    if (key === "Escape") byId("work").focus({ preventScroll: true });
+    return;
   } else if (!isCommand || key === "z") {
     const control = [...form.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
     if (!control) return;
