@@ -111,6 +111,18 @@ def test_a_key_changes_only_after_its_forecast_is_confirmed(site, boss):
     assert "changed meanwhile" in boss.confirm(asked).text and path.read_text() == edited
 
 
+def test_an_annulled_item_has_full_points_in_an_upload_that_cannot_be_read(site):
+    hand_in(site.course, "s001", "%PDF-1.4", "hw.pdf")
+    grade_class(*opened(site), jobs=1)
+    marked, unmarked, *others = opened(site)[1].slots
+    for slot in (marked, *others):
+        set_mark(*opened(site), "s001", slot.id, 0)
+    path = opened(site)[1].path
+    path.write_text(re.sub(f'(use = "({marked.uses[0]}|{unmarked.uses[0]})")', r"\1\nannul = true", path.read_text()))
+    grade_class(*opened(site), jobs=1)
+    assert totals(site)[0] == marked.points + unmarked.points
+
+
 def test_a_fixed_questions_answer_is_corrected_in_every_language_and_assignment(site, boss):
     root = site.course.root
     (root / "items").mkdir(exist_ok=True)
@@ -172,6 +184,17 @@ def test_a_bad_or_outdated_edit_changes_nothing(site, boss):
     assert path.read_bytes() == before
     boss.send(f"{HW}/hand-out", attempts="2")
     assert opened(site)[1].due.second == 59 and opened(site)[1].attempts == 2
+
+
+def test_the_first_choice_keeps_the_keys_from_everybody_until_the_last_extension_ends(site, boss):
+    graded(site, "s001")
+    hand_in(site.course, "s003", "%PDF-1.4", "hw.pdf")
+    site.settings(f"due = {moment(hours=1)}\nextensions.s002 = {moment(days=1)}")
+    grade_class(*opened(site), jobs=1)
+    assert re.search(r"extensions end: s002\..*not final yet: 1\.", boss.read(f"{HW}/release"))
+    first = re.search(r'class="primary" name="action" value="(\w+)"', boss.get(f"{HW}/release").text)[1]
+    assert boss.send(f"{HW}/release", action=first).status == "done"
+    assert opened(site)[1].release_keys == opened(site)[1].extensions["s002"]
 
 
 def test_extra_time_is_for_one_student(site, boss):
