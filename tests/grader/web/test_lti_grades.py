@@ -118,6 +118,19 @@ def test_one_button_lets_all_who_were_given_more_time_hand_in_again(campus, plat
     assert [campus.site.visitor(id).upload().status_code for id in ("s001", "s002")] == [201, 201]
 
 
+def test_letting_all_hand_in_again_restarts_no_clock(campus):
+    def position():
+        return desk.position(desk.live.view().offered["hw"], "s002", datetime.now(UTC))
+
+    desk = campus.site.desk
+    campus.site.settings(f"due = {moment(days=1)}\ntime_limit_minutes = 30")
+    desk.start(position())
+    desk.note_shown(before := position())
+    assert position().closed == "keys_shown"
+    campus.instructor.post("/staff/assignments/hw/reopen")
+    assert (position().closed, position().ends) == ("", before.ends)
+
+
 def test_the_instructor_is_told_whom_to_excuse_on_the_platform(campus):
     campus.wait(SECOND)
     assert "who is excused" not in campus.page
