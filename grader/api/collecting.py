@@ -115,8 +115,6 @@ def collect_scans(
 ) -> list[str]:
     """Reads a paper exam's scanned answer pages, and returns what to tell the instructor. It needs the scan extra.
 
-    Trial sheets are compared with what was printed on them, and are not stored.
-
     Args:
         course: The course.
         assignment: One of its assignments.

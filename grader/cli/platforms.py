@@ -34,8 +34,7 @@ def collect(name: str, source: Path | None, worksheet: Path | None, assign: tupl
     with progress_bar("Reading") as progress:
         account = collect_anything(course, assignment, source, worksheet, owners, progress=progress)
     print_account(account)
-    if course.layout.students_in("submitted", assignment.name):
-        click.echo(f"Next: gabarito grade {assignment.name}")
+    click.echo(f"Next: gabarito grade {assignment.name}")
 
 
 @click.command()

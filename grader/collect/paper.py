@@ -28,7 +28,7 @@ def collect_paper(course: Course, assignment: Assignment, path: Path) -> list[st
     exams = _exams(course, assignment)
     transcripts, empty = _read(path, exams, course.former_ids, assignment.language)
     with exclusive(course.root):
-        apply_scans(course, assignment)
+        apply_scans(course, assignment, ends_trial=True)
         rows = transcripts | {id: Transcript(exams[id]) for id in empty}
         outcome = store(course, assignment, source_name(course, path), rows)
     elsewhere = {*outcome.withdrawn, *course.layout.students_in("submitted", assignment.name)}

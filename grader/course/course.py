@@ -13,6 +13,7 @@ from gabarito.grader.course.collected import Collected, read_collected
 from gabarito.grader.course.identity import FormerIds, Identity, check_ids, identity_of, read_former_ids
 from gabarito.grader.course.layout import CONFIG_FILE, Layout
 from gabarito.grader.course.roster import Student, read_roster
+from gabarito.grader.course.scanned import read_scanned
 from gabarito.grader.course.settings import Settings, read_settings
 
 SETTINGS_FILE = "course.toml"
@@ -157,6 +158,11 @@ class Course:
 
     def collected(self, assignment: str) -> Collected:
         return read_collected(self.collected_folder(assignment))
+
+    def has_trial_sheet(self, assignment: str, student: str, collected: Collected) -> bool:
+        """Whether their folder holds a sheet that was printed with the right answers, and so is nobody's work."""
+        on_paper = student in collected.paper_marks
+        return on_paper and read_scanned(self.layout.folder("submitted", assignment, student)).is_trial
 
     def groups(self, assignment: Assignment) -> dict[str, list[str]]:
         """Each grouped student's group. The assignment's own list wins over what collecting found."""

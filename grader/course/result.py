@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from gabarito.grader.course.result_format_1 import upgraded
 from gabarito.grader.course.rulings import Rulings
+from gabarito.grader.course.scanned import SCAN_TRIAL
 from gabarito.templates.phrases import say
 
 RESULT_FILE = "result.json"
@@ -98,6 +99,10 @@ class Result(Struct, kw_only=True):
     notices: list[Notice] = []
     items: list[ItemResult] = []
     unanswered: list[tuple[str, str]] = []  # notebook and cell of each untouched answer cell
+
+    @property
+    def is_trial(self) -> bool:
+        return any(each.id == SCAN_TRIAL for each in self.notices)
 
     @property
     def faulty(self) -> bool:

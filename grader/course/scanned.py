@@ -10,6 +10,7 @@ import msgspec
 
 SCAN_FILE = "scan.json"
 SCAN_UNREAD = "scan_unread"  # the notice of an item that waits for a reading, and not for a mark
+SCAN_TRIAL = "scan_trial"  # the notice of a sheet that was printed with the right answers
 SCANS_FOLDER = "scans"  # in an assignment's folder under `collected/`
 
 
@@ -34,6 +35,7 @@ class Scanned(msgspec.Struct, omit_defaults=True):
     unread: list[str] = []  # the items with a box that waits for a person
     blank: list[str] = []  # the essays and tasks whose frames are empty
     outdated: list[str] = []  # the items that were redrawn or added after this exam was printed
+    is_trial: bool = False
 
 
 def scanned_in(files: Mapping[str, bytes]) -> Scanned:

@@ -9,7 +9,7 @@ from gabarito.grader.desk.receipts import Receipt
 from gabarito.grader.desk.rules import Position
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
-from gabarito.grader.keep.standings import Standing, current_result, standing_with
+from gabarito.grader.keep.standings import Standing, real_standings
 from gabarito.grader.keep.total import Breakdown
 from gabarito.grader.publish.feedback.cards import general_notices
 from gabarito.templates.phrases import say
@@ -35,7 +35,7 @@ class Seen:
 
 def own_standing(at: Position) -> tuple[AssignmentSnapshot, Standing]:
     snapshot = AssignmentSnapshot(at.offered.course, at.assignment, [at.student])
-    return snapshot, standing_with(snapshot, at.student, current_result(snapshot, at.student))
+    return snapshot, real_standings(snapshot)[0]
 
 
 def embargo_on(desk: Desk, at: Position, result: Result | None) -> Embargo:

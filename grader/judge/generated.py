@@ -11,7 +11,7 @@ from gabarito.exercises.faults import describe
 from gabarito.grader.assign.sheet import rebuild
 from gabarito.grader.course.cells import edition_name
 from gabarito.grader.course.result import ItemResult, Notice, Verdict, notice
-from gabarito.grader.course.scanned import SCAN_UNREAD, Scanned, scanned_in
+from gabarito.grader.course.scanned import SCAN_TRIAL, SCAN_UNREAD, Scanned, scanned_in
 from gabarito.grader.decode.answers import Answers, code_cells, find_answers
 from gabarito.grader.decode.notebook import Notebook
 from gabarito.grader.decode.pictures import missing_pictures
@@ -113,6 +113,8 @@ class GeneratedGrader(NotebookGrader):
             tell("several_notebooks", file=reading.file)
         elif reading.file != self._file:
             tell("renamed", file=reading.file, expected=self._file)
+        if judging.job.on_paper and scanned_in(judging.job.files.contents).is_trial:
+            tell(SCAN_TRIAL)
         if (named := reading.notebook.student) and named.casefold() != reading.owner.casefold():
             tell("other_student", other=named, student=judging.job.student)
         return reading

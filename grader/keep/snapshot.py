@@ -183,7 +183,9 @@ class AssignmentSnapshot:
 
         An instructor who clears out all of `submitted/` at the end of a term keeps every grade, as in nbgrader.
         """
-        return self.assignment.is_generated and student not in self.submissions and self._anybody_handed_in
+        if not self.assignment.is_generated or student in self.submissions:
+            return False
+        return self._anybody_handed_in or bool((stored := self.stored_result(student)) and stored.is_trial)
 
     @cached_property
     def _anybody_handed_in(self) -> bool:

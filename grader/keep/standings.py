@@ -99,6 +99,17 @@ def standings_in(snapshot: AssignmentSnapshot) -> list[Standing]:
     return [standing_with(snapshot, id, current_result(snapshot, id)) for id in snapshot.students]
 
 
+def real_standings(snapshot: AssignmentSnapshot) -> list[Standing]:
+    """For all that reaches a student, a platform or the term. Only the staff see how trial sheets were graded."""
+    course, name = snapshot.course, snapshot.assignment.name
+    return [
+        Standing(each.student, "missing", snapshot.max_score)
+        if course.has_trial_sheet(name, each.student.id, snapshot.collected)
+        else each
+        for each in standings_in(snapshot)
+    ]
+
+
 def current_result(snapshot: AssignmentSnapshot, student: str) -> StoredResult | None:
     """The stored result, unless the submission or the assignment's items have changed since it was judged."""
     result = snapshot.stored_result(student)

@@ -24,14 +24,16 @@ from gabarito.templates.causes import cause
 _AT_A_TIME = 100  # students, whose notebooks and pictures are in memory together
 
 
-def apply_scans(course: Course, assignment: Assignment, students: Collection[str] = ()) -> list[str]:
+def apply_scans(
+    course: Course, assignment: Assignment, students: Collection[str] = (), *, ends_trial: bool = False
+) -> list[str]:
     """Brings these students' submissions, or everybody's, up to date. Returns what to tell the instructor.
 
     The caller holds the course's lock.
     """
     if not has_pile(course, assignment):
         return []
-    return Applying(Sorted(course, assignment)).apply(students)
+    return Applying(Sorted(course, assignment, ends_trial=ends_trial)).apply(students)
 
 
 class Applying:
@@ -51,7 +53,7 @@ class Applying:
         for start in range(0, len(ids), _AT_A_TIME):
             rows = {id: row for id in ids[start : start + _AT_A_TIME] if (row := self._row(id))}
             outcome = store(course, assignment, SCANS, rows)
-            notes += [*outcome.describe_kept(course, assignment, "scan"), *outcome.changes]
+            notes += [*outcome.describe_kept(course, assignment, "scan"), *outcome.changes * (not scans.trial_pages)]
             withdrawn += outcome.withdrawn
         self._note_unplaced()
         notes += listed("withdrawn", withdrawn)
@@ -80,7 +82,7 @@ class Applying:
         exam = exam_of(self._course, self._assignment, owner, questions, self._sheets.issued[owner])
         exam = replace(exam, code=scanned.printed.code)
         issued, places = self._sheets.issued[owner], {place.key: (number, place) for number, place in scanned.places()}
-        cells, scan = {}, Scanned()
+        cells, scan = {}, Scanned(is_trial=self._scans.is_trial)
         for box in exam.boxes:
             id, key = box.question.id, key_of(box)
             if scanned.printed.items.get(id) != issued_digest(issued[id]) or key not in places:

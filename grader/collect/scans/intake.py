@@ -57,9 +57,7 @@ class _Task(NamedTuple):
 class _Read(NamedTuple):
     pages: list[ScannedPage]
     tally: Counter[str]  # of the pages that are "empty", of "questions", or trial sheets in "two_tone"
-    strangers: list[
-        tuple[str, str]
-    ]  # for each page with a code that cannot be read here: what it is of, and its source
+    strangers: list[tuple[str, str]]  # for each page with another exam's code: what it is of, and its source
 
 
 def take_in(course: Course, assignment: Assignment, source: Path, progress: Callable[[int, int], None]) -> list[str]:
@@ -71,26 +69,30 @@ def take_in(course: Course, assignment: Assignment, source: Path, progress: Call
         reader.folder, known = Path(staging), read_pile(folder).files
         files = _copy_in(source, reader.folder / ORIGINALS, known, notes.append)
         read = reader.read_all(files, progress)
-        real = [page for page in read.pages if not page.is_trial]
-        trial_pages, strangers = len(read.pages) - len(real), _describe_strangers(read.strangers)
-        if files and not any(page.exam for page in real):
-            if trial_pages:
-                return [*describe_trial(course, assignment, read.pages, bool(read.tally["two_tone"])), *strangers]
-            if not read.tally["questions"]:
-                raise InputError(cause("scanning.no_code", file=source.name, name=assignment.name, found=strangers))
+        strangers = _describe_strangers(read.strangers)
+        if files and not any(page.exam for page in read.pages) and not read.tally["questions"]:
+            raise InputError(cause("scanning.no_code", file=source.name, name=assignment.name, found=strangers))
+        trial_pages = sum(page.is_trial for page in read.pages)
+        is_trial = bool(trial_pages) and all(page.is_trial for page in read.pages if page.exam)
+        # An unknown page among trial sheets is nobody's work either, so it must hold nobody's grade.
+        kept = [page for page in read.pages if page.is_trial == is_trial]
         with exclusive(course.root):
             pile = read_pile(folder)
             shutil.copytree(staging, folder, dirs_exist_ok=True, copy_function=shutil.move)
             reader.folder, present = folder, {page.id for page in pile.pages}
-            pile.pages += {page.id: page for page in real if page.id not in present}.values()
+            pile.pages += {page.id: page for page in kept if page.id not in present}.values()
             reader.note_repeats(pile.pages, len(present))
             pile.files |= {path.name: name for path, name in files.items()}
             write_pile(folder, pile)
             scans = Sorted(course, assignment)
             notes += Applying(scans).apply()
+    if is_trial:
+        verdict = describe_trial(course, assignment, read.pages, bool(read.tally["two_tone"]))
+        use = [cause("scanning.trial_graded"), *describe_waiting(scans)] if scans.is_trial else []
+        return [*verdict, *strangers, *(use or [cause("scanning.trial_not_graded")]), *notes]
     counts = {"questions": read.tally["questions"], "empty": read.tally["empty"], "trial": trial_pages}
     skipped = listed("skipped", (cause(f"scanning.skipped_{what}", count=n) for what, n in counts.items() if n))
-    news = cause("scanning.read", count=len(real)) if files else cause("scanning.collected_before")
+    news = cause("scanning.read", count=len(kept)) if files else cause("scanning.collected_before")
     return [news, *skipped, *strangers, *describe_students(scans), *describe_waiting(scans), *notes]
 
 
@@ -195,12 +197,9 @@ class _Reader:
         flat = flatten(without_streaks(picture), printed, corners)
         if flat is None:
             page.boxes = {place.key: Found("unseen") for place in printed.places}
-            if not page.is_trial:
-                self._keep(page.id, upright(picture, corners))
+            self._keep(page.id, upright(picture, corners))
             return page
         page.is_flat, page.boxes = True, read_boxes(flat, printed, two_tone)
-        if page.is_trial:
-            return page
         self._keep(page.id, flat)
         for place in (place for place in printed.places if not place.field):
             self._keep(frame_picture(page, place.label), evenly_lit(flat[pixels(place.rect.grown(_AROUND_A_FRAME))]))
@@ -214,9 +213,9 @@ class _Reader:
 
     def note_repeats(self, pages: list[ScannedPage], first_new: int) -> None:
         """Compares each new page with the earlier scans of it."""
-        earlier: dict[tuple[str, int], list[ScannedPage]] = {}
+        earlier: dict[tuple[str, int, bool], list[ScannedPage]] = {}
         for index, page in ((index, page) for index, page in enumerate(pages) if page.is_flat):
-            same = earlier.setdefault((page.exam, page.page), [])
+            same = earlier.setdefault((page.exam, page.page, page.is_trial), [])
             for other in same if index >= first_new else ():
                 one, two = (np.asarray(Image.open(picture_path(self.folder, each.id))) for each in (page, other))
                 keys = alike(one, two, self._printed.pages(page.exam)[page.page - 1])

@@ -26,7 +26,7 @@ class ScannedPage(msgspec.Struct, omit_defaults=True):
     source: str  # the file and page, for people
     exam: str = ""  # empty if the page is not known
     page: int = 0
-    is_trial: bool = False  # It was printed with the right answers. Such a page never joins a pile.
+    is_trial: bool = False
     is_flat: bool = False  # whether its picture has the printed geometry, so that boxes can be cut from it
     boxes: dict[str, Found] = {}
     repeats: list[str] = []  # the boxes in which it shows nothing that an earlier scan of the page does not

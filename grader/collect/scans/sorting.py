@@ -9,7 +9,7 @@ from functools import cached_property
 from gabarito.errors import InputError
 from gabarito.grader.assign.paper.geometry import Page, Place
 from gabarito.grader.assign.paper.printed import PrintedExam, read_printed
-from gabarito.grader.collect.paper_store import read_written
+from gabarito.grader.collect.paper_store import SCANS, read_written
 from gabarito.grader.collect.scans.pile import Found, ScannedPage, pile_folder, read_pile
 from gabarito.grader.collect.scans.readings import Readings, Subject
 from gabarito.grader.course.assignment import Assignment
@@ -84,14 +84,23 @@ class ScannedExam:
 class Sorted:
     """An assignment's scans, as they stand with the readings given so far."""
 
-    def __init__(self, course: Course, assignment: Assignment) -> None:
+    def __init__(self, course: Course, assignment: Assignment, *, ends_trial: bool = False) -> None:
         self.course, self.assignment, self.folder = course, assignment, pile_folder(course, assignment)
         self.printed, self.readings = read_printed(course, assignment.name), Readings(course, assignment.name)
         self.written, pages = read_written(course, assignment), read_pile(self.folder).pages
+        self.trial_pages = sum(page.is_trial for page in pages)
+        # Trial sheets count only while there is no real work, scanned or typed, and none can come through the server.
+        self.is_trial = bool(self.trial_pages) and not (
+            ends_trial
+            or assignment.is_served
+            or any(page.exam and not page.is_trial for page in pages)
+            or any(each.sources - {SCANS} for each in self.written.values())
+        )
         self.exams: dict[str, ScannedExam] = {}
         self.placing: list[Query] = []  # about whose a page or an exam is
-        for page in (page for page in pages if not page.is_trial):
-            self._take(page)
+        for page in pages:
+            if self.is_trial or not page.is_trial:
+                self._take(page)
         self.of_student = self._owners()
         self.unplaced = sum(map(self.waits, self.placing))
         if self.unplaced:  # The owner of an untouched exam may have sat a spare.

@@ -1,7 +1,4 @@
-"""Tries a printer and a scanner, by comparing what was read on trial sheets with what was printed on them.
-
-Those sheets hold the keys and are nobody's work, so they are never stored, and no grade or page can come of them.
-"""
+"""Tries a printer and a scanner, by comparing what was read on trial sheets with what was printed on them."""
 
 from collections.abc import Iterator
 
@@ -34,7 +31,6 @@ def describe_trial(course: Course, assignment: Assignment, pages: list[ScannedPa
         cause("scanning.trial_failed" if problems else "scanning.trial_passed"),
         cause("scanning.trial_read", pages=len(known), right=right, boxes=boxes),
         *problems,
-        cause("scanning.trial_not_stored"),
     ]
 
 

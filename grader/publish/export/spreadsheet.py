@@ -6,10 +6,12 @@ from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.tables import Cell, write_csv
-from gabarito.grader.keep.standings import Standing
+from gabarito.grader.keep.snapshot import AssignmentSnapshot
+from gabarito.grader.keep.standings import Standing, standings_in
 from gabarito.grader.publish.export.term import calculation, read_term
-from gabarito.grader.publish.export.totals import Exported, scaled, totals, withheld
+from gabarito.grader.publish.export.totals import Exported, as_exported, scaled, some, withheld
 from gabarito.templates import DEFAULT_LANGUAGE
+from gabarito.templates.causes import cause
 from gabarito.templates.phrases import phrases_of
 
 Record = dict[str, Cell]
@@ -24,7 +26,10 @@ def assignment_csv(
     decimal_comma: bool = False,
     translated: bool = False,
 ) -> Exported:
-    standings = totals(course, assignment, missing_as_zero)
+    snapshot = AssignmentSnapshot(course, assignment)
+    standings = [as_exported(each, assignment, missing_as_zero) for each in standings_in(snapshot)]
+    trials = [id for id in snapshot.students if course.has_trial_sheet(assignment.name, id, snapshot.collected)]
+    warnings = withheld(assignment, standings) + [cause("scanning.trial_scores", names=some(trials))] * bool(trials)
     graded = (item.result.id for each in standings for item in each.items)
     items = list(dict.fromkeys([*(slot.id for slot in assignment.slots), *graded]))
     records, word = [], _words(course, translated)
@@ -39,7 +44,7 @@ def assignment_csv(
         record = {word(header): cell for header, cell in record.items()}
         scores = {item.result.id: item.score for item in each.items}
         records.append(record | {f"item {id}" if id in record else id: scores.get(id) for id in items})
-    return Exported(_written(course, records, decimal_comma), withheld(assignment, standings))
+    return Exported(_written(course, records, decimal_comma), warnings)
 
 
 def term_csv(

@@ -62,11 +62,13 @@ def has_taken_place(course: Course, assignment: Assignment, known: Sequence[Stan
     layout, name = course.layout, assignment.name
     if assignment.is_generated and not course.record_path(name).exists():
         return False  # It was never handed out, so the others' folders need not be searched.
-    if any(id not in layout.excluded_students for id in layout.each_student_in("submitted", name)):
+    collected = course.collected(name)
+    handed_in = (id for id in layout.each_student_in("submitted", name) if id not in layout.excluded_students)
+    if any(not course.has_trial_sheet(name, id, collected) for id in handed_in):
         return True
     # Grades stay when all of `submitted/` is cleared out.
     graded = (id for id in layout.each_student_in("autograded", name) if course.plain or id in course.roster)
-    return any(read_result(layout.folder("autograded", name, id)) for id in graded)
+    return any((result := read_result(layout.folder("autograded", name, id))) and not result.is_trial for id in graded)
 
 
 def calculation(working: TermTotal, language: str) -> str:

@@ -8,7 +8,7 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
-from gabarito.grader.keep.standings import Standing, standings_in
+from gabarito.grader.keep.standings import Standing, real_standings
 from gabarito.templates.causes import cause
 
 
@@ -22,7 +22,7 @@ def totals(
     course: Course, assignment: Assignment, missing_as_zero: bool = False, only: Collection[str] = ()
 ) -> list[Standing]:
     """A total of None is withheld, and stays an empty cell."""
-    found = standings_in(AssignmentSnapshot(course, assignment, only))
+    found = real_standings(AssignmentSnapshot(course, assignment, only))
     return [as_exported(each, assignment, missing_as_zero) for each in found]
 
 

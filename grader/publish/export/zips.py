@@ -12,11 +12,10 @@ from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import RESULT_FILE
 from gabarito.grader.decode.submission import read_files
-from gabarito.grader.keep.standings import standings
 from gabarito.grader.publish.export.moodle_groups import GroupFolder, group_folders, is_for_groups
 from gabarito.grader.publish.export.recipients import matcher_for, recipients
 from gabarito.grader.publish.export.spreadsheet import remarks
-from gabarito.grader.publish.export.totals import Exported, some
+from gabarito.grader.publish.export.totals import Exported, some, totals
 
 Parcels = Mapping[str, Mapping[str, bytes]]  # each student's files
 Addresses = Iterable[tuple[str, str]]  # a student, and what their files' names start with
@@ -27,7 +26,7 @@ def moodle_feedback(course: Course, assignment: Assignment, worksheet: Path | No
     groups = course.groups(assignment)
     grades = {
         each.student.id: (groups.get(each.student.id, [each.student.id]), each.total, remarks(each))
-        for each in standings(course, assignment)
+        for each in totals(course, assignment)
     }
 
     def can_share(members: list[str]) -> bool:
@@ -119,7 +118,7 @@ def _feedback_pages(course: Course, assignment: Assignment) -> tuple[Parcels, li
 
     refresh_feedback(course, assignment)
     pages, lacking, older = {}, [], []
-    for standing in standings(course, assignment):
+    for standing in totals(course, assignment):
         id = standing.student.id
         paths = sorted(course.layout.folder("feedback", assignment.name, id).glob("*.html"))
         # Without a current result, a page describes work that has since been replaced.

@@ -26,6 +26,8 @@ from gabarito.grader.collect.scans.locating import find_codes, flatten
 from gabarito.grader.collect.scans.pile import State
 from gabarito.grader.collect.scans.sorting import Sorted
 from gabarito.grader.course.course import Course
+from gabarito.grader.publish.export.term import read_term
+from gabarito.grader.publish.export.totals import totals
 from gabarito.templates.phrases import phrases_of
 from support import scans
 from support.browser import PHONE, chromium, overflows
@@ -279,8 +281,8 @@ def test_a_scanned_task_is_shown_as_the_answer(tmp_path):
     assert 'class="added"' not in page
 
 
-def test_trial_sheets_are_checked_and_leave_nothing_behind(paper):
-    filled, before = paper.course.solution_folder("hw") / "hw-filled.pdf", set(paper.course.root.rglob("*"))
+def test_trial_sheets_are_compared_with_what_was_printed(paper):
+    filled = paper.course.solution_folder("hw") / "hw-filled.pdf"
     told = " ".join(grader.collect_scans(paper.course, paper.hw, filled))
     assert "scanner passed" in told and "Trial pages: 4. Boxes read as they were printed: 16 of 16." in told
 
@@ -293,12 +295,32 @@ def test_trial_sheets_are_checked_and_leave_nothing_behind(paper):
     told = paper.collect(spoilt, unknown, two_tone)
     assert "scanner failed" in told and "0.jpg: not read as printed: 1a, 2a." in told
     assert "No code could be read in: 1.jpg." in told and "black and white" in told
-    assert set(paper.course.root.rglob("*")) == before
 
     # One that strays into the real pile is not its student's either.
     assert "1 of trial sheets" in paper.collect(scans.blank_page(filled, 2), paper.page("s001"))
     assert paper.scores() == {"s001": [None, 1, None], "s002": "missing"}
-    assert len([*paper.course.root.glob("collected/hw/scans/pages/*")]) == 1
+
+
+def test_trial_sheets_are_graded_for_the_staff_alone(paper):
+    course = paper.course
+    grader.collect_scans(course, paper.hw, course.solution_folder("hw") / "hw-filled.pdf")
+    paper.read({"1a": "*", "1c": "*"})
+    paper.scores()
+    for id in course.roster:
+        grader.set_mark(course, paper.hw, id, ESSAY, 1, by="marker 1")
+    assert paper.exported() == ["7", "7"]
+    assert "no student's: s001, s002" in grader.export(course, paper.hw, "csv").warnings[-1]
+
+    # Platforms, LTI and the zips of feedback all start from these totals.
+    assert {(each.status, each.total, each.result) for each in totals(course, paper.hw)} == {("missing", None, None)}
+    assert read_term(course, missing_as_zero=True).assignments == {}
+    grader.write_feedback(course, paper.hw)
+    with pytest.raises(InputError, match="No feedback"):
+        grader.export(course, paper.hw, "moodle-feedback")
+    paper.hw.path.write_text(f"opens = 2020-01-01T00:00:00\n{EXAM}")
+    assert Site(course).visitor("s001").get("/assignments/hw/feedback").status_code == 302
+    assert paper.scores() == {"s001": "missing", "s002": "missing"}
+    assert read_term(course, missing_as_zero=True).assignments == {}
 
 
 def test_a_page_of_another_exam_is_named_in_the_course_language_and_holds_nobody(paper):
