@@ -1,9 +1,7 @@
 import json
 import re
 import shutil
-from html import unescape
 
-import numpy as np
 import pytest
 
 from gabarito.grader import set_comment, set_mark
@@ -14,69 +12,19 @@ from gabarito.grader.publish.feedback import write_feedback
 from gabarito.grader.run.grade import grade_class
 from support.browser import DESKTOP, PHONE, chromium, opened, overflows
 from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli, run_program, submit
-from support.notebooks import code, markdown, position
-
-ASSIGNMENT = """
-title = "Trees"
-due = 2026-03-15T23:59:00Z
-late = { steps = [{ after_hours = 0, percent = 10 }] }
-
-[[item]]
-use = "split_diagnostic"
-points = 2
-
-[[item]]
-use = "true_false"
-topic = "impurity"
-
-[[item]]
-use = "entropy"
-points = 3
-
-[[item]]
-use = "grow_tree"
-points = 3
-
-[[item]]
-use = "essay_error_rate"
-"""
-RIGHT, MISTAKEN, BLANK, MARKUP, UNREADABLE, ABSENT = (f"s00{number}" for number in range(1, 7))
-TAG = "</code></pre><img src=x onerror=alert(1)><script>alert(2)</script>"
-BITS = (
-    "def entropy(counts):\n    p = np.array([c for c in counts if c]) / sum(counts)\n    return -(p * np.log2(p)).sum()"
+from support.feedback import (
+    ABSENT,
+    BLANK,
+    MARKUP,
+    MISTAKEN,
+    RIGHT,
+    UNREADABLE,
+    graded_course,
+    publish,
+    section,
+    words,
 )
-ONE_LEAF = "def grow_tree(X, y, n_classes, max_depth):\n    return {'counts': np.bincount(y, minlength=n_classes)}"
-
-
-def graded_course(folder, language):
-    course = make_course(folder, ASSIGNMENT, students=6, language=language)
-    hand_in(course, RIGHT, answered(course, RIGHT))
-    exercise, block, *_ = questions_of(course, MISTAKEN)
-    part = exercise.variant.parts["gini_a"]
-    flipped = next(option for option in block.fields()[0].options if option != block.key()["a"])
-    mistaken = {
-        "split_diagnostic": exercise.key()
-        | {"gini_a": part.typed(part.mistakes["unweighted"], exercise.item, language)},
-        "true_false": block.key() | {"a": flipped},
-        "entropy": BITS,
-        "grow_tree": ONE_LEAF,
-        "essay_error_rate": "It ignores purity.",
-    }
-    folder = submit(course, MISTAKEN, mistaken).parent
-    (folder / "timestamp.txt").write_text("2026-03-16 02:29:00.000000 UTC")
-    (folder / "submission_secret.txt").write_text("abc123")
-    submit(course, BLANK, {})
-    markup = {
-        "split_diagnostic": {"err_a": TAG},
-        "true_false": {"a": TAG},
-        "entropy": f"def entropy(counts):\n    raise ValueError({TAG!r})",
-        "grow_tree": f"def grow_tree(X, y, n_classes, max_depth):\n    return {{'label': {TAG!r}, 'counts': [1]}}",
-        "essay_error_rate": f"{TAG}\n\n```svg\n<script>alert(3)</script>\n```\n\n[a](javascript:b) {'w' * 99}",
-    }
-    submit(course, MARKUP, markup)
-    hand_in(course, UNREADABLE, b"%PDF-1.7")
-    grade_class(course, course.assignment("hw"))
-    return course
+from support.notebooks import code, markdown
 
 
 @pytest.fixture(scope="module")
@@ -95,19 +43,6 @@ def browser():
         yield browser
 
 
-def publish(course, settings="", tables=""):
-    (course.root / "assignments/hw.toml").write_text(f"{settings}\n{ASSIGNMENT}\n{tables}")
-    return {path.parts[-3]: path for path in write_feedback(course, course.assignment("hw"))}
-
-
-def section(path, id):
-    return re.search(rf'<section [^>]*id="{id}">(.*?)</section>', path.read_text(), re.DOTALL)[1]
-
-
-def words(html):
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
-
-
 def mark(course, student, cell, column, value, table="grade"):
     with transaction(course.layout, write=True) as database:
         database.run(
@@ -124,54 +59,6 @@ def test_a_page_opens_with_the_score_and_the_costliest_mistake(course):
     assert f"Your score so far {half_up(result.score):g} / 10" in summary
     assert summary.split("What to study next ")[1].startswith(entropy.title)
     assert entropy.item.mistake_text(result.items[2].mistake, "en")[:20] in summary
-
-
-def test_no_key_appears_before_release_and_each_does_after(course):
-    exercise, block, entropy, _, essay = questions_of(course, MISTAKEN)
-    judged = result_of(course, MISTAKEN).items[2].task
-    failing = entropy.cases(judged.draw)[judged.failing].arguments
-    secrets = [
-        f"Key {exercise.key()['gini_a']}",
-        "Both get",
-        f"{entropy.item.right_answer(failing):.7g}",
-        entropy.item.entry.code.strip().splitlines()[-1].strip(),
-        essay.solution()[:25],
-        f"Key {block.key()['a']} Wrong",
-    ]
-    before = words(publish(course)[MISTAKEN].read_text())
-    after = words(publish(course, "release_keys = true")[MISTAKEN].read_text())
-    assert [secret for secret in secrets if secret in before] == []
-    assert [secret for secret in secrets if secret not in after] == []
-    assert entropy.item.call_text(failing) in before
-    assert "You took the plain average" in before
-
-
-def test_a_block_shows_the_same_whichever_statement_was_missed(course):
-    block = questions_of(course, RIGHT)[1]
-    shown = set()
-    for letter in "ad":
-        submit(course, RIGHT, {"true_false": block.key() | {letter: "F" if block.key()[letter] == "T" else "T"}})
-        grade_class(course, course.assignment("hw"))
-        shown.add(re.sub(r'"typed">[TF]<', "", publish(course)[RIGHT].read_text()))
-    assert len(shown) == 1
-
-
-def test_with_resubmission_right_and_wrong_typed_answers_give_the_same_page(course):
-    def without_typed(settings):
-        return re.sub(r'"typed">[^<]*<', "", publish(course, settings)[RIGHT].read_text())
-
-    right, right_openly = without_typed("resubmission = true"), without_typed("")
-    exercise, block, *_ = questions_of(course, RIGHT)
-    part = exercise.variant.parts["gini_a"]
-    wrong = {
-        "split_diagnostic": exercise.key() | {"gini_a": str(part.mistakes["unweighted"]), "ig_a": "9"},
-        "true_false": {letter: "F" if key == "T" else "T" for letter, key in block.key().items()},
-    }
-    hand_in(course, RIGHT, answered(course, RIGHT, wrong))
-    grade_class(course, course.assignment("hw"))
-    assert without_typed("resubmission = true") == right
-    assert without_typed("") != right_openly
-    assert "Correct 3 / 3" in words(right)
 
 
 def test_penalties_and_the_floor_come_with_their_arithmetic(course):
@@ -331,34 +218,6 @@ def test_an_unreadable_file_with_a_total_set_by_hand_is_neither_praised_nor_pend
     assert ("Marked from the PDF" in text, "Well done" in text, "To be marked" in text) == (True, False, False)
 
 
-def test_no_key_or_typed_score_reaches_a_student_or_their_group_before_their_own_deadline(course):
-    settings = f'release_keys = true\nextensions.{BLANK} = 2999-01-01T12:00:00Z\ngroups = [["{ABSENT}", "{BLANK}"]]'
-    (course.root / "assignments/hw.toml").write_text(f"{settings}\nextensions.{MISTAKEN} = 2998-01-01\n{ASSIGNMENT}")
-    grade_class(course, course.assignment("hw"))
-    told = run_cli(course, "feedback", "hw").stdout
-    assert f"until 2999-01-01 12:00 UTC for {BLANK}, {ABSENT}." in told
-    assert "The other pages hold the keys" in told
-    for student in (RIGHT, MISTAKEN, BLANK, ABSENT):
-        page = course.root / f"feedback/{student}/hw/hw.html"
-        text, held = words(page.read_text()), student != RIGHT
-        assert ("Worked solution" in text, "You can still hand in until" in text) == (not held, held)
-        assert ("Not shown yet – / 2" in text, "Your score – / 10" in text) == (held, held)
-
-
-def test_a_notice_that_only_wrong_answers_get_is_withheld_with_the_score(tmp_path):
-    item = '[[item]]\nuse = "split_diagnostic"'
-    course = make_course(tmp_path, item, 1)
-    notebook = answered(course, RIGHT, {"split_diagnostic": {}})
-    notebook["cells"][position(notebook, "split_diagnostic")]["source"] += "\n0.25 0.5"
-    hand_in(course, RIGHT, notebook)
-    grade_class(course, course.assignment("hw"))
-    for settings, shown in (("", 1), ("resubmission = true", 0)):
-        (course.root / "assignments/hw.toml").write_text(f"{settings}\n{item}")
-        text = words(write_feedback(course, course.assignment("hw"))[0].read_text())
-        assert text.count("holds work that could not be read") == shown
-        assert text.count(f"The cell of “{questions_of(course, RIGHT)[0].title}”") == shown
-
-
 def test_a_failing_input_is_said_to_fail_alone_only_if_it_does(tmp_path):
     toml = '[[item]]\nuse = "gini"\ncpu_seconds = 0.3'
     course = make_course(tmp_path, toml, 3)
@@ -370,24 +229,6 @@ def test_a_failing_input_is_said_to_fail_alone_only_if_it_does(tmp_path):
     pages = [words(path.read_text()) for path in write_feedback(course, course.assignment("hw"))]
     headings = ("failed after earlier calls", "working on when it was stopped", "smallest input on which it fails")
     assert [[heading for heading in headings if heading in page] for page in pages] == [[each] for each in headings]
-
-
-def test_a_solution_shows_its_helpers_unless_another_assignment_grades_them(tmp_path):
-    course = make_course(tmp_path, 'release_keys = true\n[[item]]\nuse = "best_split"', 1)
-    submit(course, RIGHT, {})
-    grade_class(course, course.assignment("hw"))
-
-    def released():
-        page = write_feedback(course, course.assignment("hw"))[0].read_text().partition('class="solution"')[2]
-        return "\n".join(map(unescape, re.findall(r"<pre[^>]*><code>(.*?)</code>", page, re.DOTALL))), words(page)
-
-    names = {"np": np}
-    exec(released()[0], names)
-    assert tuple(names["best_split"](np.array([[0.0], [1.0]]), np.array([0, 1])))[:2] == (0, 0.5)
-    helper = questions_of(course, RIGHT)[0].prerequisites()[0]
-    (course.root / "assignments/next.toml").write_text(f'due = 2999-01-01\n[[item]]\nuse = "{helper}"')
-    source, text = released()
-    assert (f"def {helper}(" in source, "another assignment grades it" in text) == (False, True)
 
 
 def test_a_task_that_still_fails_with_right_prerequisites_says_so_and_shows_no_case(tmp_path):
