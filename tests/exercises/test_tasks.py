@@ -253,3 +253,15 @@ def test_a_returned_tree_is_drawn(id):
     task = CATALOGUE.get(id)
     arguments = task.examples()[1]
     assert "≤" in task.picture(plain(task.right_answer(arguments)), *arguments).to_svg("en")
+
+
+def test_a_stump_that_takes_its_sign_from_the_majority_loses_points_for_every_student():
+    task = CATALOGUE.get("best_stump")
+
+    def by_majority(X, y, weights):
+        feature, threshold, _ = task.right_answer((X, y, weights))
+        return feature, threshold, 1 if y[X[:, feature] <= threshold].sum() > 0 else -1
+
+    for student in range(30):
+        cases = task.cases(b"%d" % student)
+        assert task.assess(cases, outcomes_of(by_majority, cases)).share == 0

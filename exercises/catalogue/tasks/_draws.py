@@ -70,6 +70,16 @@ def distinct_table(rng: Rng, n_rows: int, n_features: int | None = None) -> Any:
     return (np.array(columns).T.copy() - 30) / 10
 
 
+def in_order(rng: Rng, *columns: Any) -> Arguments:
+    """A table of one feature and these columns, shuffled together. Sorting by the feature restores their order.
+
+    It gives every student a pattern that shows a mistake which random tables show only now and then.
+    """
+    table = distinct_table(rng, len(columns[0]), 1)
+    ranks = table[:, 0].argsort().argsort()
+    return table, *(np.array(column)[ranks] for column in columns)
+
+
 def repeated_table(rng: Rng, n_rows: int, n_features: int | None = None) -> Any:
     """Each column holds two to four distinct values."""
     columns = [labels(rng, n_rows, rng.integers(2, 5)) for _ in range(n_features or rng.integers(2, 4))]

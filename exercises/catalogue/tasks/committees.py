@@ -19,6 +19,7 @@ from gabarito.exercises.catalogue.tasks._draws import (
     Groups,
     decimals,
     distinct_table,
+    in_order,
     proportions,
     repeated_table,
     signs,
@@ -56,11 +57,22 @@ def weighted_tables(rng: Rng) -> Groups:
     def case(table: Callable[[Rng, int], Any], size: int, weights: Any = None) -> Arguments:
         return table(rng, size), signs(rng, size), proportions(rng, size) if weights is None else weights
 
+    def with_far_value() -> Arguments:
+        """Evenly spaced thresholds miss its one good cut."""
+        X, *rest = in_order(rng, [1, 1, -1, -1, -1], [0.2] * 5)
+        return np.where(X.max() == X, 900.0, X), *rest
+
     return {
-        "ordinary": [case(distinct_table, size) for size in sizes(16, 4, 14)],
+        "ordinary": [
+            *(case(distinct_table, size) for size in sizes(16, 4, 14)),
+            with_far_value(),
+            in_order(rng, [-1, 1, -1, 1], [0.4, 0.2, 0.25, 0.15]),  # The purest cut is not the best.
+            in_order(rng, [-1, -1, 1, -1], [0.1, 0.1, 0.5, 0.3]),  # The best is wrong on most rows of its left side.
+        ],
         "repeated_values": [case(repeated_table, size) for size in sizes(8, 6, 14)]
         + [case(table_with_constant, size) for size in (2, 7)],
-        "unnormalised": [case(distinct_table, size, decimals(rng, 0.2, 9, size)) for size in sizes(4, 5, 10)],
+        "unnormalised": [case(distinct_table, size, decimals(rng, 0.2, 9, size)) for size in sizes(4, 5, 10)]
+        + [in_order(rng, [sign, sign, -sign, -sign], decimals(rng, 1, 9, 4)) for sign in (1, -1)],
         "ties": [case(tied_table, size, np.full(size, 1 / size)) for size in (4, 5, 8, 10)],
     }
 
@@ -84,7 +96,6 @@ ONE_SIGN, BY_IMPURITY = (
 )
 best_stump.vary(
     mistaken_stumps,
-    rare=["chosen_by_impurity", "total_taken_for_one"],
     total_taken_for_one=[{"score": partial(flipped_from_one, sign=sign)} for sign in (1, -1)],
     unweighted_count=[{"weighted": False}],
     one_sign_only=ONE_SIGN,
@@ -255,7 +266,8 @@ def training_sets(rng: Rng) -> Groups:
         "one_round": [case(distinct_table, size, 1) for size in sizes(4, 5, 10)],
         "repeated_values": [case(mostly_repeated, size, 3) for size in sizes(6, 7, 12)],
         "ties": [case(tied_table, size, 3) for size in (4, 6, 8)]
-        + [case(table_with_constant, size, 2) for size in (4, 6, 8)],
+        + [case(table_with_constant, size, 2) for size in (4, 6, 8)]
+        + [(*in_order(rng, [1, -1, 1, -1]), 4)],  # The committee makes no mistake before the last round.
     }
 
 
@@ -277,7 +289,7 @@ def fit_adaboost(X: Any, y: Any, n_rounds: int) -> Accepts:
 
 fit_adaboost.vary(
     mistaken_boosting,
-    rare=["update_compares_otherwise", "stops_early", "alphas_imprecise"],
+    rare=["update_compares_otherwise", "alphas_imprecise"],
     stops_early=[{"may_stop": True}],
     alpha_without_half=[{"vote": 2}, {"vote": 2, "update": 0.5}],
     wrong_logarithm=[{"vote": 1 / math.log(2)}, {"vote": 1 / math.log(10)}],

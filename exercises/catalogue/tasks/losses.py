@@ -146,6 +146,10 @@ def gradient_inputs(rng: Rng) -> Groups:
         f = decimals(rng, 0, 8, 2)
         return (f + rng.permutation([-1, 1]) * decimals(rng, 0.01, 0.09, 2, steps=100)).round(2), f
 
+    def past_one_and_past_delta() -> tuple[Any, Any]:
+        f = decimals(rng, 0, 8, 2)
+        return (f + rng.permutation([1.5, -4])).round(1), f
+
     def delta() -> float:
         return float(decimals(rng, 0.5, 3))
 
@@ -153,7 +157,8 @@ def gradient_inputs(rng: Rng) -> Groups:
         "squared_error": [(*targets_and_outputs(rng, size), "squared_error", delta()) for size in sizes(8, 1, 7)],
         "absolute_error": [(*with_exact_fit(size), "absolute_error", delta()) for size in sizes(8, 2, 7)]
         + [(*with_near_fits(), "absolute_error", delta())],
-        "huber": [(y, f, "huber", width) for y, f, width in (with_delta(rng, size) for size in sizes(8, 2, 7))],
+        "huber": [(y, f, "huber", width) for y, f, width in (with_delta(rng, size) for size in sizes(8, 2, 7))]
+        + [(*past_one_and_past_delta(), "huber", 2.5)],
         "log_loss": [(*labels_and_scores(rng, size), "log_loss", delta()) for size in sizes(8, 2, 7)],
     }
 

@@ -23,6 +23,7 @@ from gabarito.exercises.catalogue.tasks._draws import (
     checkerboard,
     decimals,
     distinct_table,
+    in_order,
     labels,
     repeated_table,
     sizes,
@@ -152,7 +153,8 @@ def classification_sets(rng: Rng) -> Groups:
             (np.full((3, 2), decimals(rng, 0, 9)), labels(rng, 3), 2, 2),
         ],
         "ties": [(*checkerboard(rng, copies), 2, depth) for copies, depth in ((1, 2), (2, 3))]
-        + [case(tied_table, 7, 2)],
+        # In the last, Gini and entropy prefer different pairs of tied cuts.
+        + [case(tied_table, 7, 2), (*in_order(rng, [0, 1, 0, 0, 0, 1, 0]), 2, 1)],
     }
 
 
@@ -201,7 +203,7 @@ def mistaken_trees(
 
 grow_tree.vary(
     mistaken_trees,
-    rare=["used_entropy", "stops_at_small_nodes"],
+    rare=["stops_at_small_nodes"],
     depth_off_by_one=[{"extra_depth": 1}, {"extra_depth": -1}],
     depth_ignored=[{"extra_depth": 99}],
     stops_at_zero_gain=[{"needs_gain": True}],

@@ -92,7 +92,7 @@ def in_children(work):
 @pytest.mark.parametrize(
     ("work", "stopped"),
     [
-        ("[0 for _ in iter(lambda: time.process_time() < 0.6, False)]", "cpu"),
+        ("[0 for _ in iter(lambda: time.process_time() < 0.9, False)]", "cpu"),
         ("held = b'x' * 150_000_000; time.sleep(5)", "memory"),
         ("time.sleep(0.1)", None),
     ],
