@@ -54,7 +54,7 @@ class FixedQuestion(Exercise):
 
     def statement_source(self, language: str) -> str:
         options = translated(self._listed, language).items() if self._listed else ()
-        listing = "\n".join(f"- **{label})** {' '.join(option.split())}" for label, option in options)
+        listing = "\n\n".join(f"**{label})** {' '.join(option.split())}" for label, option in options)
         return f"{super().statement_source(language)}\n\n{listing}"
 
 

@@ -176,6 +176,8 @@ def test_what_a_fixed_question_accepts(tmp_path, settings, right, wrong):
 def test_options_cannot_change_under_the_letters_that_students_typed(tmp_path):
     choice = f"[pick.en]\ntitle = 'P'\nstatement = 'P?'\nanswer = 'x'\noptions = ['x', '{LONG}']"
     course = course_with(tmp_path, '[[item]]\nuse = "pick"', 1, own=choice)
+    listed = Catalogue(course.items_folder).get("pick").statement_source("en")
+    assert listed == f"P?\n\n**A)** x\n\n**B)** {LONG}"
     edit(course, "items/own.toml", f"'x', '{LONG}'", f"'{LONG}', 'x'")
     assert "options" in Sheets(course, course.assignment("hw")).of("s001")[0].fault
     with pytest.raises(InputError, match="--redraw pick"):
