@@ -66,24 +66,35 @@ def mark(name: str) -> ResponseReturnValue:
 @blueprint.post("/assignments/<name>/next")
 @open_to("marker", "instructor")
 def deal(name: str) -> ResponseReturnValue:
-    """Gives the unit `at` a handle, or else the next `after` one. The page says which units it is to `keep`."""
+    """Gives the unit `at` a handle, or else the next `after` one. The page says which units it is to `keep`.
+
+    With `take_back`, the marker's other pages first lose the units that they have open.
+    """
     room, form, pile, other = visit().desk.marking, request.form, _pile(name), ""
+    leases, person = _leases(name, pile), _who().person
+    if form.get("take_back"):
+        leases.take_back(person)
     if at := form.get("at"):
-        unit, other = room.open(name, pile, at, _who(), _leases(name, pile))
+        unit, other = room.open(name, pile, at, _who(), leases)
     else:
-        asked = (_only(), _who(), _leases(name, pile), form.get("after", ""), form.getlist("keep")[:4])
+        asked = (_only(), _who(), leases, form.get("after", ""), form.getlist("keep")[:4])
         # Before saying that nothing is left, look for what has come in since the page was opened.
         unit = room.deal(name, pile, *asked) or room.deal(name, pile := _pile(name, refresh=True), *asked)
-    warning = _say("open_elsewhere", marker=other) if other else ""
-    return {"unit": unit and asdict(unit), "warning": warning, "progress": _progress(pile)}
+    return {
+        "unit": unit and asdict(unit),
+        "warning": _also_open(other),
+        "can_take_back": not unit and not leases.left_elsewhere(person).isdisjoint(pile.handles(_only())),
+        "progress": _progress(pile),
+    }
 
 
 @blueprint.post("/assignments/<name>/hold")
 @open_to("marker", "instructor")
 def hold(name: str) -> ResponseReturnValue:
-    pile = _pile(name)
-    _leases(name, pile).hold(request.form.getlist("keep")[:4])
-    return {"progress": _progress(pile)}
+    """Warns the page if the unit that it shows, which is the first to `keep`, has gone to another page."""
+    pile, keep = _pile(name), request.form.getlist("keep")[:4]
+    (leases := _leases(name, pile)).hold(keep)
+    return {"warning": _also_open(leases.taken().get(keep[0], "") if keep else ""), "progress": _progress(pile)}
 
 
 @blueprint.post("/assignments/<name>/save")
@@ -235,6 +246,13 @@ def _leases(name: str, pile: Pile) -> Leases:
     # A marker who is looking through the answers must not keep one from the instructor's queues.
     queue = f"{pile.key} {only}" if (only := _only()) in ("flagged", "appealed") else pile.key
     return Leases(visit().desk.store, name, queue, page, visit().now)
+
+
+def _also_open(person: str) -> str:
+    """The warning that this person, if any, has a unit open in another page."""
+    if person == _who().person:
+        return _say("open_in_own_page")
+    return _say("open_elsewhere", marker=person) if person else ""
 
 
 def _progress(pile: Pile) -> dict[str, object]:

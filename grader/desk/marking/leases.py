@@ -22,6 +22,15 @@ class Leases:
         )
         return dict(self._store.rows(query, *self._pile, self._now, self._page, *keep))
 
+    def left_elsewhere(self, person: str) -> set[str]:
+        """What this person has open in other pages. Only they can tell whether those pages still exist."""
+        return {handle for handle, holder in self.taken().items() if holder == person}
+
+    def take_back(self, person: str) -> None:
+        """Frees what this person has open in other pages."""
+        query = "DELETE FROM lease WHERE assignment = ? AND pile = ? AND person = ? AND page != ?"
+        self._store.write(query, *self._pile, person, self._page)
+
     def hold(self, keep: Collection[str], person: str = "", handles: Collection[str] = ()) -> None:
         """Renews the units to `keep`, lets the page's others go, and takes a new one of these `handles`."""
         store, until, unit = self._store, self._now + LEASE_LENGTH, next(iter(handles), "")

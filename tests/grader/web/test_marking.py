@@ -66,6 +66,20 @@ def test_an_answer_that_was_left_open_goes_to_somebody_else_in_time(essays):
     assert two.next()["handles"] == unit["handles"]
 
 
+def test_a_marker_can_take_back_what_their_other_page_has_open(essays):
+    for student in ("s001", "s002", "s003", "s004", "s005"):
+        set_mark(essays.course, essays.course.assignment("hw"), student, ESSAY, 1)
+    marker, other = Marker(essays, "m1"), Marker(essays, "m2")
+    (handle,) = marker.next(page="lost")["handles"]
+    refused = other.ask("next", take_back=1).json
+    assert not refused["unit"] and not refused["can_take_back"]
+    offered = marker.ask("next").json
+    assert not offered["unit"] and offered["can_take_back"]
+    assert marker.next(take_back=1)["handles"] == [handle] and not other.next()
+    assert not marker.ask("hold", keep=handle).json["warning"]
+    assert "open in another page" in marker.ask("hold", keep=handle, page="lost").json["warning"]
+
+
 def test_the_same_number_is_not_the_same_answer(essays):
     course = essays.course
     for student in ("s001", "s002"):

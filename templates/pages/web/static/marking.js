@@ -80,6 +80,8 @@ function showButtons() {
 async function deal(fields) {
   const reply = await ask("next", fields);
   if (reply.error || reply.warning) tellTrouble(reply.message ?? reply.warning);
+  byId("yours").hidden = !reply.can_take_back;
+  if (reply.can_take_back) byId("others").hidden = true;
   return reply.unit ?? null;
 }
 
@@ -169,6 +171,7 @@ form.addEventListener("submit", (event) => {
 });
 byId("work").addEventListener("click", ({ target }) => target.matches("img") && target.classList.toggle("enlarged"));
 byId("skip").addEventListener("click", () => advance(null));
+byId("take-back").addEventListener("click", () => move(() => start({ take_back: 1 })));
 byId("back").addEventListener("click", () => move(() => open(trail.pop())));
 byId("undo").addEventListener("click", () => move(async () => {
   if (!undos.length) return;
@@ -222,12 +225,17 @@ addEventListener("pagehide", () => navigator.sendBeacon("hold", withBasics({})))
 // A page that was left open and unused lets its units go to other markers, whose pages then find them.
 setInterval(() => {
   if (!current && settings.only !== "all" && !document.hidden) return move(start);
-  if (wasUsed && !isMoving) pending = pending.then(() => ask("hold", [current, upcoming].filter(Boolean).map((unit) => ["keep", handleOf(unit)])));
+  if (wasUsed && !isMoving) pending = pending.then(hold);
   wasUsed = false;
 }, 20_000);
 
-async function start() {
-  show(await deal({}));
+async function hold() {
+  const { warning } = await ask("hold", [current, upcoming].filter(Boolean).map((unit) => ["keep", handleOf(unit)]));
+  if (warning) tellTrouble(warning);
+}
+
+async function start(fields = {}) {
+  show(await deal(fields));
   pending = fetchUpcoming();
 }
 addEventListener("DOMContentLoaded", () => move(settings.at ? () => open(settings.at) : start));
