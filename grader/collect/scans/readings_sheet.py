@@ -2,6 +2,7 @@
 
 import io
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 import openpyxl
@@ -49,6 +50,8 @@ def readings_workbook(course: Course, assignment: Assignment) -> tuple[bytes, li
         reading, latest = scans.readings.text(query.subject), scans.readings.latest(query.subject)
         what = say(f"scans.why_{query.why}", language, page=query.page_number)
         what += " " + say("scans.type_same", language) * bool(asking.key(query))
+        if query.place and query.place.bubbles:
+            what += say("scans.type_caption", language, captions=", ".join(b.caption for b in query.place.bubbles))
         cells = [asking.as_typed(query, reading) if reading else "", asking.key(query), "", _name(scans, query), what]
         # The last cell also says which readings the person saw, so that an old sheet undoes no later correction.
         for column, text in enumerate([*cells, " ".join([query.id, edition, *(each.id for each in latest)])], 1):
@@ -76,10 +79,11 @@ def _saved(book: openpyxl.Workbook) -> bytes:
 
 
 def is_readings_sheet(path: Path) -> bool:
-    try:
-        return bool(read_table(path, _HEADERS, required=("reading", "scan")))
-    except InputError:
-        return False
+    """Also one that has lost a column, so that `collect_readings` is the one to say which."""
+    for telling in (("scan",), ("reading", "what")):
+        with suppress(InputError):
+            return bool(read_table(path, _HEADERS, required=telling))
+    return False
 
 
 def collect_readings(course: Course, assignment: Assignment, path: Path) -> list[str]:
