@@ -22,6 +22,7 @@ class Survey(Struct):
     grades: str = ""  # a digest of the totals, which tells whether an export is out of date
     handed_in: int = 0
     unplaced_scans: int = 0
+    is_rehearsal: bool = False  # whether what is counted is trial sheets
     is_whole: bool = True  # False if a faulty file stopped it, which `troubles` names
 
 
@@ -53,4 +54,5 @@ def survey(course: Course, assignment: Assignment) -> Survey:
         # Somebody with no work at all is held while a scanned page may turn out to be theirs.
         sum(each.status != "missing" and not (each.held and not each.result) for each in everybody),
         course.collected(assignment.name).unplaced_scans,
+        course.is_in_rehearsal(assignment.name),
     )

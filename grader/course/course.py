@@ -164,6 +164,11 @@ class Course:
         on_paper = student in collected.paper_marks
         return on_paper and read_scanned(self.layout.folder("submitted", assignment, student)).is_trial
 
+    def is_in_rehearsal(self, assignment: str) -> bool:
+        """Whether trial sheets stand in for the students' exams."""
+        collected = self.collected(assignment)
+        return any(self.has_trial_sheet(assignment, id, collected) for id in collected.paper_marks)
+
     def groups(self, assignment: Assignment) -> dict[str, list[str]]:
         """Each grouped student's group. The assignment's own list wins over what collecting found."""
         groups: dict[str, list[str]] = {}

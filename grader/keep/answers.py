@@ -21,6 +21,7 @@ from gabarito.grader.keep.mark_files import Entry
 _ADDED = "added-"  # how the autograded copy of a generated notebook starts the ids of the student's own cells
 _PASTED = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+")
 ON_PAPER = "on paper"  # stands for the digest of a handwritten answer, which cannot change
+_ON_TRIAL = "trial "  # starts the digest of an answer on a trial sheet, which a student may well give too
 
 
 def submission_digest(files: Files) -> str:
@@ -47,7 +48,19 @@ class Answers:
             return self.digest(entry.item).startswith(ON_PAPER)
         return bool(entry.answer) and entry.answer == self.digest(entry.item)
 
+    def is_related_to(self, entry: Entry) -> bool:
+        """What markers did in a rehearsal is no part of the history of a student's own work."""
+        return self._is_trial or not entry.answer.startswith(_ON_TRIAL) or self.fit(entry)
+
+    @property
+    def _is_trial(self) -> bool:
+        return bool(self.result and self.result.is_trial)
+
     def digest(self, item: str) -> str:
+        digest = self._content_digest(item)
+        return _ON_TRIAL + digest if digest and self._is_trial else digest
+
+    def _content_digest(self, item: str) -> str:
         if self.folder is None:
             return ""
         judged = self._judged(item)

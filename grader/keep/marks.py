@@ -17,7 +17,7 @@ class ItemMarks:
     """One student's entries about one item, which is worth `points` now."""
 
     def __init__(self, entries: Sequence[Entry], item: str, answers: Answers, points: float, rubrics: Rubrics) -> None:
-        about = [entry for entry in entries if entry.item == item]
+        about = [entry for entry in entries if entry.item == item and answers.is_related_to(entry)]
         undone = {entry.undoes for entry in about}
         self.history = [entry for entry in about if not entry.undoes and entry.id not in undone]
         self._fitting = [entry for entry in self.history if answers.fit(entry)]

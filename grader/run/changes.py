@@ -37,6 +37,8 @@ class Earlier:
         self._held = not self._total.waiting and bool(hold_on(snapshot, result, self._total, result.unsettled))
 
     def change_to(self, now: Standing) -> Change | None:
+        if self.result.is_trial and not (now.result and now.result.is_trial):
+            return None  # A rehearsal's score was never the student's.
         before, after = self._total, now.breakdown
         if now.result is None:
             reasons: list[str] = [cause("withdrawn")]

@@ -15,7 +15,8 @@ _MOST_NAMED = 20
 def feedback_account(course: Course, assignment: Assignment, pages: list[Path], language: str = "en") -> list[Section]:
     tell = telling(language)
     if not pages:
-        return [Section([tell("no_feedback", name=assignment.name)])]
+        why = "no_trial_feedback" if course.is_in_rehearsal(assignment.name) else "no_feedback"
+        return [Section([tell(why, name=assignment.name)])]
     lines = [tell("feedback", count=len(pages), path=shown(pages[0]))]
     if left := without_feedback(course, assignment, pages):
         lines.append(tell("no_page", count=len(left), name=assignment.name))

@@ -42,6 +42,7 @@ class ScannedExam:
     id: str
     printed: PrintedExam
     layout: tuple[Page, ...]
+    is_trial: bool
     scans: dict[int, list[ScannedPage]] = field(default_factory=dict)  # by page number
 
     def places(self) -> Iterator[tuple[int, Place]]:
@@ -56,7 +57,9 @@ class ScannedExam:
     def found(self, number: int, place: Place) -> Found | Query:
         versions = self.versions(number, place)
         if not versions:
-            return Query(Subject(self.id, f"page {number}", ()), MISSING, [], self, page_number=number)
+            # No picture tells a missing trial page from the same page of the real exam, so the subject's name must.
+            about = f"trial page {number}" if self.is_trial else f"page {number}"
+            return Query(Subject(self.id, about, ()), MISSING, [], self, page_number=number)
         found, *others = (each.boxes.get(place.key, _UNSEEN) for each in versions)
         if found.state in ("blank", "marked") and all(each == found for each in others):
             return found
@@ -132,7 +135,7 @@ class Sorted:
         if id not in self.printed.exams:
             path = self.course.printed_path(self.assignment.name)
             raise InputError(f"{path}: it lacks the exam of {page.source}. Restore it from version control.")
-        exam = self.exams.setdefault(id, ScannedExam(id, self.printed.exams[id], self.printed.pages(id)))
+        exam = self.exams.setdefault(id, ScannedExam(id, self.printed.exams[id], self.printed.pages(id), self.is_trial))
         exam.scans.setdefault(number, []).append(page)
 
     def _owners(self) -> dict[str, list[ScannedExam]]:

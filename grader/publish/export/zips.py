@@ -16,6 +16,7 @@ from gabarito.grader.publish.export.moodle_groups import GroupFolder, group_fold
 from gabarito.grader.publish.export.recipients import matcher_for, recipients
 from gabarito.grader.publish.export.spreadsheet import remarks
 from gabarito.grader.publish.export.totals import Exported, some, totals
+from gabarito.templates.causes import cause
 
 Parcels = Mapping[str, Mapping[str, bytes]]  # each student's files
 Addresses = Iterable[tuple[str, str]]  # a student, and what their files' names start with
@@ -128,6 +129,8 @@ def _feedback_pages(course: Course, assignment: Assignment) -> tuple[Parcels, li
             older += [id] if min(path.stat().st_mtime for path in paths) < graded else []
         elif standing.result or standing.status == "ungraded":
             lacking.append(id)
+    if not pages and course.is_in_rehearsal(assignment.name):
+        raise InputError(cause("told.no_trial_feedback", name=assignment.name))
     if not pages:
         raise InputError(f"No feedback for {assignment.name} yet. Run `gabarito grade`, then `gabarito feedback`.")
     warnings = [f"No page for {some(lacking)}. Run `gabarito grade`, then `gabarito feedback`."] if lacking else []

@@ -15,7 +15,7 @@ from gabarito.grader.course.embargo import Embargo, embargo
 from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.decode.submission import TIMESTAMP_FILE
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
-from gabarito.grader.keep.standings import Standing, standings_in
+from gabarito.grader.keep.standings import Standing, real_standings
 from gabarito.grader.publish.embargoes import Embargoes
 from gabarito.grader.publish.feedback.cards import cards_of, general_notices
 from gabarito.grader.publish.feedback.own_cells import OwnCells, own_cells
@@ -51,7 +51,7 @@ def write_feedback(
     with exclusive(course.root):
         snapshot = AssignmentSnapshot(course, assignment, students)
         pages = FeedbackPages(snapshot)
-        made = with_progress(on_all_cores(pages.write, standings_in(snapshot)), len(snapshot.students), progress)
+        made = with_progress(on_all_cores(pages.write, real_standings(snapshot)), len(snapshot.students), progress)
         written = [path for paths in made for path in paths]
         current = set(written)
         for student in snapshot.students if students else course.layout.students_in("feedback", assignment.name):

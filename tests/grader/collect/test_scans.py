@@ -184,6 +184,11 @@ def test_scans_end_in_the_judge_and_a_doubt_holds_only_its_item(paper):
     with pytest.raises(InputError, match=r"row .*: That is not an answer"):
         paper.read({"1a": "0.1.2", "1c": "*"})
     assert not (paper.course.root / "readings").exists()
+    with pytest.raises(InputError, match="Type what stands beside"):
+        paper.read({"its bubble (T, F)": "2"})
+    (cut := paper.folder / "cut.csv").write_text("reading,key,picture,box,what to type\n*,1,,s001 1a,\n")
+    with pytest.raises(InputError, match="scan id"):
+        grader.collect_answer_sheet(paper.course, paper.hw, cut)
     paper.read({"1a": "*", "1c": "987", "2b": block.key()["b"].lower()})
     assert paper.scores()["s001"] == [4, 1, None]
     typed = [part.typed for part in result_of(paper.course, "s001").items[0].parts]
@@ -314,13 +319,32 @@ def test_trial_sheets_are_graded_for_the_staff_alone(paper):
     # Platforms, LTI and the zips of feedback all start from these totals.
     assert {(each.status, each.total, each.result) for each in totals(course, paper.hw)} == {("missing", None, None)}
     assert read_term(course, missing_as_zero=True).assignments == {}
-    grader.write_feedback(course, paper.hw)
-    with pytest.raises(InputError, match="No feedback"):
+    assert grader.write_feedback(course, paper.hw) == []
+    with pytest.raises(InputError, match="hw has only trial sheets"):
         grader.export(course, paper.hw, "moodle-feedback")
+    assert "This is a rehearsal" in Site(course).visitor("instructor").get("/staff/assignments/hw").text
     paper.hw.path.write_text(f"opens = 2020-01-01T00:00:00\n{EXAM}")
     assert Site(course).visitor("s001").get("/assignments/hw/feedback").status_code == 302
     assert paper.scores() == {"s001": "missing", "s002": "missing"}
     assert read_term(course, missing_as_zero=True).assignments == {}
+
+
+def test_nothing_that_was_said_in_a_rehearsal_counts_for_the_real_exam(paper):
+    course, filled = paper.course, paper.course.solution_folder("hw") / "hw-filled.pdf"
+    paper.collect(scans.blank_page(filled, 0), scans.blank_page(filled, 2))
+    paper.read({"1a": "*", "1c": "*", "is missing": "-"})
+    paper.scores()
+    for item in ("true_false", ESSAY):
+        grader.set_mark(course, paper.hw, "s001", item, 0.5, by="marker 1")
+    assert paper.exported() == ["6", "6"]
+
+    # The student gives the trial's own answers, and the feeder skips the page that the trial lacked.
+    assert "Missing pages: s001 page 2." in paper.collect(paper.page("s001"))
+    run = grader.grade_class(course, paper.hw, jobs=1)
+    assert run.changes == [] and not any(item.held for item in run.standings[0].items)
+    assert paper.scores() == {"s001": [None, 1, None], "s002": "missing"}
+    paper.read({"1a": "*", "1c": "*", "is missing": "-"})
+    assert paper.scores()["s001"] == [5, 1, 0]
 
 
 def test_a_page_of_another_exam_is_named_in_the_course_language_and_holds_nobody(paper):
