@@ -18,6 +18,9 @@ def as_source(value: Any) -> str:
     if isinstance(value, list | tuple):
         entries = ", ".join(map(as_source, value))
         return f"[{entries}]" if isinstance(value, list) else f"({entries}{',' * (len(value) == 1)})"
+    if isinstance(value, set | frozenset) and value:  # A set's own order differs from one process to the next.
+        entries = "{" + ", ".join(sorted(map(as_source, value))) + "}"
+        return entries if isinstance(value, set) else f"frozenset({entries})"
     if isinstance(value, np.datetime64 | np.timedelta64):
         return f"{_array(np.array([value]))}[0]"
     if isinstance(value, np.generic):

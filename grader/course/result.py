@@ -51,6 +51,7 @@ class TaskResult(Struct, omit_defaults=True):
     groups: dict[str, bool] = {}
     failing: int | None = None  # the smallest failing case, as an index into the question's cases
     after: int | None = None  # a case that must be run first, for that one to fail
+    input_digest: str = ""  # of those two cases, because another version may draw others at the same indices
     returned: str | None = None  # what the function gave there, as JSON
     raised: str | None = None
     draw: str = ""  # which of the student's sets of hidden cases was used

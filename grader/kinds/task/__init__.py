@@ -101,14 +101,16 @@ class TaskQuestion(CodeQuestion):
         explanation = Explanation(mistake=self.mistake_text(result.mistakes))
         if show_keys:
             explanation.solution, explanation.helpers = self.item.solution(self.language), self._helpers()
-        groups, failure = self._groups(result), None
+        groups, failure, input_is_gone = self._groups(result), None, False
         if result.task and result.task.failing is not None:
             failure = failure_of(self.item, self.cases(result.task.draw), result, self.language, show_keys)
+            input_is_gone = failure is None
         own_mistake = _fails_despite_help(result)
         explanation.details = {
             # When the ordinary cases fail, the edges fail for the same reason, and listing them would mislead.
             "groups": groups if groups and groups[0][1] else groups[:1],
             "failure": failure,
+            "input_is_gone": input_is_gone,
             "own_mistake": own_mistake,
         }
         if result.mistake == "library_shortcut":

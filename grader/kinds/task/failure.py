@@ -1,6 +1,8 @@
 """The smallest input on which a student's function fails, and what came of it."""
 
+import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,7 +10,7 @@ from markupsafe import Markup
 
 from gabarito.exercises.standalone.values import brief, plain, with_imports
 from gabarito.exercises.tasks import Arguments, Case, Task
-from gabarito.grader.course.result import ItemResult
+from gabarito.grader.course.result import ItemResult, TaskResult
 from gabarito.grader.kinds.explanation import cut
 
 LONGEST_VALUE = 2000
@@ -26,9 +28,17 @@ class Failure:
     right_picture: Markup | None = None
 
 
+def input_digest(item: Task, cases: Sequence[Case], task: TaskResult) -> str:
+    """Of the input that a page would show for these cases."""
+    shown = [index for index in (task.after, task.failing) if index is not None]
+    calls = [item.call_text(cases[index].arguments) for index in shown if index < len(cases)]
+    return hashlib.sha256(json.dumps(calls).encode()).hexdigest()[:16]
+
+
 def failure_of(item: Task, cases: list[Case], result: ItemResult, language: str, released: bool) -> Failure | None:
+    """None unless `cases` still has the very input that failed."""
     task = result.task
-    if task is None or task.failing is None or task.failing >= len(cases):
+    if task is None or task.failing is None or task.input_digest != input_digest(item, cases, task):
         return None
     arguments = cases[task.failing].arguments
     shown = (cases[index].arguments for index in (task.after, task.failing) if index is not None)

@@ -12,6 +12,7 @@ from gabarito.grader.course.result import ItemResult, TaskResult, notice
 from gabarito.grader.execute.inside.wire import Way
 from gabarito.grader.execute.program import Calls, Program, Version
 from gabarito.grader.kinds.code import VERDICT_WHEN_STOPPED, CodeQuestion
+from gabarito.grader.kinds.task.failure import input_digest
 from gabarito.grader.kinds.task.prerequisites import answer_for_student
 
 
@@ -118,6 +119,8 @@ class FunctionJudge:
                 detail.raised = outcome.message
             else:
                 detail.returned = json.dumps(portable(outcome))[:20_000]
+        if detail.failing is not None:
+            detail.input_digest = input_digest(self._task, self._cases, detail)
         raised = assessment.share == 0 and detail.raised and not mistakes
         verdict = VERDICT_WHEN_STOPPED[calls.stopped] if calls.stopped else "error" if raised else None
         result = question.result(assessment.share, verdict)

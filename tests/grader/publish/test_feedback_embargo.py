@@ -7,11 +7,13 @@ from html import unescape
 import numpy as np
 import pytest
 
+from gabarito.exercises.source_text import as_source
 from gabarito.grader.course.course import Course
+from gabarito.grader.kinds.task import TaskQuestion
 from gabarito.grader.publish.feedback import write_feedback
 from gabarito.grader.run.grade import grade_class
 from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli, submit
-from support.feedback import ABSENT, ASSIGNMENT, BLANK, MISTAKEN, RIGHT, graded_course, publish, words
+from support.feedback import ABSENT, ASSIGNMENT, BLANK, MISTAKEN, RIGHT, graded_course, publish, section, words
 from support.notebooks import position
 
 
@@ -117,3 +119,27 @@ def test_a_solution_shows_its_helpers_unless_another_assignment_grades_them(tmp_
     (course.root / "assignments/next.toml").write_text(f'due = 2999-01-01\n[[item]]\nuse = "{helper}"')
     source, text = released()
     assert (f"def {helper}(" in source, "another assignment grades it" in text) == (False, True)
+
+
+@pytest.mark.parametrize("change", ["other cases", "fewer cases", "no digest, as in 0.1.0"])
+def test_an_input_that_may_not_be_the_failing_one_is_shown_neither_with_nor_without_its_key(
+    course, monkeypatch, change
+):
+    drawn = TaskQuestion.cases
+    if change == "other cases":
+        monkeypatch.setattr(TaskQuestion, "cases", lambda self, draw="": drawn(self, draw)[::-1])
+    elif change == "fewer cases":
+        monkeypatch.setattr(TaskQuestion, "cases", lambda self, draw="": [])
+    else:
+        stored = course.layout.folder("autograded", "hw", MISTAKEN) / "result.json"
+        stored.write_text(re.sub(r'"input_digest": ?"\w+",', "", stored.read_text()))
+    for settings in ("", "release_keys = true"):
+        card = section(publish(course, settings)[MISTAKEN], "item-3")
+        assert "cannot be shown" in card and "The likely mistake" in card
+        assert not re.search(r"smallest input|wrap call|toned returned|toned expected", card)
+
+
+def test_a_set_in_an_input_is_written_alike_in_every_process():
+    assert (
+        as_source([set("dbeac"), frozenset("ba"), set()]) == "[{'a', 'b', 'c', 'd', 'e'}, frozenset({'a', 'b'}), set()]"
+    )
