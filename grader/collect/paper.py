@@ -6,7 +6,7 @@ from pathlib import Path
 from gabarito.errors import InputError
 from gabarito.grader.assign.paper.boxes import IDENTITY, Box, Exam, columns, exam_of
 from gabarito.grader.assign.sheet import Sheets
-from gabarito.grader.collect.paper_store import Transcript, points_in, source_name, store
+from gabarito.grader.collect.paper_store import Transcript, points_in, read_written, source_name, store
 from gabarito.grader.collect.scans.applying import apply_scans
 from gabarito.grader.collect.typed_cells import DASHES, is_readable, key_of, one_line
 from gabarito.grader.course.assignment import Assignment
@@ -27,10 +27,14 @@ def collect_paper(course: Course, assignment: Assignment, path: Path) -> list[st
     """Returns what to tell the instructor. A spreadsheet with any fault changes nothing."""
     exams = _exams(course, assignment)
     transcripts, empty = _read(path, exams, course.former_ids, assignment.language)
+    source = source_name(course, path)
     with exclusive(course.root):
+        # A blank sheet may withdraw its only exam. In place of several, it is more likely a copy that was not saved.
+        if not transcripts and not _empties_only_exam(course, assignment, source, empty):
+            raise InputError(f"{path}: no answer is typed in it. Was it saved?")
         apply_scans(course, assignment, ends_trial=True)
         rows = transcripts | {id: Transcript(exams[id]) for id in empty}
-        outcome = store(course, assignment, source_name(course, path), rows)
+        outcome = store(course, assignment, source, rows)
     elsewhere = {*outcome.withdrawn, *course.layout.students_in("submitted", assignment.name)}
     stored = {id: transcript for id, transcript in outcome.stored.items() if id in transcripts}
     notes = [cause("scanning.typed", count=len(stored), file=path.name)]
@@ -47,6 +51,11 @@ def collect_paper(course: Course, assignment: Assignment, path: Path) -> list[st
         *outcome.changes,
         *(note for id in stored for note in transcripts[id].unreadable),
     ]
+
+
+def _empties_only_exam(course: Course, assignment: Assignment, source: str, empty: list[str]) -> bool:
+    given = [id for id, written in read_written(course, assignment).items() if source in written.sources]
+    return len(given) == 1 and given[0] in empty
 
 
 def _exams(course: Course, assignment: Assignment) -> dict[str, Exam]:
@@ -92,8 +101,6 @@ def _read(
     if problems := list(dict.fromkeys(problems)):
         more = [f"... and {len(problems) - MOST_PROBLEMS} more."] if len(problems) > MOST_PROBLEMS else []
         raise InputError("\n".join([*problems[:MOST_PROBLEMS], *more, "Nothing was collected."]))
-    if not transcripts:
-        raise InputError(f"{path}: no answer is typed in it. Was it saved?")
     return transcripts, [id for id in dict.fromkeys(empty) if id not in transcripts]
 
 

@@ -39,6 +39,7 @@ from gabarito.grader.course.cells import (
 from gabarito.grader.course.collected import COLLECTED_FILE
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
+from gabarito.grader.course.result import read_result
 from gabarito.grader.course.scanned import SCAN_FILE, Scanned, picture_path, scanned_in
 from gabarito.grader.decode.submission import Files, read_files
 from gabarito.templates.phrases import say
@@ -154,9 +155,12 @@ def store(course: Course, assignment: Assignment, source: str, rows: Mapping[str
             made = _files(course, assignment, transcript)
             written[id].digests = [*dict.fromkeys([*present, *map(_digest, made.values())])]
             collected.paper_marks[id] = transcript.marks
+            collected.withdrawn.pop(id, None)
         elif present:
             collected.paper_marks.pop(id, None)
             outcome.withdrawn.append(id)
+            if result := read_result(course.layout.folder("autograded", assignment.name, id)):
+                collected.withdrawn[id] = result.inputs
         names = (each for each in (SCAN_FILE, name) if made.get(each) != files.contents.get(each))
         changed |= {submitted / each: made.get(each) for each in names}
     if source != SCANS:

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from gabarito.errors import InputError
-from gabarito.grader.course.result import Notice
+from gabarito.grader.course.result import Notice, StoredResult
 
 COLLECTED_FILE = "collected.json"
 
@@ -32,6 +32,14 @@ class Collected(msgspec.Struct):
     paper_points: dict[str, float] = {}  # what each item was worth when a sheet was last collected
     unplaced_scans: int = 0  # scanned pages and spare exams that may be the work of anybody who seems absent
     times: dict[str, ClockTime] = {}  # by the student whose folder has the work
+    withdrawn: dict[str, str] = {}  # by student, the `inputs` of a result whose paper exam was taken back
+
+    def has_withdrawn(self, result: StoredResult) -> bool:
+        return self.withdrawn.get(result.student) == result.inputs
+
+    def outlives_its_files(self, result: StoredResult) -> bool:
+        """Whether a result still counts once `submitted/` is empty, as it is after a term's clear-out."""
+        return not (result.is_trial or self.has_withdrawn(result))
 
 
 def read_collected(folder: Path) -> Collected:

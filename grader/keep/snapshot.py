@@ -148,7 +148,7 @@ class AssignmentSnapshot:
         # Version 0.1.0 stored no digest of the files alone.
         if result and not submission and student in self.submissions and self.is_unchanged(result):
             submission = submission_digest(self._files_of(student))
-        on_paper = student in self.collected.paper_marks
+        on_paper = student in self.collected.paper_marks or bool(result and self.collected.has_withdrawn(result))
         return Answers(submission, self.autograded_folder(student), result, self.written, on_paper)
 
     def to_be_shown(self, result: StoredResult) -> Shown:
@@ -185,7 +185,10 @@ class AssignmentSnapshot:
         """
         if not self.assignment.is_generated or student in self.submissions:
             return False
-        return self._anybody_handed_in or bool((stored := self.stored_result(student)) and stored.is_trial)
+        if self._anybody_handed_in:
+            return True
+        stored = self.stored_result(student)
+        return stored is not None and not self.collected.outlives_its_files(stored)
 
     @cached_property
     def _anybody_handed_in(self) -> bool:

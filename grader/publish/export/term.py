@@ -68,7 +68,8 @@ def has_taken_place(course: Course, assignment: Assignment, known: Sequence[Stan
         return True
     # Grades stay when all of `submitted/` is cleared out.
     graded = (id for id in layout.each_student_in("autograded", name) if course.plain or id in course.roster)
-    return any((result := read_result(layout.folder("autograded", name, id))) and not result.is_trial for id in graded)
+    results = (read_result(layout.folder("autograded", name, id)) for id in graded)
+    return any(result and collected.outlives_its_files(result) for result in results)
 
 
 def calculation(working: TermTotal, language: str) -> str:

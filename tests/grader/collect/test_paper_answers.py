@@ -15,6 +15,7 @@ from gabarito.grader.collect.paper import collect_paper
 from gabarito.grader.course.course import Course
 from gabarito.grader.decode.answers import find_answers
 from gabarito.grader.decode.notebook import read_notebook
+from gabarito.grader.publish.export.term import read_term
 from support.courses import answered, hand_in, make_course, questions_of, run_cli
 from support.paper import EXAM, print_exam, type_in
 
@@ -246,3 +247,34 @@ def test_a_mark_from_formgrader_still_beats_a_sheet_that_the_first_release_colle
     assert marks_after_grading(course) == [0.5, 2]
     collect(course, sheet)
     assert marks_after_grading(course) == [0.5, 2]
+
+
+def test_withdrawing_the_only_exam_takes_its_grade_back_but_clearing_out_does_not(course, sheet):
+    row, hw = {"1a": "-", "3 mark": "2", "4 mark": "1"}, course.assignment("hw")
+
+    def enter(cells):
+        type_in(sheet, {"s001": cells})
+        collect(course, sheet)
+
+    enter(row)
+    grade_class(course, hw)
+    total = standing(course, hw, "s001").total
+    enter({"1a": "0.5"})  # The stored result is then of an earlier state of the row.
+    enter(dict.fromkeys(row))
+    assert [standing(course, hw, "s001").status, standings(course, hw)[0].status] == ["missing", "missing"]
+    assert not read_term(course).assignments
+    (change,) = grade_class(course, hw).changes
+    assert (change.student, change.before, change.is_final) == ("s001", total, False)
+    enter(row)
+    grade_class(course, hw)
+    shutil.rmtree(course.root / "submitted")
+    assert standing(course, hw, "s001").total == total > 0
+
+
+def test_a_blank_sheet_does_not_withdraw_several_exams(course, sheet):
+    type_in(sheet, {"s001": {"1a": "0.5"}, "s002": {"1a": "0.5"}})
+    collect(course, sheet)
+    type_in(sheet, {"s001": {"1a": None}, "s002": {"1a": None}})
+    with pytest.raises(InputError, match="Was it saved"):
+        collect(course, sheet)
+    assert course.layout.students_in("submitted", "hw") == ["s001", "s002"]
