@@ -16,6 +16,7 @@ from gabarito.grader.publish.export.formats import EXPORT_FORMATS
 from gabarito.grader.publish.export.junit import grades_junit
 from gabarito.grader.publish.export.marks_sheet import marks_sheet
 from gabarito.grader.publish.export.totals import Exported
+from gabarito.grader.run.changes import changed_since_grading
 
 
 @dataclass
@@ -98,6 +99,9 @@ def export(
     if assignment is None and not form.whole_term:
         raise InputError(f"--to {to} needs an ASSIGNMENT.")
     exported = _WRITERS[to](course, assignment, **given)
+    if form.has_totals:
+        for each in [assignment] if assignment else map(course.assignment, course.assignment_names()):
+            exported.warnings += changed_since_grading(course, each)
     name = f"{assignment.name if assignment else 'whole-term'}{form.ending}"
     return ExportFile(exported.content, exported.warnings, course.root / "exports" / name, course, form.private)
 

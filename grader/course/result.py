@@ -116,7 +116,7 @@ class StoredResult(Result, kw_only=True):
     format: Literal[2] = 2
     submitted_at: datetime | None = None
     inputs: str = ""  # digest of the submission and of the settings that it was judged under
-    engine: str = ""  # digest of the code that judged it
+    engine: str = ""  # digests of the code that judged it and, after a colon, of the rules that it followed
     # The rulings at the last `grade`, so that the next one can say what changed. Totals use the current rulings.
     rulings: Rulings = Rulings()
     unsettled: list[str] = []  # the notices that could hold the total back then, by id

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gabarito.grader.course.assignment import Assignment
+from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import ItemResult, StoredResult
 from gabarito.grader.keep.holds import hold_on
 from gabarito.grader.keep.item_standing import ItemStanding
+from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
-from gabarito.grader.keep.standings import Standing
+from gabarito.grader.keep.standings import Standing, current_result, standing_with
 from gabarito.grader.keep.total import Breakdown, add_up
 from gabarito.templates.causes import cause
 
@@ -28,6 +31,23 @@ def _same_answer(before: ItemResult, after: ItemResult) -> bool:
     return before.answer == after.answer and [p.typed for p in before.parts] == [p.typed for p in after.parts]
 
 
+def changed_since_grading(course: Course, assignment: Assignment) -> list[str]:
+    """Names the totals that deadlines and overrides have changed, which they do without waiting for `grade`."""
+    if not course.layout.students_in("autograded", assignment.name):
+        return []
+    snapshot, lines = AssignmentSnapshot(course, assignment), []
+    for id, submission in snapshot.submissions.items():
+        stored = snapshot.stored_result(id)
+        if not stored or snapshot.rulebook.add_up(stored, submission.submitted_at, {}).rulings == stored.rulings:
+            continue
+        now = standing_with(snapshot, id, current_result(snapshot, id))
+        change = Earlier(snapshot, stored).change_to(now) if now.result and now.total is not None else None
+        if change and change.was_final and change.before != change.after:
+            old, new = half_up(change.before), half_up(change.after)
+            lines.append(cause("changed_since", name=assignment.name, id=id, old=old, new=new, why=change.reasons))
+    return lines
+
+
 class Earlier:
     """A stored result, with today's marks and the rulings of the last grading."""
 
@@ -42,7 +62,10 @@ class Earlier:
             reasons: list[str] = [cause("withdrawn")]
         else:
             handed_in_again = self.result.submitted_at != now.result.submitted_at
-            reasons = [*_item_reasons(before, after, handed_in_again), *_total_reasons(before, after)]
+            otherwise = "new_answer" if handed_in_again else "new_key"
+            if not handed_in_again and _only_the_version_differs(self.result, now.result):
+                otherwise = "new_version"
+            reasons = [*_item_reasons(before, after, otherwise), *_total_reasons(before, after)]
         was_final, is_final = not (before.waiting or self._held), now.total is not None
         if was_final and now.held:
             reasons.append(cause("held_until", settled=now.held))
@@ -51,12 +74,18 @@ class Earlier:
         return Change(now.student.id, before.so_far, after.so_far, reasons, was_final, is_final) if reasons else None
 
 
-def _item_reasons(before: Breakdown, after: Breakdown, handed_in_again: bool) -> Iterator[str]:
+def _only_the_version_differs(before: StoredResult, after: StoredResult) -> bool:
+    same_inputs = before.inputs.partition(":")[0] == after.inputs.partition(":")[0]
+    return same_inputs and before.engine.partition(":")[0] != after.engine.partition(":")[0]
+
+
+def _item_reasons(before: Breakdown, after: Breakdown, otherwise: str) -> Iterator[str]:
+    """`otherwise` is the cause for an item whose answer, points and marks explain nothing."""
     earlier = {item.result.id: item for item in before.items}
     for item in after.items:
         old = earlier.pop(item.result.id, None)
         if item.score != (old.score if old else 0) or (old and bool(old.held) != bool(item.held)):
-            why = _why(old, item, handed_in_again)
+            why = _why(old, item, otherwise)
             yield cause(
                 "item_changed",
                 item=item.result.id,
@@ -69,7 +98,7 @@ def _item_reasons(before: Breakdown, after: Breakdown, handed_in_again: bool) ->
     yield from (cause("item_removed", id=id) for id in earlier)
 
 
-def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) -> str:
+def _why(old: ItemStanding | None, item: ItemStanding, otherwise: str) -> str:
     if item.override_reason:
         return cause("override", reason=item.override_reason)
     if old and old.override_reason:
@@ -92,7 +121,7 @@ def _why(old: ItemStanding | None, item: ItemStanding, handed_in_again: bool) ->
         return cause("new_points", points=item.result.max_score, is_marked=item.set_by_hand)
     if item.set_by_hand:
         return cause("new_mark") if _same_answer(old.result, item.result) else cause("marked_before")
-    return cause("new_answer" if handed_in_again or not _same_answer(old.result, item.result) else "new_key")
+    return cause(otherwise if _same_answer(old.result, item.result) else "new_answer")
 
 
 def _total_reasons(before: Breakdown, after: Breakdown) -> Iterator[str]:

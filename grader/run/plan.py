@@ -158,12 +158,12 @@ class Jobs:
         self._issued = issued
         self._spares = [*filter(spare_number, issued)]
         rules = (snapshot.own_items, _rules(plan), assignment.language, assignment.resubmission)
-        self._engine = hashlib.sha256(code_digest() + repr(rules).encode())
+        self._version, self._engine = code_digest().hex()[:16], hashlib.sha256(repr(rules).encode())
 
     def engine_digest(self, student: str) -> str:
         digest = self._engine.copy()
         digest.update(repr([self._issued.get(member) for member in self._members(student)]).encode())
-        return digest.hexdigest()[:32]
+        return f"{self._version}:{digest.hexdigest()[:32]}"
 
     def make(self, student: str, files: Files) -> Job:
         snapshot, assignment = self._snapshot, self._snapshot.assignment

@@ -143,3 +143,10 @@ def test_a_set_in_an_input_is_written_alike_in_every_process():
     assert (
         as_source([set("dbeac"), frozenset("ba"), set()]) == "[{'a', 'b', 'c', 'd', 'e'}, frozenset({'a', 'b'}), set()]"
     )
+
+
+def test_feedback_says_that_another_assignment_holds_a_key_back(course):
+    (course.root / "assignments/later.toml").write_text('due = 2999-01-01\n[[item]]\nuse = "entropy"')
+    publish(course, "release_keys = true")
+    said = run_cli(course, "feedback", "hw").stdout
+    assert "'entropy' is also in later." in said and "They hold the other keys" in said
