@@ -51,6 +51,7 @@ class TaskResult(Struct, omit_defaults=True):
     groups: dict[str, bool] = {}
     failing: int | None = None  # the smallest failing case, as an index into the question's cases
     after: int | None = None  # a case that must be run first, for that one to fail
+    input_digest: str = ""  # of those two cases, because another version may draw others at the same indices
     returned: str | None = None  # what the function gave there, as JSON
     raised: str | None = None
     draw: str = ""  # which of the student's sets of hidden cases was used
@@ -115,7 +116,7 @@ class StoredResult(Result, kw_only=True):
     format: Literal[2] = 2
     submitted_at: datetime | None = None
     inputs: str = ""  # digest of the submission and of the settings that it was judged under
-    engine: str = ""  # digest of the code that judged it
+    engine: str = ""  # digests of the code that judged it and, after a colon, of the rules that it followed
     # The rulings at the last `grade`, so that the next one can say what changed. Totals use the current rulings.
     rulings: Rulings = Rulings()
     unsettled: list[str] = []  # the notices that could hold the total back then, by id
