@@ -50,7 +50,8 @@ class Instructor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=3000)
-    with tempfile.TemporaryDirectory() as folder:
+    # A count that a page has started outlives the server, and may still write.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         served = Served(Path(folder, "course"), parser.parse_args().students, 30)
         (served.course.root / "assignments/hw.toml").write_text(ITEMS)
         generate(served.course, assignment := served.course.assignment("hw"))
