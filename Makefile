@@ -26,7 +26,8 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-for-development: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
-	@# pip would compile on one core, and the libraries' own tests too. Some of their files are not meant to compile.
+	$(BIN)/pip install --quiet 'uv>=0.11'
+	$(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python --editable '.[dev]'
+	@# Confined code cannot save what it compiles. Some of the libraries' files are not meant to compile.
 	$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	touch $@ .venv/installed
