@@ -242,8 +242,12 @@ def effort(piles: Piles) -> None:
     for share in (1, 0.7, 0.5):
         presses = share * len(written) + (1 - share) * sum(written)
         print(f"  scanned, if {share:.0%} of the handwritten answers are the key: {presses:.0f} key presses")
-    pages = len(pypdfium2.PdfDocument(course.handout_folder("hw") / "hw-print.pdf"))
-    print(f"  {pages} pages to print, with the blank backs; {sum(len(each) for _, each in exams)} to scan")
+    pages, with_backs = (
+        len(pypdfium2.PdfDocument(course.handout_folder("hw") / name))
+        for name in ("hw-print-one-sided.pdf", "hw-print.pdf")
+    )
+    to_scan = sum(len(each) for _, each in exams)
+    print(f"  {pages} pages to print, on {with_backs // 2} sheets if on both sides; {to_scan} to scan")
 
 
 if __name__ == "__main__":
