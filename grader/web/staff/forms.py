@@ -19,10 +19,13 @@ def shown_moment(moment: datetime | bool | None) -> str:
     return f"{moment.astimezone(zone):%Y-%m-%dT%H:%M}" if isinstance(moment, datetime) else ""
 
 
+def with_offset(moment: datetime) -> datetime:
+    """An offset in place of its zone keeps it exact in the hour that repeats when the clocks go back."""
+    return datetime.fromisoformat(moment.isoformat())
+
+
 def present_moment() -> datetime:
-    """With its offset, which keeps it exact in the hour that repeats when the clocks go back."""
-    now = visit().now.astimezone(visit().view.course.settings.zone)
-    return datetime.fromisoformat(now.isoformat(timespec="seconds"))
+    return with_offset(visit().now.astimezone(visit().view.course.settings.zone).replace(microsecond=0))
 
 
 def moment(box: str) -> datetime | None:

@@ -31,7 +31,7 @@ def release_form(name: str) -> ResponseReturnValue:
 def _end_of_extensions(assignment: Assignment, now: datetime) -> datetime | None:
     """When the last student can hand in no more, if that is still to come and is after the class's deadline."""
     everybody, usual = embargo(assignment, now=now).open_until, embargo(assignment, [], now=now).open_until
-    return datetime.fromisoformat(everybody.isoformat()) if everybody and everybody != usual else None
+    return forms.with_offset(everybody) if everybody and everybody != usual else None
 
 
 @post("/assignments/<name>/release")
