@@ -51,7 +51,7 @@ class Autograded:
         """Whether a cell holds nothing but a statement of ours, however it was laid out when it was handed out."""
         if text in self._given:
             return True
-        words = self._words(text) if len(text) <= _LONGEST_STATEMENT else ""
+        words = self._notated_words(text) if len(text) <= _LONGEST_STATEMENT else ""
         for ours, question in self._given_words:
             if ours and words.startswith(ours):
                 # A rubric that the handout showed may since have been moved to the solution.
@@ -62,9 +62,9 @@ class Autograded:
 
     @cached_property
     def _given_words(self) -> list[tuple[str, Question]]:
-        return [(self._words(source), question) for source, question in self._given.items()]
+        return [(self._notated_words(source), question) for source, question in self._given.items()]
 
-    def _words(self, markdown: str) -> str:
+    def _notated_words(self, markdown: str) -> str:
         # The course may have set its notation after this was handed out.
         return _words(Notation(self._assignment.course_settings.notation).apply(markdown))
 
