@@ -15,6 +15,14 @@ from gabarito.grader.course.result import read_result
 from gabarito.grader.simulation import write_simulated_roster
 
 BIN = Path(sys.executable).parent
+EXERCISE_AND_BLOCK = """
+[[item]]
+use = "split_diagnostic"
+points = 2
+[[item]]
+use = "true_false"
+topic = "impurity"
+"""
 
 
 def make_course(tmp_path, assignment_toml, students=3, language="en", files=None):

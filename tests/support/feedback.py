@@ -5,21 +5,13 @@ from html import unescape
 
 from gabarito.grader.publish.feedback import write_feedback
 from gabarito.grader.run.grade import grade_class
-from support.courses import answered, hand_in, make_course, questions_of, submit
+from support.courses import EXERCISE_AND_BLOCK, answered, hand_in, make_course, questions_of, submit
 
-ASSIGNMENT = """
+ASSIGNMENT = f"""
 title = "Trees"
 due = 2026-03-15T23:59:00Z
-late = { steps = [{ after_hours = 0, percent = 10 }] }
-
-[[item]]
-use = "split_diagnostic"
-points = 2
-
-[[item]]
-use = "true_false"
-topic = "impurity"
-
+late.steps = [{{ after_hours = 0, percent = 10 }}]
+{EXERCISE_AND_BLOCK}
 [[item]]
 use = "entropy"
 points = 3

@@ -1,15 +1,10 @@
 """Editing notebooks as students do, and grading many such notebooks in one run."""
 
 from gabarito.grader.run.grade import grade_class
-from support.courses import answered, hand_in, make_course, result_of
+from support.courses import EXERCISE_AND_BLOCK, answered, hand_in, make_course, result_of
 
-MIXED = """
-[[item]]
-use = "split_diagnostic"
-points = 2
-[[item]]
-use = "true_false"
-topic = "impurity"
+MIXED = f"""
+{EXERCISE_AND_BLOCK}
 [[item]]
 use = "entropy"
 [[item]]

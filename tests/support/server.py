@@ -13,15 +13,10 @@ from gabarito.grader.desk.links import Holder
 from gabarito.grader.desk.queue import Queue
 from gabarito.grader.web.app import create_app
 from gabarito.grader.web.visit import ARRIVAL
-from support.courses import BIN, answered
+from support.courses import BIN, EXERCISE_AND_BLOCK, answered
 
-ITEMS = """
-[[item]]
-use = "split_diagnostic"
-points = 2
-[[item]]
-use = "true_false"
-topic = "impurity"
+ITEMS = f"""
+{EXERCISE_AND_BLOCK}
 [[item]]
 use = "essay_error_rate"
 """

@@ -15,22 +15,17 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.publish.export.gradescope import build_autograder
 from gabarito.grader.publish.export.gradescope.memory import container_megabytes
 from gabarito.grader.run.grade import grade_class
-from support.courses import answered, hand_in, make_course, questions_of, run_cli, run_program
+from support.courses import EXERCISE_AND_BLOCK, answered, hand_in, make_course, questions_of, run_cli, run_program
 from support.gradescope import autograde, install, peak_megabytes
 from support.hosts import on
 from support.notebooks import together, with_answer, with_cell
 
-ASSIGNMENT = """
+ASSIGNMENT = f"""
 due = 2027-03-15T12:00:00-03:00
 groups = [["s003", "s004"]]
-late = { steps = [{ after_hours = 0, percent = 50 }] }
-extensions = { s002 = 2027-03-20T12:00:00-03:00 }
-[[item]]
-use = "split_diagnostic"
-points = 2
-[[item]]
-use = "true_false"
-topic = "impurity"
+late.steps = [{{ after_hours = 0, percent = 50 }}]
+extensions.s002 = 2027-03-20T12:00:00-03:00
+{EXERCISE_AND_BLOCK}
 [[item]]
 use = "entropy"
 [[item]]

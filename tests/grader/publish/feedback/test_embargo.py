@@ -1,30 +1,18 @@
 """What a feedback page withholds, and until when."""
 
 import re
-import shutil
 from html import unescape
 
 import numpy as np
 import pytest
 
 from gabarito.exercises.source_text import as_source
-from gabarito.grader.course.course import Course
 from gabarito.grader.kinds.task import TaskQuestion
 from gabarito.grader.publish.feedback import write_feedback
 from gabarito.grader.run.grade import grade_class
 from support.courses import answered, hand_in, make_course, questions_of, result_of, run_cli, submit
-from support.feedback import ABSENT, ASSIGNMENT, BLANK, MISTAKEN, RIGHT, graded_course, publish, section, words
+from support.feedback import ABSENT, ASSIGNMENT, BLANK, MISTAKEN, RIGHT, publish, section, words
 from support.notebooks import position
-
-
-@pytest.fixture(scope="module")
-def graded(tmp_path_factory):
-    return graded_course(tmp_path_factory.mktemp("feedback"), "en")
-
-
-@pytest.fixture
-def course(graded, tmp_path):
-    return Course(shutil.copytree(graded.root, tmp_path / "course"))
 
 
 def test_no_key_appears_before_release_and_each_does_after(course):

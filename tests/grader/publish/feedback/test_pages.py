@@ -1,11 +1,9 @@
 import json
 import re
-import shutil
 
 import pytest
 
 from gabarito.grader import set_comment, set_mark
-from gabarito.grader.course.course import Course
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.rounding import half_up
 from gabarito.grader.publish.feedback import write_feedback
@@ -25,16 +23,6 @@ from support.feedback import (
     words,
 )
 from support.notebooks import code, markdown
-
-
-@pytest.fixture(scope="module")
-def graded(tmp_path_factory):
-    return graded_course(tmp_path_factory.mktemp("feedback"), "en")
-
-
-@pytest.fixture
-def course(graded, tmp_path):
-    return Course(shutil.copytree(graded.root, tmp_path / "course"))
 
 
 @pytest.fixture(scope="module")
