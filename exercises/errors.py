@@ -11,7 +11,7 @@ from msgspec import inspect
 
 from gabarito.errors import InputError
 from gabarito.exercises.places import Key, Place
-from gabarito.templates.causes import cause, suggestion
+from gabarito.templates.causes import cause, nearest
 
 T = TypeVar("T")
 _SYNTAX_REMEDIES = {
@@ -82,15 +82,13 @@ def _explained(problem: str, at: Place, keys: tuple[Key, ...], shape: Any, elsew
                     heading = _heading(table, other) if table else ""
                     return (at / name).fault(cause("faults.wrong_file", name=name, file=file, heading=heading))
         valid = [each for table, each, _ in settings if table == names]
-        return (at / name).fault(cause("faults.unknown_setting", name=name, table=dotted, like=suggestion(name, valid)))
+        return (at / name).fault(cause("faults.unknown_setting", name=name, table=dotted, like=nearest(name, valid)))
     if missing := re.search(r"missing required field `(.*)`", problem):
         return at.fault(cause("faults.missing_setting", name=missing[1], table=dotted))
     if invalid := re.search(r"Invalid enum value '?(.*?)'?$", problem):
         kinds = [kind for table, each, kind in settings if (*table, each) == names]
         values = [str(value) for kind in kinds for one in _members(kind) for value in getattr(one, "values", ())]
-        return at.fault(
-            cause("faults.invalid_value", value=invalid[1], name=dotted, like=suggestion(invalid[1], values))
-        )
+        return at.fault(cause("faults.invalid_value", value=invalid[1], name=dotted, like=nearest(invalid[1], values)))
     if problem.startswith("Expected `"):
         wanted, _, got = map(_in_words, problem.removeprefix("Expected ").partition(", got "))
         repeats = (wanted, got) == ("a [list]", "a table")

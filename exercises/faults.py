@@ -10,11 +10,12 @@ from typing import Any
 
 import jinja2
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.figures import FIGURES
 from gabarito.exercises.places import Place
 from gabarito.exercises.standalone.values import DEEPEST_NESTING, MOST_VALUES, TooLarge
 from gabarito.exercises.text import Item
+from gabarito.templates.causes import nearest
 from gabarito.templates.html import formula_faults
 
 _TEMPLATE = re.compile(r"<<.*?>>|<%.*?%>", re.DOTALL)

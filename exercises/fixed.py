@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.parts import Choice, Numeric, Part
 from gabarito.exercises.places import Place
 from gabarito.exercises.randomness import Rng
@@ -13,6 +13,7 @@ from gabarito.exercises.standalone.answers import Unreadable, parse
 from gabarito.exercises.text import Entry, FixedStatement, Item, Text
 from gabarito.exercises.variants import Exercise
 from gabarito.templates import LANGUAGES, translated
+from gabarito.templates.causes import nearest
 from gabarito.templates.markup import number
 
 BLOCK_SIZE = 4

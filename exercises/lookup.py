@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.code_item import CodeItem
 from gabarito.exercises.errors import convert, read_toml
 from gabarito.exercises.faults import describe, line_defining
@@ -23,7 +23,7 @@ from gabarito.exercises.notation import Notation
 from gabarito.exercises.places import Place
 from gabarito.exercises.text import Entry, Essay, Item, Text
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
-from gabarito.templates.causes import cause, suggestion
+from gabarito.templates.causes import cause, nearest
 
 SHIPPED = Path(__file__).parent / "catalogue"
 STATEMENTS_SUFFIX = ".statements.toml"
@@ -69,7 +69,7 @@ class Catalogue:
             if path.stem == id and not path.is_relative_to(SHIPPED) and (tables := list(self._tables_of(path))):
                 self._load(path)
                 raise InputError(f"{path}: an item is named by its table, not by its file. {nearest(id, tables)}")
-        remedy = suggestion(id, [*ids, "true_false"]) or cause("faults.list_items")
+        remedy = nearest(id, [*ids, "true_false"]) or cause("faults.list_items")
         raise InputError(cause("faults.no_item", id=id, like=remedy))
 
     def items(self) -> list[Item]:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from gabarito.errors import nearest
 from gabarito.exercises.errors import BadValue
+from gabarito.templates.causes import nearest
 from gabarito.templates.formulas import formula_fault
 
 _NAMES = (

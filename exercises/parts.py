@@ -8,10 +8,10 @@ from typing import Any, ClassVar, TypedDict, Unpack
 
 import numpy as np
 
-from gabarito.errors import nearest
 from gabarito.exercises.expected import admits, example_of
 from gabarito.exercises.rounding import ByHand, rounding_error
 from gabarito.exercises.text import Item
+from gabarito.templates.causes import nearest
 from gabarito.templates.markup import number
 from gabarito.templates.phrases import say
 

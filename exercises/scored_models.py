@@ -8,10 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.code_item import CodeItem, Function
 from gabarito.exercises.randomness import Rng, stream
 from gabarito.exercises.standalone.predictions import METRICS, Column, usable
+from gabarito.templates.causes import nearest
 
 Predicts = Literal["labels", "numbers", "probabilities", "scores"]
 _FEWEST_ROWS = 8

@@ -8,13 +8,14 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.notation import Notation
 from gabarito.exercises.places import Place
 from gabarito.exercises.randomness import stream
 from gabarito.question_bank.claims import Generator, draw_claim
 from gabarito.question_bank.files import StatementsFile, by_language, read_statements, statement_names
 from gabarito.templates import LANGUAGES
+from gabarito.templates.causes import nearest
 from gabarito.templates.markup import render
 
 SHIPPED = Path(__file__).parent / "statements"

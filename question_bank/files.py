@@ -7,11 +7,12 @@ from typing import Any
 
 import msgspec
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.errors import convert, read_toml
 from gabarito.exercises.places import Place
 from gabarito.exercises.text import check_backslashes
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES, translated
+from gabarito.templates.causes import nearest
 
 _NAME = re.compile(r"[\w-]+")
 

@@ -1,10 +1,12 @@
 """Why something happened, said deep in the program, where nobody knows who will read it."""
 
+import difflib
 from collections.abc import Iterable
 from typing import Any
 
-from gabarito.errors import candidates
 from gabarito.templates.phrases import say
+
+_MOST_LISTED = 25
 
 
 class Cause(str):
@@ -22,10 +24,15 @@ def cause(phrase: str, /, **values: Any) -> str:
     return made
 
 
-def suggestion(name: str, valid: Iterable[str]) -> str:
-    """`errors.nearest`, as a cause."""
-    closest, few = candidates(name, valid)
-    return cause("faults.did_you_mean", name=closest) if closest else cause("faults.choose", names=few) if few else ""
+def nearest(name: str, valid: Iterable[str]) -> str:
+    """A sentence that suggests the valid name that `name` resembles, or else lists the names if they are few."""
+    names = {each.lower(): each for each in valid}
+    resembling = difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.65)
+    containing = sorted((each for each in names if len(name) > 1 and name.lower() in each), key=len)
+    starting = [each for each in containing if each.startswith(name.lower())]
+    if closest := starting or resembling or containing:
+        return cause("faults.did_you_mean", name=names[closest[0]])
+    return cause("faults.choose", names=[*names.values()]) if 0 < len(names) <= _MOST_LISTED else ""
 
 
 def reason_of(error: Exception) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.outputs import write_output
@@ -17,6 +17,7 @@ from gabarito.grader.publish.export.junit import grades_junit
 from gabarito.grader.publish.export.marks_sheet import marks_sheet
 from gabarito.grader.publish.export.totals import Exported
 from gabarito.grader.run.changes import changed_since_grading
+from gabarito.templates.causes import nearest
 
 
 @dataclass

@@ -1,7 +1,8 @@
 """Checks a language that a caller names."""
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.templates import LANGUAGES
+from gabarito.templates.causes import nearest
 
 
 def known_language(language: str) -> str:

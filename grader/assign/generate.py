@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.assign.companions import data_files, handed_to, withdraw_removed
 from gabarito.grader.assign.master import register
 from gabarito.grader.assign.notebook import handout, right_answers
@@ -20,6 +20,7 @@ from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.structure import save_students
 from gabarito.grader.kinds.question import Question
 from gabarito.grader.kinds.store import ItemStore
+from gabarito.templates.causes import nearest
 
 
 @dataclass

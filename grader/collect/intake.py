@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.collect.contents import Contents, Inspector, too_large
 from gabarito.grader.collect.decisions import Decision, Decisions
 from gabarito.grader.collect.download import file_entry, is_called, open_download
@@ -28,7 +28,7 @@ from gabarito.grader.course.files import exclusive, write_file
 from gabarito.grader.course.result import Notice
 from gabarito.grader.course.roster import Student, id_problem
 from gabarito.grader.decode.submission import MOST_BYTES, MOST_FILES, find_submissions, read_files
-from gabarito.templates.causes import cause
+from gabarito.templates.causes import cause, nearest
 
 
 @dataclass

@@ -19,7 +19,7 @@ from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import current_result
 from gabarito.grader.keep.structure import read_structure
 from gabarito.templates import LANGUAGES
-from gabarito.templates.causes import cause, suggestion
+from gabarito.templates.causes import cause, nearest
 from gabarito.templates.phrases import say
 
 MOST_PROBLEMS = 10
@@ -105,7 +105,7 @@ def _columns(table: Spreadsheet, items: Collection[str], report: MarksReport) ->
             report.ignored_columns.append(name[:60] or f"#{place + 1}")
     if not any(each.keys() & {SCORE, COMMENT} for each in columns.values()):
         first = next(iter(report.ignored_columns), "")
-        raise InputError(cause("faults.no_item_column", path=table.path, like=suggestion(first, items)))
+        raise InputError(cause("faults.no_item_column", path=table.path, like=nearest(first, items)))
     return columns
 
 
@@ -126,7 +126,7 @@ def _changed_cells(
         if not (score or comment):
             continue
         if not student:
-            unknown = cause("faults.no_student", id=id[:60], like=suggestion(id, snapshot.students))
+            unknown = cause("faults.no_student", id=id[:60], like=nearest(id, snapshot.students))
             problems.append(cause("faults.at", place=cause("faults.row", row=row.number, item=""), problem=unknown))
             return
         where = cause("faults.row", row=row.number, item=item)

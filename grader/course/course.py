@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.places import Place
 from gabarito.grader.course.assignment import Assignment, opening, read_assignment
 from gabarito.grader.course.collected import Collected, read_collected
@@ -15,6 +15,7 @@ from gabarito.grader.course.layout import CONFIG_FILE, Layout
 from gabarito.grader.course.roster import Student, read_roster
 from gabarito.grader.course.scanned import read_scanned
 from gabarito.grader.course.settings import Settings, read_settings
+from gabarito.templates.causes import nearest
 
 SETTINGS_FILE = "course.toml"
 SECRET_FILE = ".gabarito-secret"

@@ -10,8 +10,9 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.course.files import write_file
+from gabarito.templates.causes import nearest
 
 if TYPE_CHECKING:
     from gabarito.grader.course.course import Course

@@ -1,10 +1,11 @@
 """An assignment's own Markdown: its header, its instructions and the text between its items."""
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.errors import BadValue
 from gabarito.exercises.places import Place
 from gabarito.exercises.text import check_backslashes
 from gabarito.templates import LANGUAGES, translated
+from gabarito.templates.causes import nearest
 
 Passage = str | dict[str, str]  # one text, or one for each language
 

@@ -7,12 +7,13 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec import Meta, Struct, field
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.errors import read_toml
 from gabarito.exercises.notation import Notation
 from gabarito.exercises.places import Place
 from gabarito.exercises.text import check_backslashes
 from gabarito.templates import DEFAULT_LANGUAGE, LANGUAGES
+from gabarito.templates.causes import nearest
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e6)]

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import SETTINGS_FILE, Course
 from gabarito.grader.course.settings import TermCategory
+from gabarito.templates.causes import nearest
 
 
 @dataclass

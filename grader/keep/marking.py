@@ -9,7 +9,7 @@ from decimal import Decimal
 from numbers import Real
 from pathlib import Path
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.identity import login_name
@@ -23,6 +23,7 @@ from gabarito.grader.keep.marks import ItemMarks
 from gabarito.grader.keep.rounding import DIGITS
 from gabarito.grader.keep.snapshot import AssignmentSnapshot
 from gabarito.grader.keep.standings import Standing, current_result, standing_with
+from gabarito.templates.causes import nearest
 
 LONGEST_COMMENT = 5000  # characters, in the marking page and the marks sheet
 _POINTS = re.compile(r"[-+]?(?:[0-9]{1,9}\.?[0-9]{0,20}|\.[0-9]{1,20})")

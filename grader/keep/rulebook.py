@@ -12,7 +12,7 @@ from gabarito.grader.course.rulings import Rulings, SetScore
 from gabarito.grader.keep.deadlines import Deadlines
 from gabarito.grader.keep.item_standing import Mark
 from gabarito.grader.keep.total import Breakdown, add_up
-from gabarito.templates.causes import cause, suggestion
+from gabarito.templates.causes import cause, nearest
 
 
 class Rulebook:
@@ -26,11 +26,11 @@ class Rulebook:
         assignment = self._assignment
         for id in assignment.named_students:
             if id not in students:
-                problem = cause("faults.no_student", id=id, like=suggestion(id, students))
+                problem = cause("faults.no_student", id=id, like=nearest(id, students))
                 raise Place(assignment.path).fault(problem)
         for override in assignment.overrides:
             if override.item is not None and override.item not in items:
-                problem = cause("faults.no_item", id=override.item, like=suggestion(override.item, items))
+                problem = cause("faults.no_item", id=override.item, like=nearest(override.item, items))
                 raise Place(assignment.path).fault(problem)
 
     def extension(self, student: str) -> timedelta | None:

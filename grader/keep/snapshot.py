@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
 from gabarito.grader.course.result import StoredResult, read_result
@@ -28,6 +28,7 @@ from gabarito.grader.keep.rulebook import Rulebook
 from gabarito.grader.keep.shown import Shown, read_shown
 from gabarito.grader.keep.structure import read_due, read_structure, read_students
 from gabarito.grader.keep.total import Breakdown
+from gabarito.templates.causes import nearest
 
 
 class AssignmentSnapshot:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.faults import describe, formula_problems_at
 from gabarito.exercises.lookup import STATEMENTS_SUFFIX, Catalogue
 from gabarito.exercises.notation import Notation
@@ -13,7 +13,7 @@ from gabarito.grader.course.assignment import Assignment, ItemSettings, Slot
 from gabarito.grader.course.settings import Settings
 from gabarito.grader.kinds.question import Question, kind_named
 from gabarito.question_bank import Bank
-from gabarito.templates.causes import reason_of
+from gabarito.templates.causes import nearest, reason_of
 
 TRUE_FALSE = "true_false"  # the one `use` that names a kind, whose items come from the bank and not the catalogue
 TOPIC_PREFIX = f"{TRUE_FALSE}:"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import Self
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.exercises.faults import formula_problems_at
 from gabarito.exercises.gaps import NotForQuiz
 from gabarito.exercises.notation import Notation
@@ -21,6 +21,7 @@ from gabarito.question_bank import BLOCK_SIZE, Bank, Statement, draw_block, scor
 from gabarito.question_bank.fixed_blocks import lopsided
 from gabarito.question_bank.practice_bank import PREFIX, PracticeBank
 from gabarito.templates import LANGUAGES
+from gabarito.templates.causes import nearest
 from gabarito.templates.html import to_html
 from gabarito.templates.phrases import say
 

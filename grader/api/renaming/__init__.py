@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.api.renaming.collected import keep_owners, rename_in_collected
 from gabarito.grader.api.renaming.settings import renamed_in_assignment, renamed_in_roster
 from gabarito.grader.assign.record import Record, decode_record, write_record
@@ -18,6 +18,7 @@ from gabarito.grader.course.roster import id_problem, read_roster
 from gabarito.grader.keep.database import transaction
 from gabarito.grader.keep.folder import write_result
 from gabarito.grader.keep.structure import has_submitted, read_students, rename_in_gradebook
+from gabarito.templates.causes import nearest
 
 
 def rename_student(course: Course, old: str, new: str) -> Course:

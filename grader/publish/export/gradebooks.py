@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from gabarito.errors import InputError, nearest
+from gabarito.errors import InputError
 from gabarito.grader.collect.times import read_time
 from gabarito.grader.collect.worksheet import Worksheet, name_column
 from gabarito.grader.course.assignment import Assignment
@@ -19,7 +19,7 @@ from gabarito.grader.publish.export.recipients import recipients
 from gabarito.grader.publish.export.release import release
 from gabarito.grader.publish.export.spreadsheet import remarks
 from gabarito.grader.publish.export.totals import Exported, scaled, some
-from gabarito.templates.causes import cause
+from gabarito.templates.causes import cause, nearest
 from gabarito.templates.phrases import say
 
 OUR_COMMENT = "[Gabarito] "  # any other comment in a worksheet is the instructor's, and stays
