@@ -111,7 +111,7 @@ def accuracy(piles: Piles) -> None:
     for name, (_, count, _) in PILES.items():
         pile, course = piles.pile(name), piles.course()
         collect_scans(course, assignment := course.assignment("hw"), pile)
-        scans, tally, reasons = Sorted(course, assignment), Counter(), Counter()
+        scans, tally, reasons, acts, held = Sorted(course, assignment), Counter(), Counter(), Counter(), Counter()
         for index, student in enumerate(piles.students[:count]):
             made, doubts = piles.intents(name, index)[0], set()
             for exam in scans.of_student.get(student, []):
@@ -120,8 +120,9 @@ def accuracy(piles: Piles) -> None:
                     state = found.why if isinstance(found, Query) else found.state
                     doubts |= {state} - {"blank", "marked", "written"}
                     misread = not isinstance(found, Query) and is_misread(place, intent, found)
-                    tally.update(boxes=1, misread=misread, doubtful=intent.act in DOUBTFUL)
-                    tally["doubtful held"] += intent.act in DOUBTFUL and isinstance(found, Query)
+                    tally.update(boxes=1, misread=misread)
+                    acts.update([intent.act])
+                    held.update([intent.act] * isinstance(found, Query))
                     tally["empty"] += intent.act == "blank" and not place.bubbles
                     tally["empty known"] += intent.act == "blank" and not place.bubbles and state == "blank"
                     if misread:
@@ -131,8 +132,10 @@ def accuracy(piles: Piles) -> None:
             reasons.update(doubts)
         print(
             f"{name:16} {count} sheets, {tally['boxes']} boxes: {tally['misread']} misread; {tally['held']} held "
-            f"({tally['held'] / count:.1%}) {dict(reasons)}; {tally['doubtful held']} of {tally['doubtful']} doubtful "
-            f"marks held; {tally['empty known']} of {tally['empty']} empty boxes recognised"
+            f"({tally['held'] / count:.1%}) {dict(reasons)}; "
+            f"{tally['empty known']} of {tally['empty']} empty boxes recognised",
+            *(f"; {held[act]} of {acts[act]} {act} held" for act in DOUBTFUL if acts[act]),
+            sep="",
         )
 
 
@@ -255,7 +258,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=[*parts], help=", ".join(parts))
-    parser.add_argument("--seed", type=int, default=2, help="1 was used to find faults in the reader")
+    parser.add_argument("--seed", type=int, default=3, help="1 and 2 were used to find faults in the reader")
     parser.add_argument("--pages", type=int, default=STUDENTS, help=f"to time, up to {STUDENTS}")
     arguments = parser.parse_args()
     cv2.setNumThreads(0)

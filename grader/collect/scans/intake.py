@@ -18,9 +18,10 @@ from gabarito.errors import InputError
 from gabarito.grader.assign.paper.page_codes import PageCode, assignment_code
 from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.collect.scans.applying import Applying
-from gabarito.grader.collect.scans.boxes import alike, evenly_lit, is_empty_page, pixels, read_boxes
+from gabarito.grader.collect.scans.boxes import alike, evenly_lit, is_empty_page, read_boxes
 from gabarito.grader.collect.scans.files import count_pages, is_two_tone, read_pages, without_streaks
 from gabarito.grader.collect.scans.locating import Array, Corners, find_codes, flatten, resized, upright
+from gabarito.grader.collect.scans.masks import pixels
 from gabarito.grader.collect.scans.pile import (
     ORIGINALS,
     Found,

@@ -11,7 +11,7 @@ from gabarito.grader.course.course import Course
 from gabarito.grader.course.files import write_file
 from gabarito.grader.course.scanned import SCANS_FOLDER
 
-# Only "blank" and "marked" count without a person. "written" is handwriting, and the rest are doubts.
+# "written" is handwriting, and all that follow it are doubts.
 State = Literal["blank", "marked", "written", "faint", "several", "stray", "two_tone", "unseen"]
 ORIGINALS, _INDEX = "originals", "pages.json"
 
@@ -19,6 +19,11 @@ ORIGINALS, _INDEX = "originals", "pages.json"
 class Found(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     state: State
     answer: str = ""
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it counts without a person."""
+        return self.state in ("blank", "marked")
 
 
 class ScannedPage(msgspec.Struct, omit_defaults=True):

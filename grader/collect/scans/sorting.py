@@ -51,8 +51,10 @@ class ScannedExam:
     def versions(self, number: int, place: Place) -> list[ScannedPage]:
         """The scans that show something different in a box. A clear scan makes a spoilt one needless."""
         scans = [each for each in self.scans.get(number, []) if place.key not in each.repeats]
+        seen = (each.boxes.get(place.key, _UNSEEN) for each in scans)
+        needless = {_UNSEEN, *(Found("two_tone", each.answer) for each in seen if each.is_clear)}
         # A page that a person placed has no boxes at all, and is always shown.
-        return [each for each in scans if each.boxes.get(place.key) != _UNSEEN] or scans
+        return [each for each in scans if each.boxes.get(place.key) not in needless] or scans
 
     def found(self, number: int, place: Place) -> Found | Query:
         versions = self.versions(number, place)
@@ -61,7 +63,7 @@ class ScannedExam:
             about = f"trial page {number}" if self.is_trial else f"page {number}"
             return Query(Subject(self.id, about, ()), MISSING, [], self, page_number=number)
         found, *others = (each.boxes.get(place.key, _UNSEEN) for each in versions)
-        if found.state in ("blank", "marked") and all(each == found for each in others):
+        if found.is_clear and all(each == found for each in others):
             return found
         if not place.field:  # A frame goes to a marker in any case.
             return Found("written")
@@ -76,8 +78,8 @@ class ScannedExam:
     @cached_property
     def is_blank(self) -> bool:
         pages = [page for scans in self.scans.values() for page in scans]
-        states = {found.state for page in pages for found in page.boxes.values()}
-        return states <= {"blank", "two_tone"} and all(page.boxes for page in pages)
+        seen = {found for page in pages for found in page.boxes.values()}
+        return seen <= {Found("blank"), Found("two_tone")} and all(page.boxes for page in pages)
 
     def owner_query(self, why: str) -> Query:
         first = next(iter(self.scans.values()))[0]

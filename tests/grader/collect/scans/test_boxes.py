@@ -31,6 +31,35 @@ def test_plain_marks_are_read_and_doubtful_ones_are_never_misread(paper, scanner
             assert state == {"mark": "marked", "write": "written", "blank": "blank"}.get(intent.act, state)
 
 
+def rubbed_out(picture, bubble, darkness):
+    """With the blurred remains of a cross."""
+    trace, (x, y), arm = np.zeros(picture.shape, np.float32), (round(bubble.x * SCALE), round(bubble.y * SCALE)), 16
+    for slope in (arm, -arm):
+        cv2.line(trace, (x - arm, y - slope), (x + arm, y + slope), darkness, 6)
+    return np.uint8(picture * (1 - cv2.GaussianBlur(trace, (0, 0), 2)))
+
+
+@pytest.mark.parametrize("scanner", [scans.fed, scans.photographed])
+def test_an_erasure_that_is_too_pale_to_be_ink_is_never_a_blank(paper, scanner):
+    boxes, rng = paper.places, np.random.default_rng(0)
+    page = paper.page("s001", acts=dict.fromkeys(("2a", "2b", "2c"), "blank"))
+    page = rubbed_out(rubbed_out(page, boxes["2a"].bubbles[0], 0.05), boxes["2b"].bubbles[1], 0.05)
+    found = read(paper, scanner(page, rng))
+    assert [found[boxes[label].key].state for label in ("2a", "2b", "2c", "2d")] == [
+        "faint",
+        "faint",
+        "blank",
+        "marked",
+    ]
+
+
+def test_the_other_side_showing_through_is_no_erasure(paper):
+    page = paper.blanks["s001"][0]
+    back = cv2.blur(np.roll(page[:, ::-1], 90, 0), (7, 7)) / 255
+    found = read(paper, scans.fed(np.uint8(page * (0.95 + 0.05 * back)), np.random.default_rng(0)))
+    assert {each.state for each in found.values()} == {"blank"}
+
+
 def test_what_the_picture_hides_is_never_a_blank(paper):
     page, boxes = paper.page("s001", acts={"2d": "blank"}), paper.places
     clean = read(paper, page)
@@ -43,7 +72,6 @@ def test_what_the_picture_hides_is_never_a_blank(paper):
         boxes["2a"].key: "unseen",
         boxes["1a"].key: "unseen",
     }
-    assert read(paper, np.uint8(255 * (page > 128)))[boxes["2d"].key].state == "two_tone"
 
 
 def test_shade_is_taken_off_a_frame_and_pencil_stays():

@@ -101,6 +101,15 @@ def test_missing_and_repeated_pages(paper):
     assert paper.scores()["s001"] == [None, None, None]
 
 
+def test_black_and_white_waits_until_a_scan_in_grey_agrees(paper):
+    page = paper.page("s001", acts={"2d": "blank"})
+    paper.collect(cv2.imencode(".png", np.uint8(255 * (page > 160)))[1].tobytes())
+    assert [label for label, why in paper.waiting() if why == "two_tone"] == ["1b", "2a", "2b", "2c", "2d"]
+
+    paper.collect(paper.page("s001", acts={"2a": "wrong", "2d": "blank"}))
+    assert [each for each in paper.waiting() if each[0].startswith("2")] == [("2a", "differs")]
+
+
 def test_nobody_is_absent_while_a_page_or_a_spare_has_no_owner(paper):
     unknown = paper.page("s001", 2)
     for corner in paper.layout[0].codes:
