@@ -1,8 +1,8 @@
 """Scores a student's function. It runs in the student's process, and its answers are compared here."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -15,12 +15,15 @@ from gabarito.grader.kinds.code import VERDICT_WHEN_STOPPED, CodeQuestion
 from gabarito.grader.kinds.task.failure import input_digest
 from gabarito.grader.kinds.task.prerequisites import answer_for_student
 
+_OPENING_CASES = 6
+
 
 @dataclass
 class Trial:
     version: Version
     calls: Calls
     assessment: Assessment
+    is_opening: bool = False  # It has the score, and too few cases to name a mistake.
 
 
 class Failing(NamedTuple):
@@ -46,12 +49,17 @@ class FunctionJudge:
 
     def judge(self, versions: list[Version], wrong_needs: list[Task]) -> ItemResult:
         question, program = self._question, self._program
-        trials = self._trials(versions)
+        trials = self._trials(versions, self._opening_or_whole if wrong_needs else self._trial)
         best, obstacles = max(trials, key=lambda trial: trial.assessment.share), []
+        helped = self._helped(trials, wrong_needs) if best.assessment.share < 1 else None
+        if best.is_opening and not (helped and helped.verdict == "correct"):
+            best = self._trial(best.version)
         if best.assessment.share < 1:
             errors = [each.message for each in best.calls.outcomes if isinstance(each, Raised)]
             obstacles = question.obstacles(program, best.calls, errors)
-        result = self._helped(trials, wrong_needs, best.assessment.share) or self._result(best)
+        result = (
+            helped if helped and helped.score > question.result(best.assessment.share).score else self._result(best)
+        )
         result.answer = program.source_of(best.version)
         result.notices += obstacles if result.verdict != "correct" else []
         return result
@@ -68,30 +76,45 @@ class FunctionJudge:
     def _keys(self) -> list[Any]:
         return [self._task.expected(case.arguments) for case in self._cases]
 
-    def _helped(self, trials: list[Trial], wrong_needs: list[Task], own_share: float) -> ItemResult | None:
-        """The result with right prerequisites, if it is better."""
+    def _helped(self, trials: list[Trial], wrong_needs: list[Task]) -> ItemResult | None:
+        """The result with right prerequisites, if the function can reach a wrong one."""
         question, needs = self._question, [need.id for need in wrong_needs]
         versions = [
             each.version for each in trials if each.calls.names is None or not each.calls.names.isdisjoint(needs)
         ]
-        if own_share == 1 or not (needs and versions):
+        if not (needs and versions):
             return None
         oracles = {need.id: (need.parameters, partial(answer_for_student, need)) for need in wrong_needs}
+        helped = self._trials(versions, partial(self._trial, oracles=oracles))
         # Return only the score: the student's code could leak reference answers through its output.
-        result = question.result(max(trial.assessment.share for trial in self._trials(versions, oracles=oracles)))
+        result = question.result(max(trial.assessment.share for trial in helped))
         result.notices = [notice("helped", question.language, item=question.use, needs=needs)]
-        return result if result.score > question.result(own_share).score else None
+        return result
 
-    def _trials(self, versions: list[Version], **options: Any) -> list[Trial]:
+    @staticmethod
+    def _trials(versions: list[Version], trial_of: Callable[[Version], Trial]) -> list[Trial]:
         """Tries the versions until one is right."""
         trials = []
         for version in versions:
-            calls = self._call(version, range(len(self._cases)), meanwhile=lambda: self._keys, **options)
-            assessment = self._task.score(self._cases, [] if calls.shortcut else calls.outcomes, self._keys)
-            trials.append(Trial(version, calls, assessment))
-            if assessment.share == 1:
+            trials.append(trial := trial_of(version))
+            if trial.assessment.share == 1:
                 break
         return trials
+
+    def _opening_or_whole(self, version: Version) -> Trial:
+        """A wrong prerequisite usually shows at once, and one failure in the first group settles the score at 0."""
+        count = sum(case.group == self._cases[0].group for case in self._cases[:_OPENING_CASES])
+        trial = self._trial(version, count)
+        if trial.calls.stopped or trial.calls.shortcut or count == len(self._cases):
+            return trial  # The whole would have ended here too.
+        return replace(trial, is_opening=True) if trial.assessment.failed else self._trial(version)
+
+    def _trial(self, version: Version, count: int | None = None, **options: Any) -> Trial:
+        """On the first `count` cases, or on all."""
+        calls = self._call(version, range(count or len(self._cases)), meanwhile=lambda: self._keys, **options)
+        return Trial(
+            version, calls, self._task.score(self._cases, [] if calls.shortcut else calls.outcomes, self._keys)
+        )
 
     def _call(self, version: Version, which: Sequence[int], **options: Any) -> Calls:
         question, arguments = self._question, [self._cases[index].arguments for index in which]
