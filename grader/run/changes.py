@@ -63,7 +63,7 @@ class Earlier:
         if now.result is None:
             reasons: list[str] = [cause("withdrawn")]
         else:
-            handed_in_again = self.result.submitted_at != now.result.submitted_at
+            handed_in_again = _is_other_work(self.result, now.result)
             otherwise = "new_answer" if handed_in_again else "new_key"
             if not handed_in_again and _only_the_version_differs(self.result, now.result):
                 otherwise = "new_version"
@@ -74,6 +74,12 @@ class Earlier:
         elif self._held and is_final:
             reasons.append(cause("hold_ended"))
         return Change(now.student.id, before.so_far, after.so_far, reasons, was_final, is_final) if reasons else None
+
+
+def _is_other_work(before: StoredResult, after: StoredResult) -> bool:
+    """A page that is scanned later changes the files, and not the time. Version 0.1.0 stored no digest of them."""
+    files = {each.inputs.partition(":")[2] for each in (before, after)} - {""}
+    return before.submitted_at != after.submitted_at or len(files) > 1
 
 
 def _only_the_version_differs(before: StoredResult, after: StoredResult) -> bool:

@@ -48,17 +48,23 @@ def qr_code(text: str) -> str:
 def _boxes(page: Page) -> str:
     """All that exams with one layout have in common. Typst remembers a call, and so sets it once for a batch."""
     side, (width, height) = page.anchor_size, page.size
-    outlines = ['<rect x="{}" y="{}" width="{}" height="{}"/>'.format(*place.rect) for place in page.places]
+    outlines = [_rectangle(place.rect) for place in page.places]
     bubbles = [bubble for place in page.places for bubble in place.bubbles]
     outlines += [f'<circle cx="{each.x}" cy="{each.y}" r="{page.bubble_radius}"/>' for each in bubbles]
     anchors = "".join(f"M{x - side / 2} {y - side / 2}h{side}v{side}h-{side}z" for x, y in page.anchors)
+    swatches = map(_rectangle, page.swatches)
     svg = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"><path d="{anchors}"/>'
-        f'<g fill="none" stroke="black" stroke-width="{page.line_width}">{"".join(outlines)}</g></svg>'
+        f'<g fill="none" stroke="black" stroke-width="{page.line_width}">{"".join(outlines)}</g>'
+        f'<g fill="#bfbfbf">{"".join(swatches)}</g></svg>'
     )
     labels = [f"({place.rect.x}mm, {place.rect.y}mm, {string(place.label)})" for place in page.places if place.field]
     captions = [f"({each.x + CAPTION_OFFSET:.2f}mm, {each.y}mm, {string(each.caption)})" for each in bubbles]
     return f"boxes({string(svg)}, {array(labels)}, {array(captions)})"
+
+
+def _rectangle(rect: Rect) -> str:
+    return '<rect x="{}" y="{}" width="{}" height="{}"/>'.format(*rect)
 
 
 def _filled(place: Place, question: Question) -> str:

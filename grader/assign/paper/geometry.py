@@ -57,6 +57,7 @@ class Page(Struct, frozen=True):
     line_width: float
     places: tuple[Place, ...]
     lettering: tuple[Rect, ...]  # printed text in or near the boxes, which is not the student's writing
+    swatches: tuple[Rect, ...]  # as grey as a light pencil, to tell whether a scan would show one
 
 
 def box_key(item: str, field: str) -> str:

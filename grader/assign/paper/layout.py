@@ -22,6 +22,7 @@ CHARACTER_WIDTH = 1.85  # of the fixed-width type in captions and in a frame's f
 BUBBLE_RADIUS, CAPTION_OFFSET = 2.6, 3.9
 _COLUMN = WIDTH / COLUMNS
 _CODES = tuple(Rect(x, y, 15, 15) for y in (10, 272) for x in (10, 185))
+_SWATCHES = (Rect(30, 277, 8, 5), Rect(172, 277, 8, 5))
 _MARGIN_ANCHORS = tuple((x, 40.0 + 27 * row) for row in range(9) for x in (12.0, 198.0))
 _LONGEST_CAPTION = 16
 _ROOM_FOR_A_NUMBER = 18.0  # in a list of them
@@ -144,7 +145,7 @@ def _finished(draft: _Draft) -> Page:
         top += TITLE_HEIGHT + height + GAP
     heading = Rect(27, 7, 156, 30)
     anchors = (*_MARGIN_ANCHORS, *_middle_anchors(places))
-    return Page(A4, heading, _CODES, anchors, 2.0, BUBBLE_RADIUS, 0.25, tuple(places), tuple(lettering))
+    return Page(A4, heading, _CODES, anchors, 2.0, BUBBLE_RADIUS, 0.25, tuple(places), tuple(lettering), _SWATCHES)
 
 
 def _middle_anchors(places: list[Place]) -> list[Point]:

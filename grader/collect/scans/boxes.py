@@ -4,7 +4,6 @@ Darkness is measured against the paper nearby, and 1 is the black of the page's 
 out. A box whose printed outline cannot be seen all round is never read: it may be covered, dazzled or misplaced.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
@@ -14,6 +13,7 @@ import numpy as np
 
 from gabarito.grader.assign.paper.geometry import Page, Place
 from gabarito.grader.collect.scans.locating import SCALE, Array, resized
+from gabarito.grader.collect.scans.marks import Mark, is_struck, too_weak
 from gabarito.grader.collect.scans.masks import Print, prints
 from gabarito.grader.collect.scans.pile import Found
 from gabarito.grader.collect.scans.smudges import Untouched, smudged
@@ -26,10 +26,7 @@ _SLACK = 5  # pixels by which a box may be out of place
 _TRACE, _MOST_NOISE = 0.075, 0.17  # the least darkness that is ink on a clean page, and on the worst that can be read
 _SPECK, _STRAY = 0.45, 1.2  # the most that is dirt, in a bubble or box and beside a clear mark
 _PLENTY = 2.0  # more than dust adds up to
-_FIRM, _LIGHT, _LEAST_MARK = 0.45, 0.28, 0.18  # a mark's darkness on the paper, twice, and then in the picture
-# As shares of the student's usual darkness: a firm mark below the first may have been rubbed out, and a light mark
-# above the second is only their way of marking.
-_WEAKER, _AS_USUAL = 0.55, 0.6
+_LEAST_MARK = 0.18
 _IF_SMUDGED = {"blank": Found("faint"), "marked": Found("several")}
 
 
@@ -42,14 +39,6 @@ class _Darkness(NamedTuple):
     black: float  # that of the anchors
 
 
-class _Mark(NamedTuple):
-    """The only one in its box, and how dark it is."""
-
-    answer: str
-    on_paper: float
-    in_picture: float
-
-
 @dataclass
 class _Box:
     window: tuple[slice, slice]
@@ -59,7 +48,7 @@ class _Box:
 
 
 def read_boxes(flat: Array, page: Page, is_two_tone: bool) -> dict[str, Found]:
-    darkness, found, marks, untouched = _darkness(flat, page), {}, dict[str, _Mark](), list[Untouched]()
+    darkness, found, marks, untouched = _darkness(flat, page), {}, dict[str, Mark](), list[Untouched]()
     for place, printed in zip(page.places, prints(page), strict=True):
         box = _measure(darkness, printed)
         if box is None:
@@ -70,14 +59,14 @@ def read_boxes(flat: Array, page: Page, is_two_tone: bool) -> dict[str, Found]:
             touched = _touched(box, printed)
             bare = (disc for index, disc in enumerate(printed.discs) if index not in touched)
             untouched += [Untouched(place.key, box.window, disc, bool(touched)) for disc in bare]
-            if isinstance(read := _read_bubbles(box, touched, place, printed), _Mark):
+            if isinstance(read := _read_bubbles(box, touched, place, printed), Mark):
                 marks[place.key], read = read, Found("marked", read.answer)
             found[place.key] = read
     if is_two_tone:  # Scanning in black and white drops light pencil, and can make an erasure as black as a mark.
         found |= {key: Found("two_tone", each.answer) for key, each in found.items() if each.is_clear}
     elif untouched:
         found |= {key: _IF_SMUDGED.get(found[key].state, found[key]) for key in smudged(flat, untouched)}
-    return found | dict.fromkeys(_weak(marks), Found("faint"))
+    return found | dict.fromkeys(too_weak(marks), Found("faint"))
 
 
 def alike(one: Array, other: Array, page: Page) -> list[str]:
@@ -171,16 +160,6 @@ def _in_place(ink: Array, printed: Print) -> tuple[slice, slice]:
     return shifted[0], shifted[1]
 
 
-def _weak(marks: dict[str, _Mark]) -> Iterator[str]:
-    """The boxes whose only mark is too light to count, by itself or beside the student's other marks."""
-    firm = [each.in_picture for each in marks.values() if each.on_paper >= _FIRM]
-    usual = median(firm) if firm else 0
-    for key, mark in marks.items():
-        is_as_usual = len(firm) >= 3 and mark.on_paper >= _LIGHT and mark.in_picture >= _AS_USUAL * usual
-        if not (is_as_usual or (mark.on_paper >= _FIRM and mark.in_picture >= _WEAKER * usual)):
-            yield key
-
-
 def _touched(box: _Box, printed: Print) -> list[int]:
     """The bubbles that have ink. A speck of dust in one does not count beside a whole mark in another."""
     areas = [_area(box.is_ink & inside) for inside in printed.insides]
@@ -188,7 +167,7 @@ def _touched(box: _Box, printed: Print) -> list[int]:
     return [index for index, area in enumerate(areas) if area > least]
 
 
-def _read_bubbles(box: _Box, touched: list[int], place: Place, printed: Print) -> Found | _Mark:
+def _read_bubbles(box: _Box, touched: list[int], place: Place, printed: Print) -> Found | Mark:
     if len(touched) > 1:
         return Found("several")
     beside = box.is_ink & printed.clear
@@ -201,5 +180,8 @@ def _read_bubbles(box: _Box, touched: list[int], place: Place, printed: Print) -
         return Found("faint")
     if _area(beside & (1 - printed.near[index])) > _STRAY:
         return Found("stray")
+    strokes = box.ink > 0.4 * dark * box.outline
+    if beside.any() and is_struck(strokes, printed.centres[index], printed.radius, is_filled=light > 0.5 * dark):
+        return Found("stray")
     # Blur leaves an even fill as it is, and lightens a stroke as it does the printed outline.
-    return _Mark(place.bubbles[index].answer, light + (dark - light) / box.outline, dark)
+    return Mark(place.bubbles[index].answer, light + (dark - light) / box.outline, dark)

@@ -49,12 +49,6 @@ def read_pages(path: Path, name: str, indexes: range) -> Iterator[Array]:
                     yield _grey(image)
 
 
-def is_two_tone(picture: Array) -> bool:
-    """Whether it was scanned in black and white. Then even the edges of the print have no greys."""
-    levels = np.bincount(picture[::4, ::4].ravel() >> 6, minlength=4)
-    return bool(levels[1] + levels[2] < 0.02 * levels[0])
-
-
 def without_streaks(picture: Array) -> Array:
     """Dirt on a feeder's glass darkens a line of pixels from one edge to the other, and could pass for a stroke."""
     for lines in (picture, picture.T):

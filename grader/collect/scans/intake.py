@@ -19,7 +19,7 @@ from gabarito.grader.assign.paper.page_codes import PageCode, assignment_code
 from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.collect.scans.applying import Applying
 from gabarito.grader.collect.scans.boxes import alike, evenly_lit, is_empty_page, read_boxes
-from gabarito.grader.collect.scans.files import count_pages, is_two_tone, read_pages, without_streaks
+from gabarito.grader.collect.scans.files import count_pages, read_pages, without_streaks
 from gabarito.grader.collect.scans.locating import Array, Corners, find_codes, flatten, resized, upright
 from gabarito.grader.collect.scans.masks import pixels
 from gabarito.grader.collect.scans.pile import (
@@ -34,6 +34,7 @@ from gabarito.grader.collect.scans.pile import (
 from gabarito.grader.collect.scans.sorting import Sorted
 from gabarito.grader.collect.scans.sources import scan_files
 from gabarito.grader.collect.scans.summary import describe_students, describe_waiting, listed
+from gabarito.grader.collect.scans.tones import is_two_tone
 from gabarito.grader.collect.scans.trial import describe_trial
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.cores import cores, in_workers
@@ -57,7 +58,7 @@ class _Task(NamedTuple):
 
 class _Read(NamedTuple):
     pages: list[ScannedPage]
-    tally: Counter[str]  # of the pages that are "empty", of "questions", or trial sheets in "two_tone"
+    tally: Counter[str]  # of the pages that are "empty" or of "questions"
     strangers: list[tuple[str, str]]  # for each page with another exam's code: what it is of, and its source
 
 
@@ -88,7 +89,7 @@ def take_in(course: Course, assignment: Assignment, source: Path, progress: Call
             scans = Sorted(course, assignment)
             notes += Applying(scans).apply()
     if is_trial:
-        verdict = describe_trial(course, assignment, read.pages, bool(read.tally["two_tone"]))
+        verdict = describe_trial(course, assignment, read.pages)
         use = [cause("scanning.trial_graded"), *describe_waiting(scans)] if scans.is_trial else []
         return [*verdict, *strangers, *(use or [cause("scanning.trial_not_graded")]), *notes]
     counts = {"questions": read.tally["questions"], "empty": read.tally["empty"], "trial": trial_pages}
@@ -168,7 +169,6 @@ class _Reader:
             for count, code in enumerate(ours):  # A photograph may have several pages.
                 page = ScannedPage(id + "+" * count, source, code.exam, code.page, code.is_trial)
                 read.pages.append(self._read_page(page, picture, codes[code]))
-                read.tally["two_tone"] += code.is_trial and is_two_tone(picture)
             if ours:
                 continue
             if codes.keys() == {self._ours}:
@@ -194,13 +194,14 @@ class _Reader:
         return cause("scanning.of_assignment", name=name) if name else cause("scanning.of_another_course")
 
     def _read_page(self, page: ScannedPage, picture: Array, corners: Corners) -> ScannedPage:
-        printed, two_tone = self._printed.pages(page.exam)[page.page - 1], is_two_tone(picture)
+        printed = self._printed.pages(page.exam)[page.page - 1]
         flat = flatten(without_streaks(picture), printed, corners)
         if flat is None:
             page.boxes = {place.key: Found("unseen") for place in printed.places}
             self._keep(page.id, upright(picture, corners))
             return page
-        page.is_flat, page.boxes = True, read_boxes(flat, printed, two_tone)
+        page.is_flat, page.is_two_tone = True, is_two_tone(picture, flat, printed)
+        page.boxes = read_boxes(flat, printed, page.is_two_tone)
         self._keep(page.id, flat)
         for place in (place for place in printed.places if not place.field):
             self._keep(frame_picture(page, place.label), evenly_lit(flat[pixels(place.rect.grown(_AROUND_A_FRAME))]))

@@ -33,6 +33,8 @@ class Print(NamedTuple):
     insides: list[Array]  # of each bubble
     near: list[Array]
     discs: list[Disc]
+    centres: list[tuple[float, float]]  # row and column
+    radius: float  # in millimetres
     probes: Array  # rows and columns of stretches of the outline
 
 
@@ -74,7 +76,8 @@ def _print(page: Page, place: Place) -> Print:
     ]
     discs = [Disc(*map(np.flatnonzero, each)) for each in parts]
     probes = _probes(page, place) - np.array([top, left]).reshape(2, 1, 1, 1)
-    return Print(window, lines, clear.view(np.uint8), blur, insides, near, discs, probes)
+    middles = [(bubble.y * SCALE - top - 0.5, bubble.x * SCALE - left - 0.5) for bubble in place.bubbles]
+    return Print(window, lines, clear.view(np.uint8), blur, insides, near, discs, middles, page.bubble_radius, probes)
 
 
 def _is_near(one: Rect, other: Rect) -> bool:

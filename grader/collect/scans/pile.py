@@ -33,6 +33,7 @@ class ScannedPage(msgspec.Struct, omit_defaults=True):
     page: int = 0
     is_trial: bool = False
     is_flat: bool = False  # whether its picture has the printed geometry, so that boxes can be cut from it
+    is_two_tone: bool = False
     boxes: dict[str, Found] = {}
     repeats: list[str] = []  # the boxes in which it shows nothing that an earlier scan of the page does not
 

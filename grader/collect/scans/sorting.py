@@ -32,6 +32,10 @@ class Query:
     place: Place | None = None
     page_number: int = 0  # of a missing page
 
+    @property
+    def source(self) -> str:
+        return self.pages[0].source if self.pages else ""
+
     @cached_property
     def id(self) -> str:
         return "q" + hashlib.sha256(repr(tuple(self.subject)).encode()).hexdigest()[:15]

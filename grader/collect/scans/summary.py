@@ -14,11 +14,13 @@ def describe_waiting(scans: Sorted) -> list[str]:
         return [cause("scanning.nothing_waits")]
     counts = Counter(query.why for query in waiting).most_common()
     missing = [(scans.student_of(each.exam), each.page_number) for each in waiting if each.exam and each.why == MISSING]
+    lacks_backs = all(number % 2 for exam in scans.exams.values() for number in exam.scans)
     return [
         *listed("waiting", (cause(f"scanning.waiting_{why}", count=count) for why, count in counts)),
         *listed("missing", (cause("scanning.page_of", student=id, number=number) for id, number in missing)),
-        *[cause("scanning.backs")] * (bool(missing) and all(number % 2 == 0 for _, number in missing)),
-        *listed("unknown", (query.pages[0].source for query in waiting if query.why == UNKNOWN)),
+        *[cause("scanning.backs")] * (bool(missing) and lacks_backs and all(number % 2 == 0 for _, number in missing)),
+        *listed("in_two_tone", {query.source: None for query in waiting if query.why == "two_tone"}),
+        *listed("unknown", (query.source for query in waiting if query.why == UNKNOWN)),
         cause("scanning.how_to_read", name=scans.assignment.name),
     ]
 

@@ -14,7 +14,7 @@ from gabarito.grader.kinds.question import Question
 from gabarito.templates.causes import cause
 
 
-def describe_trial(course: Course, assignment: Assignment, pages: list[ScannedPage], is_two_tone: bool) -> list[str]:
+def describe_trial(course: Course, assignment: Assignment, pages: list[ScannedPage]) -> list[str]:
     """`pages` are trial sheets, and pictures in which no code was found."""
     printed, sheets = read_printed(course, assignment.name), Sheets(course, assignment)
     known, misread = [page for page in pages if page.exam], []
@@ -26,7 +26,7 @@ def describe_trial(course: Course, assignment: Assignment, pages: list[ScannedPa
     right = boxes - sum(len(labels) for _, labels in misread)
     problems = listed("trial_no_code", (page.source for page in pages if not page.exam))
     problems += [cause("scanning.trial_misread", page=source, boxes=labels) for source, labels in misread[:MOST_NAMED]]
-    problems += [cause("scanning.trial_two_tone")] * is_two_tone
+    problems += [cause("scanning.trial_two_tone")] * any(page.is_two_tone for page in known)
     return [
         cause("scanning.trial_failed" if problems else "scanning.trial_passed"),
         cause("scanning.trial_read", pages=len(known), right=right, boxes=boxes),

@@ -7,6 +7,7 @@ import pytest
 from gabarito.grader.collect.scans import files
 from gabarito.grader.collect.scans.boxes import evenly_lit, read_boxes
 from gabarito.grader.collect.scans.locating import find_codes, flatten
+from gabarito.grader.collect.scans.tones import is_two_tone
 from support import scans
 from support.scanned_exam import area
 from support.scans import SCALE
@@ -16,7 +17,7 @@ def read(paper, picture):
     picture = cv2.imdecode(np.frombuffer(picture, np.uint8), 0) if isinstance(picture, bytes) else picture
     (corners,) = find_codes(picture).values()
     flat = flatten(files.without_streaks(picture), paper.layout[0], corners)
-    return {} if flat is None else read_boxes(flat, paper.layout[0], files.is_two_tone(picture))
+    return {} if flat is None else read_boxes(flat, paper.layout[0], is_two_tone(picture, flat, paper.layout[0]))
 
 
 @pytest.mark.parametrize("scanner", [scans.fed, scans.photographed])
@@ -51,6 +52,49 @@ def test_an_erasure_that_is_too_pale_to_be_ink_is_never_a_blank(paper, scanner):
         "blank",
         "marked",
     ]
+
+
+def drawn_on(picture, bubble, darkness, *strokes, width=3):
+    """Each stroke is two points, in millimetres from the bubble's centre. One of no length fills the bubble."""
+    ink = np.zeros(picture.shape, np.float32)
+    for stroke in strokes:
+        start, end = np.int32((np.array(stroke) + np.array([bubble.x, bubble.y])) * SCALE).tolist()
+        cv2.line(ink, start, end, darkness, 38 if start == end else width)
+    return np.uint8(picture * (1 - ink))
+
+
+FILL, CROSS, TICK = [[(0, 0), (0, 0)]], [[(-3, -3), (3, 3)], [(-3, 3), (3, -3)]], [[(-2, 0), (0, 2)], [(0, 2), (3, -4)]]
+DASH, UPRIGHT = [[(-4.5, 0.4), (4.5, -0.2)]], [[(0, -4), (0, 4)]]
+
+
+def states_of(paper, marks, scanner=scans.fed):
+    """Of the first boxes with bubbles, when each has one of these marks: a darkness and its strokes."""
+    page, places = paper.blanks["s001"][0], [each for each in paper.layout[0].places if each.bubbles][: len(marks)]
+    for place, (darkness, strokes) in zip(places, marks, strict=True):
+        page = drawn_on(page, place.bubbles[0], darkness, *strokes)
+    found = read(paper, scanner(page, np.random.default_rng(0)))
+    return [found[place.key].state for place in places]
+
+
+@pytest.mark.parametrize("scanner", [scans.fed, scans.photographed])
+def test_a_bubble_that_is_struck_out_waits(paper, scanner):
+    struck = [FILL + DASH, FILL + CROSS, CROSS + DASH, TICK + DASH]
+    assert states_of(paper, [(0.8, each) for each in struck], scanner) == ["stray"] * 4
+    assert states_of(paper, [(0.8, each) for each in (FILL, CROSS, TICK, DASH + UPRIGHT)], scanner) == ["marked"] * 4
+
+
+def test_marks_that_are_a_step_lighter_than_the_rest_wait(paper):
+    assert states_of(paper, [(0.9, FILL)] * 2 + [(0.55, FILL)] * 3) == ["marked"] * 2 + ["faint"] * 3
+    assert states_of(paper, [(0.55, FILL)] * 3) == ["marked"] * 3
+    assert states_of(paper, [(0.4, FILL)] * 3) == ["faint"] * 3
+
+
+@pytest.mark.parametrize("threshold", [150, 215])
+def test_black_and_white_is_known_after_it_was_resized(paper, threshold):
+    def shrunk(page, _):
+        return cv2.resize(np.uint8(255 * (page > threshold)), None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)
+
+    assert states_of(paper, [(0.8, FILL), (0.1, TICK)], shrunk) == ["two_tone"] * 2
 
 
 def test_the_other_side_showing_through_is_no_erasure(paper):
