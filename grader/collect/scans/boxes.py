@@ -4,6 +4,7 @@ Darkness is measured against the paper nearby, and 1 is the black of the page's 
 out. A box whose printed outline cannot be seen all round is never read: it may be covered, dazzled or misplaced.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
@@ -74,15 +75,33 @@ def alike(one: Array, other: Array, page: Page) -> list[str]:
 
     def covers(first: _Box, second: _Box, clear: Array) -> bool:
         strokes = first.is_ink & clear & (first.ink > 0.5 * (first.ink * clear).max())
-        around = cv2.dilate(second.ink, np.ones((3, 3), np.uint8))
-        return cv2.countNonZero(strokes & (around < 0.4 * first.ink)) < 0.1 * SCALE**2
+        return cv2.countNonZero(strokes & (_spread(second.ink) < 0.4 * first.ink)) < 0.1 * SCALE**2
 
-    scans, same = [_darkness(flat, page) for flat in (one, other)], []
+    boxes = _in_both(one, other, page)
+    return [key for key, clear, first, second in boxes if covers(first, second, clear) and covers(second, first, clear)]
+
+
+def alike_but_for_greys(two_tone: Array, grey: Array, page: Page) -> list[str]:
+    """The boxes in which a black-and-white scan has only strokes of the grey one, and all of its black ones."""
+    return [
+        key
+        for key, clear, poor, good in _in_both(two_tone, grey, page)
+        if not _area(poor.is_ink & clear & (poor.ink > _BLOT) & (_spread(good.ink) < _TRACE))
+        and not _area(good.is_ink & clear & (good.ink > _BLOT) & (_spread(poor.ink) < _TRACE))
+    ]
+
+
+def _in_both(one: Array, other: Array, page: Page) -> Iterator[tuple[str, Array, _Box, _Box]]:
+    """Each box that both scans show, with its bare paper."""
+    scans = [_darkness(flat, page) for flat in (one, other)]
     for place, printed in zip(page.places, prints(page), strict=True):
         first, second = (_measure(each, printed) for each in scans)
-        if first and second and covers(first, second, printed.clear) and covers(second, first, printed.clear):
-            same.append(place.key)
-    return same
+        if first and second:
+            yield place.key, printed.clear, first, second
+
+
+def _spread(ink: Array) -> Array:
+    return cv2.dilate(ink, np.ones((3, 3), np.uint8))
 
 
 def is_empty_page(picture: Array) -> bool:
@@ -180,8 +199,8 @@ def _read_bubbles(box: _Box, touched: list[int], place: Place, printed: Print) -
         return Found("faint")
     if _area(beside & (1 - printed.near[index])) > _STRAY:
         return Found("stray")
-    strokes = box.ink > 0.4 * dark * box.outline
-    if beside.any() and is_struck(strokes, printed.centres[index], printed.radius, is_filled=light > 0.5 * dark):
+    is_filled = light > 0.5 * dark
+    if is_struck(box.ink / dark, printed.centres[index], printed.radius, box.outline, is_filled):
         return Found("stray")
     # Blur leaves an even fill as it is, and lightens a stroke as it does the printed outline.
     return Mark(place.bubbles[index].answer, light + (dark - light) / box.outline, dark)

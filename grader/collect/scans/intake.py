@@ -18,7 +18,7 @@ from gabarito.errors import InputError
 from gabarito.grader.assign.paper.page_codes import PageCode, assignment_code
 from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.collect.scans.applying import Applying
-from gabarito.grader.collect.scans.boxes import alike, evenly_lit, is_empty_page, read_boxes
+from gabarito.grader.collect.scans.boxes import alike, alike_but_for_greys, evenly_lit, is_empty_page, read_boxes
 from gabarito.grader.collect.scans.files import count_pages, read_pages, without_streaks
 from gabarito.grader.collect.scans.locating import Array, Corners, find_codes, flatten, resized, upright
 from gabarito.grader.collect.scans.masks import pixels
@@ -219,10 +219,19 @@ class _Reader:
         for index, page in ((index, page) for index, page in enumerate(pages) if page.is_flat):
             same = earlier.setdefault((page.exam, page.page, page.is_trial), [])
             for other in same if index >= first_new else ():
-                one, two = (np.asarray(Image.open(picture_path(self.folder, each.id))) for each in (page, other))
-                keys = alike(one, two, self._printed.pages(page.exam)[page.page - 1])
-                page.repeats += [key for key in keys if page.boxes[key] == other.boxes[key] and key not in page.repeats]
+                self._compare(page, other)
             same.append(page)
+
+    def _compare(self, new: ScannedPage, old: ScannedPage) -> None:
+        """Where they agree, the one in grey counts, or else the old one."""
+        spare, kept = (old, new) if old.is_two_tone and not new.is_two_tone else (new, old)
+        one, other = (np.asarray(Image.open(picture_path(self.folder, each.id))) for each in (spare, kept))
+        printed = self._printed.pages(new.exam)[new.page - 1]
+        if new.is_two_tone == old.is_two_tone:
+            keys = [key for key in alike(one, other, printed) if new.boxes[key] == old.boxes[key]]
+        else:
+            keys = alike_but_for_greys(one, other, printed)
+        spare.repeats += [key for key in keys if key not in spare.repeats]
 
 
 @contextmanager

@@ -16,9 +16,11 @@ _PENCIL, _FIRM, _LIGHT = 0.55, 0.45, 0.28
 _WEAKEST = 0.55  # as a share of the student's usual darkness
 _STEP = 1.4  # Among one hand's marks, the next stronger is never this many times as strong.
 # Lengths are in millimetres, and angles in degrees.
-_PAST_THE_RING = 1.2
+_INSIDE, _ON_THE_RING, _OUTSIDE, _WELL_OUTSIDE = -0.8, 0.1, 0.5, 1.2  # how far a line reaches, from the ring
 _OFFSETS = np.arange(-1.6, 1.7, 0.2)  # of a line from the bubble's centre
-_ANY, _LEVEL, _UPRIGHT = range(-90, 90, 3), range(-12, 13, 3), range(66, 115, 3)
+_ANY, _LEVEL, _STEEP, _UPRIGHT = range(-90, 90, 3), range(-12, 13, 3), range(66, 115, 3), range(75, 106, 3)
+_DIAGONALS = range(30, 61, 3), range(-60, -29, 3)
+_ANYWHERE, _CENTRAL = slice(None), slice(3, -3)  # of the offsets
 
 
 class Mark(NamedTuple):
@@ -47,17 +49,30 @@ def too_weak(marks: dict[str, Mark]) -> Iterator[str]:
             yield key
 
 
-def is_struck(is_ink: Array, centre: tuple[float, float], radius: float, is_filled: bool) -> bool:
-    """Whether a line runs through a bubble and out on both sides, and is not a stroke of the mark itself."""
+def is_struck(ink: Array, centre: tuple[float, float], radius: float, outline: float, is_filled: bool) -> bool:
+    """Whether a bubble has a line through it that is not a stroke of the mark itself. In `ink`, the mark is 1."""
 
-    def has_line(slopes: range, reach: float) -> bool:
-        rows, columns = (np.rint(each + at).astype(int) for each, at in zip(_lines(slopes, reach), centre, strict=True))
-        return bool(is_ink[rows, columns].all(axis=-1).any())
+    def line(slopes: range, reach: float, offsets: slice = _CENTRAL) -> float:
+        """How dark the darkest such line is at its lightest point."""
+        points = zip(_lines(slopes, radius + reach), centre, strict=True)
+        rows, columns = (np.rint(each[:, offsets] + at).astype(int) for each, at in points)
+        return float(ink[rows, columns].min(axis=-1).max())
 
+    def cross(reach: float) -> float:
+        return min(line(slopes, reach) for slopes in _DIAGONALS)
+
+    stroke = 0.4 * outline
     if is_filled:
-        return has_line(_ANY, radius + _PAST_THE_RING)
-    # The only mark with a level stroke is a plus sign.
-    return has_line(_LEVEL, radius + _PAST_THE_RING) and not has_line(_UPRIGHT, radius + _PAST_THE_RING / 2)
+        # A fill that only spills over does so on all sides, and a cross shows at the corners alone.
+        is_crossed = (tips := cross(_OUTSIDE)) > stroke and max(
+            line(_LEVEL, _OUTSIDE), line(_STEEP, _OUTSIDE)
+        ) < tips / 2
+        return is_crossed or line(_ANY, _WELL_OUTSIDE, _ANYWHERE) > stroke
+    # The only marks with a level stroke are a plus sign and a loose fill, and both have an upright one too.
+    if line(_LEVEL, _WELL_OUTSIDE, _ANYWHERE) > stroke:
+        return line(_STEEP, _OUTSIDE, _ANYWHERE) < stroke
+    level = line(_LEVEL, _ON_THE_RING)
+    return level > 0.5 and cross(_INSIDE) > 0.5 and line(_UPRIGHT, _INSIDE) < 0.6 * level
 
 
 @cache

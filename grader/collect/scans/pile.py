@@ -35,7 +35,7 @@ class ScannedPage(msgspec.Struct, omit_defaults=True):
     is_flat: bool = False  # whether its picture has the printed geometry, so that boxes can be cut from it
     is_two_tone: bool = False
     boxes: dict[str, Found] = {}
-    repeats: list[str] = []  # the boxes in which it shows nothing that an earlier scan of the page does not
+    repeats: list[str] = []  # the boxes in which it shows nothing that a better or earlier scan of the page does not
 
 
 class Pile(msgspec.Struct):

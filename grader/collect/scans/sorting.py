@@ -55,10 +55,8 @@ class ScannedExam:
     def versions(self, number: int, place: Place) -> list[ScannedPage]:
         """The scans that show something different in a box. A clear scan makes a spoilt one needless."""
         scans = [each for each in self.scans.get(number, []) if place.key not in each.repeats]
-        seen = (each.boxes.get(place.key, _UNSEEN) for each in scans)
-        needless = {_UNSEEN, *(Found("two_tone", each.answer) for each in seen if each.is_clear)}
         # A page that a person placed has no boxes at all, and is always shown.
-        return [each for each in scans if each.boxes.get(place.key) not in needless] or scans
+        return [each for each in scans if each.boxes.get(place.key) != _UNSEEN] or scans
 
     def found(self, number: int, place: Place) -> Found | Query:
         versions = self.versions(number, place)

@@ -31,7 +31,7 @@ def describe_students(scans: Sorted) -> list[str]:
     return [
         cause("scanning.students", count=len(scans.of_student)),
         *listed("held" if scans.unplaced else "absent", (id for id in course.roster if id not in handed_in)),
-        *listed("blank", (id for id, own in scans.of_student.items() if own[0].is_blank)),
+        *listed("blank", (id for id, own in scans.of_student.items() if own[0].is_blank and not own[0].queries)),
     ]
 
 

@@ -80,6 +80,8 @@ def states_of(paper, marks, scanner=scans.fed):
 def test_a_bubble_that_is_struck_out_waits(paper, scanner):
     struck = [FILL + DASH, FILL + CROSS, CROSS + DASH, TICK + DASH]
     assert states_of(paper, [(0.8, each) for each in struck], scanner) == ["stray"] * 4
+    small_cross, short_dash = (np.array(CROSS) * 0.85).tolist(), (np.array(DASH) * 0.7).tolist()
+    assert states_of(paper, [(0.8, FILL + small_cross), (0.8, small_cross + short_dash)], scanner) == ["stray"] * 2
     assert states_of(paper, [(0.8, each) for each in (FILL, CROSS, TICK, DASH + UPRIGHT)], scanner) == ["marked"] * 4
 
 
@@ -95,6 +97,17 @@ def test_black_and_white_is_known_after_it_was_resized(paper, threshold):
         return cv2.resize(np.uint8(255 * (page > threshold)), None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)
 
     assert states_of(paper, [(0.8, FILL), (0.1, TICK)], shrunk) == ["two_tone"] * 2
+
+
+@pytest.mark.parametrize(("white", "state"), [(245, "marked"), (190, "two_tone")])
+def test_whitening_is_known_though_a_laser_prints_grey_as_black_dots(paper, white, state):
+    def whitened(page, _):
+        rows, columns = np.indices(page.shape)
+        for swatch in map(area, paper.layout[0].swatches):
+            page[swatch] = np.where((rows + 2 * columns) % 4, 255, 0)[swatch]
+        return np.uint8((cv2.GaussianBlur(page, (0, 0), 0.6) * (255 / white)).clip(0, 255))
+
+    assert states_of(paper, [(0.8, FILL)], whitened) == [state]
 
 
 def test_the_other_side_showing_through_is_no_erasure(paper):

@@ -20,6 +20,7 @@ from gabarito.grader.assign.paper.page_codes import assignment_code
 from gabarito.grader.assign.paper.printed import read_printed
 from gabarito.grader.collect.scans import files, intake, sorting, sources
 from gabarito.grader.collect.scans.pile import State
+from gabarito.grader.collect.scans.sorting import Sorted
 from gabarito.grader.course.course import Course
 from gabarito.templates.phrases import phrases_of
 from support import scans
@@ -108,6 +109,23 @@ def test_black_and_white_waits_until_a_scan_in_grey_agrees(paper):
 
     paper.collect(paper.page("s001", acts={"2a": "wrong", "2d": "blank"}))
     assert [each for each in paper.waiting() if each[0].startswith("2")] == [("2a", "differs")]
+
+
+def test_a_scan_in_grey_replaces_one_that_dropped_light_pencil(paper):
+    page = paper.page("s001", acts={"2a": "faint", "2b": "erased"})
+    paper.collect(cv2.imencode(".png", np.uint8(255 * (page > 160)))[1].tobytes())
+    paper.collect(page)
+
+    assert [each for each in paper.waiting() if each[0].startswith("2")] == [("2a", "faint"), ("2b", "faint")]
+    (exam,) = Sorted(paper.course, paper.hw).of_student["s001"]
+    assert not any(scan.is_two_tone for number, place in exam.places() for scan in exam.versions(number, place))
+
+
+def test_an_exam_is_not_called_blank_on_a_scan_that_would_not_show_pencil(paper):
+    told = paper.collect(
+        *(cv2.imencode(".png", np.uint8(255 * (page > 160)))[1].tobytes() for page in paper.blanks["s001"])
+    )
+    assert "Scanned without greys" in told and "every box blank" not in told
 
 
 def test_nobody_is_absent_while_a_page_or_a_spare_has_no_owner(paper):
