@@ -64,9 +64,8 @@ def is_struck(ink: Array, centre: tuple[float, float], radius: float, outline: f
     stroke = 0.4 * outline
     if is_filled:
         # A fill that only spills over does so on all sides, and a cross shows at the corners alone.
-        is_crossed = (tips := cross(_OUTSIDE)) > stroke and max(
-            line(_LEVEL, _OUTSIDE), line(_STEEP, _OUTSIDE)
-        ) < tips / 2
+        tips = cross(_OUTSIDE)
+        is_crossed = tips > stroke and max(line(_LEVEL, _OUTSIDE), line(_STEEP, _OUTSIDE)) < tips / 2
         return is_crossed or line(_ANY, _WELL_OUTSIDE, _ANYWHERE) > stroke
     # The only marks with a level stroke are a plus sign and a loose fill, and both have an upright one too.
     if line(_LEVEL, _WELL_OUTSIDE, _ANYWHERE) > stroke:

@@ -16,9 +16,11 @@ from gabarito.grader.collect.scans.masks import Disc
 _COARSER = 3  # The light is worked out on a smaller picture, of two pixels to a millimetre.
 _INK = 0.12  # Whatever is darker than this is not bare paper.
 _LEAST_NOISE = 0.0005  # for a scanner that makes the paper pure white
-# In standard deviations of the noise: a smudge is never less than the first, and the second is always one.
-_LEAST, _PLAIN = 2.5, 7
-_BLOTCHINESS = 3  # how much blotches on the bare paper raise the first
+_VISIBLE = 0.008  # two levels of grey
+# In standard deviations of the noise: a smudge in a blank box, one that is not even visible, and one beside a mark.
+_LEAST, _UNSEEN, _PLAIN = 2.5, 4, 7
+_BLOTCHINESS = 2  # how much blotches on the bare paper raise the first
+_DUST = 0.07  # A few pixels that are darker than this would outweigh all the others.
 _SHOW_THROUGH = 0.035  # the most that the other side adds to a bubble's middle
 
 
@@ -40,9 +42,9 @@ def smudged(flat: Array, bubbles: Sequence[Untouched]) -> set[str]:
     low, usual = np.quantile(contrasts, [0.16, 0.5], method="lower")
     grain, blotches = _bare_contrasts(1 - small / light)
     noise = max(usual - low, grain) + _LEAST_NOISE
-    least = min(_LEAST * noise + _BLOTCHINESS * blotches, _PLAIN * noise)
+    least = max(_LEAST * noise + _BLOTCHINESS * blotches, min(_VISIBLE, _UNSEEN * noise))
     # A student who marked another bubble has given an answer, so there only a plain smudge raises a doubt.
-    plain = max(_PLAIN * noise, _SHOW_THROUGH)
+    plain = max(_PLAIN * noise, _SHOW_THROUGH, least + blotches)
     return {
         bubble.box
         for bubble, contrast in zip(bubbles, contrasts - usual, strict=True)
@@ -62,7 +64,8 @@ def _contrast(flat: Array, light: Array, bubble: Untouched) -> float:
     def brightness(indexes: Array) -> float:
         down, across = np.divmod(indexes, seen.shape[1])
         lit = light[(rows.start + down) // _COARSER, (columns.start + across) // _COARSER]
-        return float(np.mean(seen[down, across] / lit))
+        shares = seen[down, across] / lit
+        return float(np.mean(np.maximum(shares, np.median(shares) - _DUST)))
 
     return brightness(bubble.disc.around) - brightness(bubble.disc.middle)
 

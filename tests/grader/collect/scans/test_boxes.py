@@ -117,6 +117,12 @@ def test_the_other_side_showing_through_is_no_erasure(paper):
     assert {each.state for each in found.values()} == {"blank"}
 
 
+def test_a_speck_of_dust_in_a_bubble_is_no_erasure(paper):
+    page, bubble = paper.blanks["s001"][0].copy(), paper.places["2a"].bubbles[0]
+    cv2.circle(page, (round(bubble.x * SCALE), round(bubble.y * SCALE)), 1, 140, -1)
+    assert {each.state for each in read(paper, page).values()} == {"blank"}
+
+
 def test_what_the_picture_hides_is_never_a_blank(paper):
     page, boxes = paper.page("s001", acts={"2d": "blank"}), paper.places
     clean = read(paper, page)

@@ -102,9 +102,13 @@ def test_missing_and_repeated_pages(paper):
     assert paper.scores()["s001"] == [None, None, None]
 
 
+def in_black_and_white(page):
+    return cv2.imencode(".png", np.uint8(255 * (page > 160)))[1].tobytes()
+
+
 def test_black_and_white_waits_until_a_scan_in_grey_agrees(paper):
     page = paper.page("s001", acts={"2d": "blank"})
-    paper.collect(cv2.imencode(".png", np.uint8(255 * (page > 160)))[1].tobytes())
+    paper.collect(in_black_and_white(page))
     assert [label for label, why in paper.waiting() if why == "two_tone"] == ["1b", "2a", "2b", "2c", "2d"]
 
     paper.collect(paper.page("s001", acts={"2a": "wrong", "2d": "blank"}))
@@ -113,7 +117,7 @@ def test_black_and_white_waits_until_a_scan_in_grey_agrees(paper):
 
 def test_a_scan_in_grey_replaces_one_that_dropped_light_pencil(paper):
     page = paper.page("s001", acts={"2a": "faint", "2b": "erased"})
-    paper.collect(cv2.imencode(".png", np.uint8(255 * (page > 160)))[1].tobytes())
+    paper.collect(in_black_and_white(page))
     paper.collect(page)
 
     assert [each for each in paper.waiting() if each[0].startswith("2")] == [("2a", "faint"), ("2b", "faint")]
@@ -122,9 +126,7 @@ def test_a_scan_in_grey_replaces_one_that_dropped_light_pencil(paper):
 
 
 def test_an_exam_is_not_called_blank_on_a_scan_that_would_not_show_pencil(paper):
-    told = paper.collect(
-        *(cv2.imencode(".png", np.uint8(255 * (page > 160)))[1].tobytes() for page in paper.blanks["s001"])
-    )
+    told = paper.collect(*map(in_black_and_white, paper.blanks["s001"]))
     assert "Scanned without greys" in told and "every box blank" not in told
 
 
