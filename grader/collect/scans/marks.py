@@ -13,7 +13,7 @@ from gabarito.grader.collect.scans.locating import SCALE, Array
 
 # Darkness on the paper. A page needs one mark of the first, and no mark counts below the last.
 _PENCIL, _FIRM, _LIGHT = 0.55, 0.45, 0.28
-_WEAKEST = 0.55  # as a share of the student's usual darkness
+_WEAKEST = 0.5  # as a share of the student's usual darkness
 _STEP = 1.4  # Among one hand's marks, the next stronger is never this many times as strong.
 # Lengths are in millimetres, and angles in degrees.
 _INSIDE, _ON_THE_RING, _OUTSIDE, _WELL_OUTSIDE = -0.8, 0.1, 0.5, 1.2  # how far a line reaches, from the ring

@@ -16,10 +16,11 @@ from gabarito.grader.collect.scans.masks import Disc
 _COARSER = 3  # The light is worked out on a smaller picture, of two pixels to a millimetre.
 _INK = 0.12  # Whatever is darker than this is not bare paper.
 _LEAST_NOISE = 0.0005  # for a scanner that makes the paper pure white
-_VISIBLE = 0.008  # two levels of grey
-# In standard deviations of the noise: a smudge in a blank box, one that is not even visible, and one beside a mark.
-_LEAST, _UNSEEN, _PLAIN = 2.5, 4, 7
-_BLOTCHINESS = 2  # how much blotches on the bare paper raise the first
+# What a smudge in a blank box must exceed is kept in this range. Below it is noise, and above it a light tick.
+_FAINTEST, _LIGHT_TICK = 0.008, 0.015
+# In standard deviations of the noise: what usually makes a smudge, and the two ends of that range on other paper.
+_USUAL, _ON_CLEAN_PAPER, _PLAIN = 2.5, 4, 7
+_BLOTCHINESS = 2  # how much blotches on the bare paper raise the usual
 _DUST = 0.07  # A few pixels that are darker than this would outweigh all the others.
 _SHOW_THROUGH = 0.035  # the most that the other side adds to a bubble's middle
 
@@ -42,9 +43,10 @@ def smudged(flat: Array, bubbles: Sequence[Untouched]) -> set[str]:
     low, usual = np.quantile(contrasts, [0.16, 0.5], method="lower")
     grain, blotches = _bare_contrasts(1 - small / light)
     noise = max(usual - low, grain) + _LEAST_NOISE
-    least = max(_LEAST * noise + _BLOTCHINESS * blotches, min(_VISIBLE, _UNSEEN * noise))
+    expected = _USUAL * noise + _BLOTCHINESS * blotches
+    least = np.clip(expected, min(_FAINTEST, _ON_CLEAN_PAPER * noise), max(_LIGHT_TICK, _PLAIN * noise))
     # A student who marked another bubble has given an answer, so there only a plain smudge raises a doubt.
-    plain = max(_PLAIN * noise, _SHOW_THROUGH, least + blotches)
+    plain = max(_PLAIN * noise, _SHOW_THROUGH, expected + blotches)
     return {
         bubble.box
         for bubble, contrast in zip(bubbles, contrasts - usual, strict=True)

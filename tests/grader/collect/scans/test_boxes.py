@@ -110,11 +110,12 @@ def test_whitening_is_known_though_a_laser_prints_grey_as_black_dots(paper, whit
     assert states_of(paper, [(0.8, FILL)], whitened) == [state]
 
 
-def test_the_other_side_showing_through_is_no_erasure(paper):
-    page = paper.blanks["s001"][0]
+def test_the_other_side_showing_through_is_no_erasure_and_hides_none(paper):
+    page, box = paper.blanks["s001"][0], paper.places["2a"]
     back = cv2.blur(np.roll(page[:, ::-1], 90, 0), (7, 7)) / 255
-    found = read(paper, scans.fed(np.uint8(page * (0.95 + 0.05 * back)), np.random.default_rng(0)))
-    assert {each.state for each in found.values()} == {"blank"}
+    page = rubbed_out(np.uint8(page * (0.95 + 0.05 * back)), box.bubbles[0], 0.035)
+    found = read(paper, scans.fed(page, np.random.default_rng(0)))
+    assert {key: each.state for key, each in found.items() if each.state != "blank"} == {box.key: "faint"}
 
 
 def test_a_speck_of_dust_in_a_bubble_is_no_erasure(paper):
