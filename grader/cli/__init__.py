@@ -1,5 +1,7 @@
 """The command line. Each command calls the API, which imports what it needs only then, so `--help` is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -29,6 +31,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Grading forks, and a BLAS thread pool would only slow down start-up and our many small arrays.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Searching for cycles is otherwise a twentieth of a command's time, at its start and again at its exit.
+        gc.set_threshold(50_000, 20, 100)
+        atexit.register(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # a Windows pipe has no ✓
         try:

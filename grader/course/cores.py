@@ -12,7 +12,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
@@ -60,26 +60,31 @@ def with_progress(outcomes: Iterable[Outcome], total: int, progress: Callable[[i
         yield outcome
 
 
-def in_workers(setup: Setup[Item, Outcome], items: Sequence[Item], workers: int) -> Generator[Outcome, None, None]:
-    """The outcomes in the order in which they finish. Where forking is not safe, the calling thread does the work."""
+def in_workers(
+    setup: Setup[Item, Outcome], items: Sequence[Item], workers: int, *, pinned: bool = False
+) -> Generator[Outcome, None, None]:
+    """The outcomes in the order in which they finish. Where forking is not safe, the calling thread does the work.
+
+    `pinned` suits workers that take turns with processes of their own. It holds only if there is one for each core.
+    """
     workers = min(workers, len(items))
     # A fork inherits the locks that other threads hold, but not the threads that would release them.
     if workers > 1 and sys.platform == "linux" and threading.active_count() == 1:
-        yield from _in_forks(setup, items, workers)
+        yield from _in_forks(setup, items, workers, pinned and workers == cores())
     else:
         with setup() as function:
             yield from map(function, items)
 
 
-def _in_forks(setup: Setup[Item, Outcome], items: Sequence[Item], count: int) -> Iterator[Outcome]:
+def _in_forks(setup: Setup[Item, Outcome], items: Sequence[Item], count: int, pinned: bool) -> Iterator[Outcome]:
     context = multiprocessing.get_context("fork")
     # Workers take the next item themselves, so none of them waits while we handle an outcome.
     taken = context.Value("l", 0)
     workers = {}
     try:
-        for _ in range(count):
+        for core in sorted(os.sched_getaffinity(0)) if pinned else [None] * count:
             ours, theirs = context.Pipe(duplex=False)
-            worker = context.Process(target=_serve, args=(setup, items, taken, theirs, os.getpid()))
+            worker = context.Process(target=_serve, args=(setup, items, taken, theirs, os.getpid(), core))
             worker.start()
             workers[ours] = worker
             theirs.close()
@@ -109,8 +114,12 @@ def _receive(connection: Any) -> list[Any]:
     return message
 
 
-def _serve(setup: Setup[Item, Outcome], items: Sequence[Item], taken: Any, parent: Connection, parent_id: int) -> None:
+def _serve(
+    setup: Setup[Item, Outcome], items: Sequence[Item], taken: Any, parent: Connection, parent_id: int, core: int | None
+) -> None:
     follow_parent(parent_id)
+    if core is not None:
+        _stay_on(core)
     gc.freeze()  # The collector would otherwise search, and so copy, all that we inherited.
     try:
         with _without_openmp_threads(), setup() as function, _ending_children():
@@ -120,6 +129,13 @@ def _serve(setup: Setup[Item, Outcome], items: Sequence[Item], taken: Any, paren
     except Exception as error:
         error.add_note(f"In a worker process:\n{traceback.format_exc()}")
         parent.send(error)
+
+
+def _stay_on(core: int) -> None:
+    """Turns then wake no other core and find the caches warm, and a message does not interrupt its sender."""
+    with suppress(OSError):  # gVisor has no other policy.
+        os.sched_setaffinity(0, {core})
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 @contextmanager
@@ -149,6 +165,8 @@ def follow_parent(parent_id: int) -> None:
 
 def _without_openmp_threads() -> AbstractContextManager[Any]:
     """If scikit-learn has run in the parent, OpenMP would wait for ever for threads that the fork does not have."""
+    if "numpy" not in sys.modules:
+        return nullcontext()
     from threadpoolctl import threadpool_limits
 
     limits: AbstractContextManager[Any] = threadpool_limits(1, user_api="openmp")

@@ -39,7 +39,7 @@ from gabarito.grader.run.changes import Change, Earlier
 from gabarito.grader.run.local import judge_locally
 from gabarito.grader.run.plan import Jobs, make_plan, stale_tests
 
-_SECONDS_BETWEEN_WRITES = 2
+_SECONDS_BETWEEN_WRITES = 0.5  # No core judges during the last write, so that should have little to do.
 _Written = tuple[StoredResult, dict[str, str]]  # with the doubts about the model solution
 
 

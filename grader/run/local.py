@@ -19,6 +19,6 @@ def judge_locally(
             yield partial(work, judge)
 
     try:
-        yield from in_workers(with_a_judge, students, jobs)
+        yield from in_workers(with_a_judge, students, jobs, pinned=True)
     except WorkerKilled:
         raise WorkerKilled("A grading process was killed. What was graded is kept: run the command again.") from None

@@ -18,6 +18,7 @@ from gabarito.grader.execute.inside.shell import describe, missing_module
 from gabarito.grader.execute.inside.wire import Ask, Failed, OutOfMemory, Reply, Shortcut
 
 _loads = pickle.loads  # bound now, as a student may replace it
+_SMALL_ARRAY = 1000
 
 
 def call_on_cases(
@@ -79,13 +80,23 @@ def asking_the_judge(task: str, own: Any, parameters: list[str], ask: Callable[[
         with suppress(TypeError, ValueError):
             parameters = list(inspect.signature(own).parameters)
 
-    known: dict[str, bytes] = {}  # a search for a split asks about the same few counts again and again
+    known: dict[tuple[Any, ...], bytes] = {}  # a search for a split asks about the same few counts again and again
 
     def stand_in(*arguments: Any, **named: Any) -> Any:
         by_name = [named[name] for name in parameters[len(arguments) :] if name in named] if named else []
-        ordered = plain([*arguments, *by_name])
-        if (key := repr(ordered)) not in known:
-            known[key] = ask(Ask(task, ordered))
-        return _loads(known[key]) if known[key] else own(*arguments, **named)
+        ordered = [each if _is_small_array(each) else plain(each) for each in (*arguments, *by_name)]
+        key = tuple(map(_content, ordered))
+        if (answer := known.get(key)) is None:
+            answer = known[key] = ask(Ask(task, plain(ordered)))
+        return _loads(answer) if answer else own(*arguments, **named)
 
     return stand_in
+
+
+def _is_small_array(value: Any) -> bool:
+    return type(value) is np.ndarray and value.dtype.kind in "biuf" and value.size <= _SMALL_ARRAY
+
+
+def _content(value: Any) -> Any:
+    """Of such an array or of plain data. Making plain data of every array would take longer than most prerequisites."""
+    return (value.dtype, value.shape, value.tobytes()) if type(value) is np.ndarray else repr(value)

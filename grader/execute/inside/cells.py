@@ -24,27 +24,31 @@ _IMPORT = re.compile(r"(?:from[ \t]+(\w+)[\w.]*[ \t]+)?import[ \t]+([\w., \t]*)"
 
 
 class Cells:
+    """It is made before the fork, so that no submission pays for that."""
+
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
-        self._context = contextvars.copy_context()  # NumPy keeps its print options here, from one cell to the next.
-        self._running = self._needs_kernel = False
+        self._context = contextvars.Context()  # NumPy keeps its print options here, from one cell to the next.
+        self._has_begun = self._is_between_cells = self._needs_kernel = False
         signal.signal(signal.SIGINT, self._interrupt)
-        outputs.capture_descriptors()
-        restore_streams()
 
     def run(self, cell: RunCell) -> CellRan:
+        if not self._has_begun:
+            self._context, self._has_begun, self._is_between_cells = contextvars.copy_context(), True, True
+            outputs.capture_descriptors()
+            restore_streams()
         outputs.restart()
         self._shell.kept_names = cell.keep
         error: BaseException | None
         try:
             try:
-                self._running = True
+                self._is_between_cells = False
                 if codes := self._plain(cell):
                     error = self._context.run(self._shell.run_compiled, cell.source, codes)
                 else:
                     error = self._run_in_loop(cell.source)
             finally:
-                self._running = False
+                self._is_between_cells = True
         except BaseException as raised:
             error = raised
         if error is None:
@@ -92,7 +96,7 @@ class Cells:
         return self._shell.should_run_async(source, transformed_cell=self._shell.transform_cell(source))
 
     def _interrupt(self, *_: Any) -> None:
-        if self._running:
+        if not self._is_between_cells:
             raise KeyboardInterrupt
 
 

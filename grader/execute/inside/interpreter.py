@@ -37,8 +37,10 @@ def patch_interpreter() -> None:
         (random.Random, "seed", seed),
         (np.random.bit_generator, "randbits", _entropy.getrandbits),
         (os, "cpu_count", lambda: cores),
+        (os, "sched_getaffinity", lambda _: set(range(cores))),  # It depends on how many are graded at a time.
     ):
-        setattr(module, name, replacement)
+        if hasattr(module, name):
+            setattr(module, name, replacement)
 
 
 def limit_joblib_to_the_cores() -> None:

@@ -7,7 +7,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NoReturn
 
 from gabarito.grader.execute.inside.calls import asking_the_judge, call_on_cases
@@ -71,11 +71,13 @@ class Channel:
 
 class Runner:
     _statements: Statements
+    _channel: Channel
 
-    def __init__(self, shell: Shell, channel: Channel, limit_memory: Callable[[int, int], None]) -> None:
-        self._shell, self._channel, self._limit_memory = shell, channel, limit_memory
+    def __init__(self, shell: Shell, limit_memory: Callable[[int, int], None]) -> None:
+        self._shell, self._cells, self._limit_memory = shell, Cells(shell), limit_memory
 
-    def serve(self) -> NoReturn:
+    def serve(self, channel: Channel) -> NoReturn:
+        self._channel = channel
         gc.enable()
         seed_randomness()
         sys.setrecursionlimit(3000)  # as in a kernel
@@ -98,10 +100,6 @@ class Runner:
                     self._fork()
                 case CallTask():
                     self._call(request)
-
-    @cached_property
-    def _cells(self) -> Cells:
-        return Cells(self._shell)
 
     def _send(self, reply: Reply) -> None:
         self._channel.send(reply)
@@ -151,4 +149,4 @@ def main(settings: dict[str, Any]) -> None:
         os.dup2(nothing, descriptor)
     shell = create_shell(settings["modules"])
     channel.send(Forked(os.getpid()))
-    Runner(shell, channel, lambda *_: None).serve()
+    Runner(shell, lambda *_: None).serve(channel)

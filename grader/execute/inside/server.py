@@ -13,7 +13,7 @@ from gabarito.grader.execute.inside.family import Family
 from gabarito.grader.execute.inside.rehearsal import rehearse
 from gabarito.grader.execute.inside.runner import Channel, Runner
 from gabarito.grader.execute.inside.scratch import Scratch
-from gabarito.grader.execute.inside.shell import Shell, create_shell
+from gabarito.grader.execute.inside.shell import create_shell
 
 
 def main(settings: dict[str, Any]) -> NoReturn:
@@ -30,6 +30,7 @@ def main(settings: dict[str, Any]) -> NoReturn:
             raise SystemExit(1) from None
         shell = create_shell(settings["modules"])
         rehearse(shell)
+        runner = Runner(shell, limit_memory)
         os.environ.update(scratch.environment())
         with suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
             file.write("1000")  # If the machine runs out of memory, the judge must not be the one that is killed.
@@ -45,7 +46,7 @@ def main(settings: dict[str, Any]) -> NoReturn:
                 scratch.empty()
             if not (child := os.fork()):
                 control.close()
-                _become_student(shell, rules, descriptors[0])
+                _become_student(runner, rules, descriptors[0])
             os.close(descriptors[0])
     except ConnectionError:
         pass  # The judge was killed.
@@ -67,7 +68,7 @@ def _end(child: int) -> None:
                 Family(os.getpid()).kill()
 
 
-def _become_student(shell: Shell, rules: Restrictions, descriptor: int) -> NoReturn:
+def _become_student(runner: Runner, rules: Restrictions, descriptor: int) -> NoReturn:
     try:
         os.setsid()
         judge = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor)
@@ -77,6 +78,6 @@ def _become_student(shell: Shell, rules: Restrictions, descriptor: int) -> NoRet
         except OSError as error:
             judge.send(f"!{error}".encode())
             raise
-        Runner(shell, Channel(descriptor, descriptor), limit_memory).serve()
+        runner.serve(Channel(descriptor, descriptor))
     finally:
         os._exit(1)

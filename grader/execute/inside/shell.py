@@ -24,6 +24,7 @@ from traitlets.config import Config
 
 from gabarito.grader.execute.inside.disguise import disguise_as_kernel
 from gabarito.grader.execute.inside.interpreter import patch_interpreter
+from gabarito.grader.execute.inside.lighter import Compiler, unwatch_traits
 from gabarito.grader.execute.inside.outputs import MOST_TEXT, outputs
 from gabarito.grader.execute.inside.plain_cells import renamed
 from gabarito.grader.execute.inside.wire import safe_text
@@ -45,8 +46,6 @@ class _Publisher(DisplayPublisher):
 
 
 class _ResultHook(DisplayHook):
-    exec_result: Any = None  # See `Shell`.
-
     def write_output_prompt(self) -> None:
         """A notebook has no prompt."""
 
@@ -66,10 +65,6 @@ class _ResultHook(DisplayHook):
 
 class Shell(InteractiveShell):
     kept_names: Collection[str] = ()  # The cell that is running must not define these again.
-    # IPython sets these for every cell. As traits, which nobody observes, they would cost more than most cells do.
-    execution_count: Any = 1
-    last_execution_succeeded: Any = True
-    last_execution_result: Any = None
 
     @cached_property
     def loop(self) -> asyncio.AbstractEventLoop:
@@ -200,8 +195,13 @@ def create_shell(modules: list[str]) -> Shell:
     patch_interpreter()
     config = Config({"HistoryManager": {"enabled": False}})
     shell: Shell = Shell.instance(
-        config=config, display_pub_class=_Publisher, displayhook_class=_ResultHook, colors="nocolor"
+        config=config,
+        compiler_class=Compiler,
+        display_pub_class=_Publisher,
+        displayhook_class=_ResultHook,
+        colors="nocolor",
     )
+    unwatch_traits(shell)
     for name in ("pip", "conda", "mamba", "uv"):
         shell.register_magic_function(lambda line: None, "line", name)
     shell.set_hook("show_in_pager", lambda *_, **__: None, 0)

@@ -64,6 +64,17 @@ def test_each_worker_is_set_up_once_and_closed():
     assert sorted(output.split()) == ["45", "closed", "closed", "opened", "opened"]
 
 
+@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+@pytest.mark.parametrize(("workers", "each_has"), [(2, 1), (3, 2)])
+def test_workers_stay_on_a_core_only_if_each_can_have_its_own(workers, each_has):
+    output, _ = run(f"""
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+        allowed = doing(lambda _: len(os.sched_getaffinity(0)))
+        tell([*set(cores.in_workers(allowed, range(9), {workers}, pinned=True)), len(os.sched_getaffinity(0))])
+    """)
+    assert output.splitlines()[-1] == str([each_has, 2])
+
+
 def test_with_another_thread_running_nothing_is_forked():
     output, _ = run("""
         threading.Thread(target=threading.Event().wait, daemon=True).start()

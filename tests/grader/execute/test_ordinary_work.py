@@ -16,6 +16,8 @@ SYSTEM = {
     "process pool": "from concurrent.futures import ProcessPoolExecutor\n"
     "def double(x): return 2 * x\n"
     "with ProcessPoolExecutor() as pool: assert list(pool.map(double, [1, 2])) == [2, 4]",
+    "cores": "os.sched_setaffinity(0, {int(open('/proc/self/stat').read().split()[38])})\n"
+    "assert len(os.sched_getaffinity(0)) == os.cpu_count()",
     "manager": "with multiprocessing.Manager() as manager: assert manager.list([1, 2])[:] == [1, 2]",
     "shared value": "assert multiprocessing.Value('i', 3).value == 3",
     "many short threads": "from threading import Thread\nfor _ in range(1200): (t := Thread()).start(); t.join()",

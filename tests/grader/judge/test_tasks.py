@@ -17,6 +17,24 @@ SCENARIOS = {
     "bits and a wrong gain": together(
         BITS, with_answer("information_gain", "def information_gain(*sides):\n    raise ValueError(entropy(sides[0]))")
     ),
+    "bits and lazy counts": together(
+        BITS,
+        with_answer(
+            "information_gain",
+            "def information_gain(a, b):\n"
+            "    left, right, both = (c.sum() * entropy(int(n) for n in c) for c in (a, b, a + b))\n"
+            "    return (both - left - right) / (a + b).sum()",
+        ),
+    ),
+    "bits and a gain in bits of its own": together(
+        BITS,
+        with_answer(
+            "information_gain",
+            "def information_gain(a, b):\n"
+            "    h = lambda c: -sum(n * np.log2(n / c.sum()) for n in c if n)\n"
+            "    return (h(a + b) - h(a) - h(b)) / (a + b).sum()",
+        ),
+    ),
     "spoils a later task": together(
         with_answer("entropy", "def entropy(counts):\n    np.sum = None"),
         with_answer("gini", "def gini(c):\n    return 1 - np.sum((c / c.sum()) ** 2)"),
@@ -55,10 +73,15 @@ def test_a_known_mistake_is_named_with_a_failing_case(results):
     assert float(entropy.task.returned) > 0
 
 
-@pytest.mark.parametrize("name", ["bits", "no entropy"])
+@pytest.mark.parametrize("name", ["bits", "no entropy", "bits and lazy counts"])
 def test_one_mistake_costs_once(results, name):
     gain = item_of(results[name], "information_gain")
     assert (gain.verdict, gain.task, [notice.id for notice in gain.notices]) == ("correct", None, ["helped"])
+
+
+def test_a_tasks_own_mistake_is_named_though_its_prerequisite_is_wrong_too(results):
+    gain = item_of(results["bits and a gain in bits of its own"], "information_gain")
+    assert (gain.score, gain.mistake) == (0, "gain_in_bits")
 
 
 def test_nothing_from_the_helped_run_is_kept(results):
