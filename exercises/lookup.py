@@ -43,7 +43,7 @@ class Catalogue:
     def __init__(self, own_folder: Path | None = None) -> None:
         self._own_folder = own_folder
         self._loaded: dict[Path, dict[str, Item]] = {}
-        self._spelled: dict[str, list[Path]] = {}
+        self._homes: dict[str, Path | None] = {}
         self._notation = Notation()
 
     def in_notation(self, notation: Notation) -> "Catalogue":
@@ -53,11 +53,11 @@ class Catalogue:
         return view
 
     def __contains__(self, id: str) -> bool:
-        return any(self._files_with(id))
+        return bool(self._home_of(id))
 
     def get(self, id: str) -> Item:
         """The item of that id. A course's own takes the place of a shipped one."""
-        if path := next(self._files_with(id), None):
+        if path := self._home_of(id):
             return self._rewritten(self._load(path)[id])
         ids = [name for path in self._files for name in self._tables_of(path)]
         for path in self._own_folder.glob("*.py") if self._own_folder else []:
@@ -99,12 +99,16 @@ class Catalogue:
         paths = [*sorted(SHIPPED.rglob("*.toml")), *(path for path in own if not path.name.endswith(STATEMENTS_SUFFIX))]
         return {path: path.read_bytes() for path in paths}
 
+    def _home_of(self, id: str) -> Path | None:
+        if id not in self._homes:
+            self._homes[id] = next(self._files_with(id), None)
+        return self._homes[id]
+
     def _files_with(self, id: str) -> Iterator[Path]:
         """The files that define the item, the course's own first."""
         # A file that never spells the id is not parsed. That saves time, and a broken draft stops no other item.
-        if id not in self._spelled:
-            self._spelled[id] = [path for path, content in reversed(self._files.items()) if id.encode() in content]
-        return (path for path in self._spelled[id] if id in self._tables_of(path))
+        spelling = (path for path, content in reversed(self._files.items()) if id.encode() in content)
+        return (path for path in spelling if id in self._tables_of(path))
 
     def _tables_of(self, path: Path) -> dict[str, Any]:
         return _parsed(path, self._files[path])

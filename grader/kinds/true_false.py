@@ -73,7 +73,9 @@ class DrawnBlockQuestion(BlockQuestion):
 
     @classmethod
     def rebuild(cls, origin: Origin, issued: Issued) -> Self:
-        return cls(origin, [_find_statement(each, origin) for each in issued.statements])
+        ids = origin.store.bank.statement_ids(origin.slot.settings.topic)
+        by_digest = {keyed_digest(origin.seed, id): id for id in ids}
+        return cls(origin, [_find_statement(by_digest.get(each.id), each, origin) for each in issued.statements])
 
     @classmethod
     def draw_for_quiz(cls, origin: Origin, use: str, graded_statements: Collection[str]) -> Self:
@@ -120,9 +122,8 @@ def _quiz_pool(origin: Origin, graded: Collection[str]) -> tuple[Bank, set[str]]
     return bank, set(names[place::shares])
 
 
-def _find_statement(issued: IssuedStatement, origin: Origin) -> Statement:
+def _find_statement(id: str | None, issued: IssuedStatement, origin: Origin) -> Statement:
     bank, topic, seed = origin.store.bank, origin.slot.settings.topic, origin.seed
-    id = next((id for id in bank.statement_ids(topic) if keyed_digest(seed, id) == issued.id), None)
     if id is None:
         raise Changed(f"one of its statements is no longer in the topic '{topic}'")
     statement = bank.statement(topic, id, seed)
