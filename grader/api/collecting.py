@@ -7,7 +7,7 @@ from pathlib import Path
 from gabarito.errors import InputError
 from gabarito.grader.collect import intake, marks_sheet
 from gabarito.grader.collect.scans.pile import has_pile
-from gabarito.grader.collect.scans.sources import has_only_scans, is_scan
+from gabarito.grader.collect.scans.sources import has_only_scans, is_scan, is_single_file
 from gabarito.grader.collect.worksheet import read_worksheet
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
@@ -103,7 +103,8 @@ def are_scans(course: Course, assignment: Assignment, path: Path | str) -> bool:
     """
     if Path(path).is_file() and is_scan(Path(path).name):
         return True
-    return course.printed_path(assignment.name).exists() and has_only_scans(Path(path))
+    is_printed = course.printed_path(assignment.name).exists()
+    return is_printed and (is_single_file(Path(path)) or has_only_scans(Path(path)))
 
 
 def collect_scans(

@@ -226,7 +226,7 @@ def _pile(name: str, *, refresh: bool = False) -> Pile:
     offered, key = visit().offered(name), request.values.get("question", "")
     if not allows(_limits(), name, key):
         abort(403)
-    if pile := visit().desk.marking.piles(offered, refresh=refresh).get(key):
+    if pile := visit().desk.marking.pile(offered, key, refresh=refresh):
         return pile
     if request.method == "GET":
         abort(404)

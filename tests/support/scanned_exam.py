@@ -38,7 +38,7 @@ class Paper:
     def hw(self):
         return self.course.assignment("hw")
 
-    def page(self, id, number=1, acts=None):
+    def page(self, id, number=1, acts=None, seed=1):
         """Rightly answered, but for the boxes in `acts`."""
         keys, made = {each.id: each.key() for each in questions_of(self.course, id)}, {}
         for place in self.layout[number - 1].places:
@@ -46,7 +46,8 @@ class Paper:
             right = answers.index(key) if answers else 0
             act = (acts or {}).get(place.label, "mark" if answers else "write")
             made[place.key] = Intent("mark", 1 - right) if act == "wrong" else Intent(act, right, 1 - right, key)
-        return scans.written_on(self.blanks[id][number - 1], self.layout[number - 1], made, np.random.default_rng(1))
+        rng = np.random.default_rng(seed)
+        return scans.written_on(self.blanks[id][number - 1], self.layout[number - 1], made, rng)
 
     def collect(self, *pages):
         self.piles += 1

@@ -59,6 +59,13 @@ class Page(Struct, frozen=True):
     lettering: tuple[Rect, ...]  # printed text in or near the boxes, which is not the student's writing
     swatches: tuple[Rect, ...]  # as grey as a light pencil, to tell whether a scan would show one
 
+    def around(self, place: Place) -> Rect:
+        """Where a student goes on writing when a box is full, as far as the page's margins."""
+        left, top, right, bottom = place.rect.edges
+        right = min(right + 40, max(x for x, _ in self.anchors))
+        bottom = min(bottom + 12, max(code.y for code in self.codes) - 2)
+        return Rect(left - 9, top - 3.5, right - left + 9, bottom - top + 3.5)
+
 
 def box_key(item: str, field: str) -> str:
     return f"{item}/{field}" if field else item

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from PIL import Image
 
-from gabarito.grader.assign.paper.geometry import Rect
+from gabarito.grader.assign.paper.geometry import Page, Place, Rect
 from gabarito.grader.assign.paper.printed import PrintedExam, issued_digest
 from gabarito.grader.assign.sheet import Sheets
 from gabarito.grader.collect.scans.sorting import MISSING, NOTHING, UNKNOWN, Query, Sorted
@@ -61,7 +61,7 @@ class Asking:
                 yield path.read_bytes()
                 continue
             printed = query.exam.layout[page.page - 1]
-            rect = _with_label(query.place.rect, query.why == "unseen") if query.place else printed.heading
+            rect = _shown(printed, query.place, query.why) if query.place else printed.heading
             with Image.open(path) as image:
                 edges = (round(each * image.width / printed.size[0]) for each in rect.edges)
                 left, top, right, bottom = (
@@ -132,7 +132,9 @@ class Asking:
         return f"{exam} {number}"
 
 
-def _with_label(rect: Rect, is_unsure: bool) -> Rect:
-    """A box that was not found exactly is shown with its neighbours."""
-    around = rect.grown(_AROUND_A_BOX * (4 if is_unsure else 1))
+def _shown(page: Page, place: Place, why: str) -> Rect:
+    """A box with its label, and with its surroundings if it was not found exactly or the answer may be there."""
+    if why in ("outside", "blank"):
+        return page.around(place).grown(_AROUND_A_BOX)
+    around = place.rect.grown(_AROUND_A_BOX * (4 if why == "unseen" else 1))
     return around._replace(x=around.x - 5, width=around.width + 5)

@@ -14,7 +14,7 @@ import numpy as np
 
 from gabarito.grader.assign.paper.geometry import Page, Place
 from gabarito.grader.collect.scans.locating import SCALE, Array, resized
-from gabarito.grader.collect.scans.marks import Mark, is_struck, too_weak
+from gabarito.grader.collect.scans.marks import Mark, is_dot, is_struck, too_weak, unlike_the_rest
 from gabarito.grader.collect.scans.masks import Print, prints
 from gabarito.grader.collect.scans.pile import Found
 from gabarito.grader.collect.scans.smudges import Untouched, smudged
@@ -63,11 +63,15 @@ def read_boxes(flat: Array, page: Page, is_two_tone: bool) -> dict[str, Found]:
             if isinstance(read := _read_bubbles(box, touched, place, printed), Mark):
                 marks[place.key], read = read, Found("marked", read.answer)
             found[place.key] = read
+        # Beside a marked bubble, writing can only be a note.
+        if box and place.field and found[place.key].state in ("blank", "written") and _has_writing(darkness, printed):
+            found[place.key] = Found("outside")
     if is_two_tone:  # Scanning in black and white drops light pencil, and can make an erasure as black as a mark.
         found |= {key: Found("two_tone", each.answer) for key, each in found.items() if each.is_clear}
     elif untouched:
         found |= {key: _IF_SMUDGED.get(found[key].state, found[key]) for key in smudged(flat, untouched)}
-    return found | dict.fromkeys(too_weak(marks), Found("faint"))
+    odd, weak = ({*each(marks)} for each in (unlike_the_rest, too_weak))
+    return found | dict.fromkeys(odd, Found("stray")) | dict.fromkeys(weak, Found("faint"))
 
 
 def alike(one: Array, other: Array, page: Page) -> list[str]:
@@ -179,6 +183,12 @@ def _in_place(ink: Array, printed: Print) -> tuple[slice, slice]:
     return shifted[0], shifted[1]
 
 
+def _has_writing(darkness: _Darkness, printed: Print) -> bool:
+    """On the bare paper around the box."""
+    window, bare = printed.surroundings
+    return _area(bare & (darkness.strokes[window] > _LEAST_MARK * darkness.black)) > _PLENTY
+
+
 def _touched(box: _Box, printed: Print) -> list[int]:
     """The bubbles that have ink. A speck of dust in one does not count beside a whole mark in another."""
     areas = [_area(box.is_ink & inside) for inside in printed.insides]
@@ -200,7 +210,11 @@ def _read_bubbles(box: _Box, touched: list[int], place: Place, printed: Print) -
     if _area(beside & (1 - printed.near[index])) > _STRAY:
         return Found("stray")
     is_filled = light > 0.5 * dark
-    if is_struck(box.ink / dark, printed.centres[index], printed.radius, box.outline, is_filled):
+    is_mark = beside & printed.near[index] & (box.ink > dark / 2)
+    if is_dot(is_mark) or is_struck(box.ink / dark, printed.centres[index], printed.radius, box.outline, is_filled):
         return Found("stray")
     # Blur leaves an even fill as it is, and lightens a stroke as it does the printed outline.
-    return Mark(place.bubbles[index].answer, light + (dark - light) / box.outline, dark)
+    on_paper = light + (dark - light) / box.outline
+    return Mark(
+        place.bubbles[index].answer, on_paper, dark, _area(is_mark), _area(is_mark & (1 - printed.insides[index]))
+    )

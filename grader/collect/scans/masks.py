@@ -36,6 +36,7 @@ class Print(NamedTuple):
     centres: list[tuple[float, float]]  # row and column
     radius: float  # in millimetres
     probes: Array  # rows and columns of stretches of the outline
+    surroundings: tuple[tuple[slice, slice], Array]  # where an answer goes that does not fit, and the bare paper there
 
 
 def pixels(rect: Rect) -> tuple[slice, slice]:
@@ -77,7 +78,23 @@ def _print(page: Page, place: Place) -> Print:
     discs = [Disc(*map(np.flatnonzero, each)) for each in parts]
     probes = _probes(page, place) - np.array([top, left]).reshape(2, 1, 1, 1)
     middles = [(bubble.y * SCALE - top - 0.5, bubble.x * SCALE - left - 0.5) for bubble in place.bubbles]
-    return Print(window, lines, clear.view(np.uint8), blur, insides, near, discs, middles, page.bubble_radius, probes)
+    bare, beyond = clear.view(np.uint8), _surroundings(page, place)
+    return Print(window, lines, bare, blur, insides, near, discs, middles, page.bubble_radius, probes, beyond)
+
+
+def _surroundings(page: Page, place: Place) -> tuple[tuple[slice, slice], Array]:
+    window = pixels(page.around(place))
+    return window, _bare_paper(page)[window]
+
+
+@lru_cache(maxsize=1)
+def _bare_paper(page: Page) -> Array:
+    """What belongs to no box, and has nothing printed on it."""
+    bare = np.ones([round(side * SCALE) for side in page.size[::-1]], np.uint8)
+    anchors = (Rect(x, y, 0, 0).grown(page.anchor_size / 2) for x, y in page.anchors)
+    for rect in (*(place.rect for place in page.places), *page.lettering, *anchors):
+        bare[pixels(rect.grown(_MARGIN))] = 0
+    return bare
 
 
 def _is_near(one: Rect, other: Rect) -> bool:

@@ -12,7 +12,8 @@ from gabarito.grader.course.files import write_file
 from gabarito.grader.course.scanned import SCANS_FOLDER
 
 # "written" is handwriting, and all that follow it are doubts.
-State = Literal["blank", "marked", "written", "faint", "several", "stray", "two_tone", "unseen"]
+State = Literal["blank", "marked", "written", "faint", "several", "stray", "outside", "two_tone", "unseen"]
+CLEAR = "blank", "marked"
 ORIGINALS, _INDEX = "originals", "pages.json"
 
 
@@ -23,7 +24,7 @@ class Found(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     @property
     def is_clear(self) -> bool:
         """Whether it counts without a person."""
-        return self.state in ("blank", "marked")
+        return self.state in CLEAR
 
 
 class ScannedPage(msgspec.Struct, omit_defaults=True):

@@ -43,12 +43,16 @@ class Readings:
         self._read: dict[str, dict[Subject, list[Reading]]] = {}
 
     def every(self, subject: Subject) -> list[Reading]:
-        if (known := self._read.get(subject.exam)) is None:
-            known = defaultdict(list)
-            for reading in map(_read, sorted(self._folder(subject.exam).glob("[!.]*.json"))):
-                known[Subject(subject.exam, reading.about, reading.pictures)].append(reading)
-            self._read[subject.exam] = known
-        return known.get(subject, [])
+        return self._of(subject.exam).get(subject, [])
+
+    def has_any(self, subject: Subject) -> bool:
+        """Whether a reading stands for this, or for the same thing in only some of its pictures."""
+        return any(
+            reading.text
+            for each in self._of(subject.exam)
+            if each.about == subject.about and {*each.pictures} <= {*subject.pictures}
+            for reading in self.latest(each)
+        )
 
     def latest(self, subject: Subject) -> list[Reading]:
         every = self.every(subject)
@@ -71,6 +75,14 @@ class Readings:
 
     def forget(self, exam: str) -> None:
         self._read.pop(exam, None)
+
+    def _of(self, exam: str) -> dict[Subject, list[Reading]]:
+        if (known := self._read.get(exam)) is None:
+            known = defaultdict(list)
+            for reading in map(_read, sorted(self._folder(exam).glob("[!.]*.json"))):
+                known[Subject(exam, reading.about, reading.pictures)].append(reading)
+            self._read[exam] = known
+        return known
 
     def _folder(self, exam: str) -> Path:
         return self._root / (exam or "unknown")

@@ -48,7 +48,7 @@ def readings_workbook(course: Course, assignment: Assignment) -> tuple[bytes, li
                 f"The file is full: {len(queries) - done} rows are left out. Collect it, and export again."
             ]
         reading, latest = scans.readings.text(query.subject), scans.readings.latest(query.subject)
-        what = say(f"scans.why_{query.why}", language, page=query.page_number, source=query.source)
+        what = say(f"scans.why_{query.why}", language, page=query.page_number, source=query.source, answer=query.answer)
         what += " " + say("scans.type_same", language) * bool(asking.key(query))
         if query.place and query.place.bubbles:
             what += say("scans.type_caption", language, captions=", ".join(b.caption for b in query.place.bubbles))

@@ -10,7 +10,7 @@ from gabarito.errors import InputError
 from gabarito.grader.assign.paper.geometry import Page, Place
 from gabarito.grader.assign.paper.printed import PrintedExam, read_printed
 from gabarito.grader.collect.paper_store import SCANS, read_written
-from gabarito.grader.collect.scans.pile import Found, ScannedPage, pile_folder, read_pile
+from gabarito.grader.collect.scans.pile import CLEAR, Found, ScannedPage, pile_folder, read_pile
 from gabarito.grader.collect.scans.readings import Readings, Subject
 from gabarito.grader.course.assignment import Assignment
 from gabarito.grader.course.course import Course
@@ -36,6 +36,15 @@ class Query:
     def source(self) -> str:
         return self.pages[0].source if self.pages else ""
 
+    @property
+    def is_clear(self) -> bool:
+        return self.why in CLEAR
+
+    @property
+    def answer(self) -> str:
+        """What the program read, if the box is clear."""
+        return (self.pages[0].boxes[self.subject.about].answer or NOTHING) if self.is_clear else ""
+
     @cached_property
     def id(self) -> str:
         return "q" + hashlib.sha256(repr(tuple(self.subject)).encode()).hexdigest()[:15]
@@ -47,6 +56,7 @@ class ScannedExam:
     printed: PrintedExam
     layout: tuple[Page, ...]
     is_trial: bool
+    readings: Readings
     scans: dict[int, list[ScannedPage]] = field(default_factory=dict)  # by page number
 
     def places(self) -> Iterator[tuple[int, Place]]:
@@ -59,18 +69,29 @@ class ScannedExam:
         return [each for each in scans if each.boxes.get(place.key) != _UNSEEN] or scans
 
     def found(self, number: int, place: Place) -> Found | Query:
+        """What counts without a person, or else the query. A box that a person has corrected is a query too."""
+        query = self.query(number, place)
+        if not query.pages:
+            return query
+        if query.is_clear and not self.readings.has_any(query.subject):
+            return query.pages[0].boxes[place.key]
+        return query if place.field else Found("written")  # A frame goes to a marker in any case.
+
+    def query(self, number: int, place: Place) -> Query:
+        """How a box would be put to a person."""
         versions = self.versions(number, place)
         if not versions:
             # No picture tells a missing trial page from the same page of the real exam, so the subject's name must.
             about = f"trial page {number}" if self.is_trial else f"page {number}"
             return Query(Subject(self.id, about, ()), MISSING, [], self, page_number=number)
         found, *others = (each.boxes.get(place.key, _UNSEEN) for each in versions)
-        if found.is_clear and all(each == found for each in others):
-            return found
-        if not place.field:  # A frame goes to a marker in any case.
-            return Found("written")
+        differs = others and not (found.is_clear and all(each == found for each in others))
         subject = Subject(self.id, place.key, tuple(sorted(each.id for each in versions)))
-        return Query(subject, DIFFERS if others else found.state, versions, self, place)
+        return Query(subject, DIFFERS if differs else found.state, versions, self, place)
+
+    def boxes(self) -> list[Query]:
+        """Every short answer that was scanned, whoever reads it."""
+        return [query for each in self.places() if (query := self.query(*each)).place and query.place.field]
 
     @cached_property
     def queries(self) -> list[Query]:
@@ -123,6 +144,11 @@ class Sorted:
         )
         return is_contested or self.readings.text(query.subject) is None
 
+    def text(self, box: Query) -> str | None:
+        """What a box says, to a person or else to the program. None while it waits."""
+        is_for_a_person = not box.is_clear or self.readings.has_any(box.subject)
+        return self.readings.text(box.subject) if is_for_a_person else box.answer
+
     def student_of(self, exam: ScannedExam) -> str:
         """Empty if it is nobody's, so far."""
         said = self.readings.text(exam.owner_query(SPARE).subject) or exam.printed.owner
@@ -139,8 +165,8 @@ class Sorted:
         if id not in self.printed.exams:
             path = self.course.printed_path(self.assignment.name)
             raise InputError(f"{path}: it lacks the exam of {page.source}. Restore it from version control.")
-        exam = self.exams.setdefault(id, ScannedExam(id, self.printed.exams[id], self.printed.pages(id), self.is_trial))
-        exam.scans.setdefault(number, []).append(page)
+        exam = ScannedExam(id, self.printed.exams[id], self.printed.pages(id), self.is_trial, self.readings)
+        self.exams.setdefault(id, exam).scans.setdefault(number, []).append(page)
 
     def _owners(self) -> dict[str, list[ScannedExam]]:
         """A student has one exam, unless a person has yet to say which of several counts."""

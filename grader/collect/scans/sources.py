@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import is_zipfile
 
 from gabarito.errors import InputError
 from gabarito.grader.collect.download import MOST_UNPACKED, DownloadedFile, file_entry, open_download
+from gabarito.grader.course.tables import TABLE_SUFFIXES
 from gabarito.templates.causes import cause
 
 # Kinds that cannot be read are here too, to be refused: leaving them out would make their students pass for absent.
@@ -15,6 +17,14 @@ SCAN_SUFFIXES += (".heic", ".heif", ".avif", ".gif", ".jp2", ".dng", ".pnm", ".p
 
 def is_scan(name: str) -> bool:
     return name.lower().endswith(SCAN_SUFFIXES)
+
+
+def is_single_file(source: Path) -> bool:
+    """Whether it is meant as one scan, being no zip, notebook or spreadsheet."""
+    others = (".zip", ".ipynb", *TABLE_SUFFIXES)
+    return source.is_file() and (
+        is_scan(source.name) or not (source.name.lower().endswith(others) or is_zipfile(source))
+    )
 
 
 def has_only_scans(source: Path) -> bool:
@@ -29,7 +39,7 @@ def has_only_scans(source: Path) -> bool:
 
 @contextmanager
 def scan_files(source: Path, warn: Callable[[str], None]) -> Iterator[list[DownloadedFile]]:
-    if source.is_file() and is_scan(source.name):
+    if is_single_file(source):
         if source.stat().st_size > MOST_UNPACKED:
             raise InputError(f"{source}: refused, because it is over {MOST_UNPACKED >> 20} MB. Scan in parts.")
         yield [file_entry(source, source.name)]

@@ -12,7 +12,7 @@ from gabarito.grader.desk.marking.board import Board
 from gabarito.grader.desk.marking.leases import Leases
 from gabarito.grader.desk.marking.pile import Only, Pile, Unit
 from gabarito.grader.desk.marking.question import QuestionPile
-from gabarito.grader.desk.marking.scans import BoxReading, ScanBoard, ScanPile
+from gabarito.grader.desk.marking.scans import BoxReading, ScanBoard
 from gabarito.grader.desk.store import Store
 from gabarito.grader.desk.view import Offered
 
@@ -32,11 +32,18 @@ class Room:
 
     def piles(self, offered: Offered, *, refresh: bool = True) -> dict[str, Pile]:
         """By key. Without `refresh`, what others did outside this server may be missing until a unit is read."""
-        return {**self._scans(offered, refresh), **self.questions(offered, refresh=refresh)}
+        board = self._scan_board(offered, refresh)
+        scans = {key: pile for key, pile in board.piles.items() if pile.handles("all")} if board else {}
+        return {**scans, **self.questions(offered, refresh=refresh)}
 
-    def _scans(self, offered: Offered, refresh: bool) -> dict[str, ScanPile]:
+    def pile(self, offered: Offered, key: str, *, refresh: bool) -> Pile | None:
+        """It may be one that is not listed, since a clear box is corrected in a pile that has nothing to deal."""
+        board = self._scan_board(offered, refresh)
+        return {**(board.piles if board else {}), **self.questions(offered, refresh=refresh)}.get(key)
+
+    def _scan_board(self, offered: Offered, refresh: bool) -> ScanBoard | None:
         if not has_pile(offered.course, offered.assignment):
-            return {}
+            return None
         with self._lock:
             board = self._scan_boards.get(offered.name)
             if not board or board.offered is not offered:
@@ -44,11 +51,11 @@ class Room:
                 self._scan_boards[offered.name] = board
         if refresh:
             board.refresh()
-        return {key: pile for key, pile in board.piles.items() if pile.handles("all")}
+        return board
 
     def readings(self, offered: Offered, student: str) -> list[BoxReading]:
-        boxes = (box for pile in self._scans(offered, True).values() for box in pile.boxes_of(student))
-        return sorted(boxes, key=lambda box: (len(box.label), box.label))
+        board = self._scan_board(offered, True)
+        return board.boxes_of(student) if board else []
 
     def questions(self, offered: Offered, *, refresh: bool = True) -> dict[str, QuestionPile]:
         with self._lock:

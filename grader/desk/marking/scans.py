@@ -49,6 +49,7 @@ class ScanBoard:
             self.queries = {sort: {each.id: each for each in queries if _sort(each) == sort} for sort in _SORTS}
             self.places = {each.id: place for place, each in enumerate(queries)}
             self.waiting = {each.id for each in queries if scans.waits(each)}
+            self._clear: dict[str, Query] | None = None
 
     def current(self, sort: str, handle: str) -> Query | None:
         """With its readings as they are on the disk now. The caller holds `lock`."""
@@ -57,13 +58,23 @@ class ScanBoard:
         if query := self.queries[sort].get(handle):
             self.scans.readings.forget(query.subject.exam)
             self._note(query)
-        return query
+        return query or self._clear_box(sort, handle)
+
+    def boxes_of(self, student: str) -> list[BoxReading]:
+        with self.lock:
+            boxes = (box for exam in self.scans.of_student.get(student, []) for box in exam.boxes())
+            return [
+                BoxReading(_order(box)[1], self.scans.text(box), f"scans/{_sort(box)}", box.id)
+                for box in sorted(boxes, key=_order)
+            ]
 
     def record(self, query: Query, text: str | None, by: str) -> str:
         """Adds a reading in place of the latest ones, and returns its id. The caller holds `lock`."""
         readings = self.scans.readings
         reading = readings.add(query.subject, text, by, [each.id for each in readings.latest(query.subject)])
         self._note(query)
+        if query.is_clear:  # A correction makes a query of a clear box, and undoing it does the reverse.
+            self.refresh()
         return reading.id
 
     def grade(self, query: Query) -> None:
@@ -87,6 +98,16 @@ class ScanBoard:
             with suppress(InputError):
                 grade_class(course, assignment, students=enrolled, jobs=1)
 
+    def _clear_box(self, sort: str, handle: str) -> Query | None:
+        """These are many and seldom opened, so they are listed only when one is."""
+        if self._clear is None:
+            boxes = (box for exam in self.scans.exams.values() for box in exam.boxes())
+            self._clear = {box.id: box for box in boxes if box.is_clear}
+        if (query := self._clear.get(handle)) and _sort(query) == sort:
+            self.scans.readings.forget(query.subject.exam)
+            return query
+        return None
+
     def _note(self, query: Query) -> None:
         (self.waiting.add if self.scans.waits(query) else self.waiting.discard)(query.id)
 
@@ -105,17 +126,6 @@ class ScanPile(Pile):
     def handles(self, only: Only) -> Sequence[str]:
         waiting = self._board.waiting
         return [id for id in self._board.queries[self._sort] if only == "all" or (only == "waiting" and id in waiting)]
-
-    def boxes_of(self, student: str) -> list[BoxReading]:
-        """Those of their boxes that are for a person to read."""
-        with self._board.lock:
-            scans, own = self._board.scans, self._board.queries[self._sort]
-            return [
-                BoxReading(query.place.label, scans.readings.text(query.subject), self.key, query.id)
-                for exam in scans.of_student.get(student, [])
-                for query in exam.queries
-                if query.place and query.id in own
-            ]
 
     def place_of(self, handle: str) -> int:
         return self._board.places.get(handle, -1)

@@ -82,7 +82,33 @@ def test_a_bubble_that_is_struck_out_waits(paper, scanner):
     assert states_of(paper, [(0.8, each) for each in struck], scanner) == ["stray"] * 4
     small_cross, short_dash = (np.array(CROSS) * 0.85).tolist(), (np.array(DASH) * 0.7).tolist()
     assert states_of(paper, [(0.8, FILL + small_cross), (0.8, small_cross + short_dash)], scanner) == ["stray"] * 2
-    assert states_of(paper, [(0.8, each) for each in (FILL, CROSS, TICK, DASH + UPRIGHT)], scanner) == ["marked"] * 4
+    for plain in ([FILL] * 2, [CROSS, TICK, DASH + UPRIGHT]):
+        assert states_of(paper, [(0.8, each) for each in plain], scanner) == ["marked"] * len(plain)
+
+
+ZIGZAG = [[(x, 3.3 * (-1) ** step), (x + 0.9, -3.3 * (-1) ** step)] for step, x in enumerate(np.arange(-3.6, 3.5, 0.9))]
+DOT, FOLD = [[(-0.3, 0), (0.3, 0)], [(0, -0.3), (0, 0.3)]], [[(0.4, -7), (0, 7)]]
+
+
+@pytest.mark.parametrize("scanner", [scans.fed, scans.photographed])
+@pytest.mark.parametrize("others", [0, 3])
+def test_a_dot_a_scribble_and_a_fold_are_no_answers(paper, scanner, others):
+    for odd in (DOT, TICK + ZIGZAG, FOLD):
+        assert states_of(paper, [(0.8, odd)] + [(0.8, TICK)] * others, scanner) == ["stray"] + ["marked"] * others
+
+
+def test_a_fill_among_crosses_may_be_a_cross_that_was_cancelled(paper):
+    assert states_of(paper, [(0.8, FILL)] + [(0.8, TICK)] * 3) == ["stray"] + ["marked"] * 3
+
+
+@pytest.mark.parametrize("scanner", [scans.fed, scans.photographed])
+@pytest.mark.parametrize("act", ["blank", "write"])
+def test_an_answer_that_is_written_outside_its_box_waits(paper, scanner, act):
+    page, place = paper.page("s001", acts={"1c": act}), paper.places["1c"]
+    _, _, right, bottom = (round(SCALE * each) for each in place.rect.edges)
+    cv2.putText(page, "1.79", (right + 30, bottom - 20), cv2.FONT_HERSHEY_SCRIPT_SIMPLEX, 1.4, 90, 2)
+    found = read(paper, scanner(page, np.random.default_rng(0)))
+    assert [found[paper.places[label].key].state for label in ("1a", "1c")] == ["written", "outside"]
 
 
 def test_marks_that_are_a_step_lighter_than_the_rest_wait(paper):

@@ -1,8 +1,12 @@
 """A marker reads on the marking page what the scanner could not."""
 
+import re
+
+import numpy as np
 import pytest
 
 from gabarito import grader
+from support import scans
 from support.browser import PHONE, chromium, overflows
 from support.courses import questions_of
 from support.scanned_exam import ESSAY
@@ -42,6 +46,33 @@ def test_a_marker_reads_with_one_key_and_marks_the_essay_from_its_crop(paper):
         page.goto(marking + ESSAY)
         assert page.wait_for_selector("#work img").evaluate("image => image.naturalWidth") > 1000
     assert [each.score for each in grader.standing(paper.course, paper.hw, "s001").items] == [4, 1, None]
+
+
+def test_a_clear_bubble_can_be_corrected_and_a_differing_rescan_asks_again(paper):
+    paper.collect(page := paper.page("s001"))
+    paper.scores()
+    site, right = Site(paper.course), questions_of(paper.course, "s001")[1].key()["b"]
+    marker = site.visitor("instructor")
+
+    def ask(action, **form):
+        return marker.post(f"/marking/assignments/hw/{action}", {"question": "scans/bubbles", **form})
+
+    def score():
+        return paper.scores()["s001"][1]
+
+    listed = marker.get("/marking/assignments/hw/students/s001").text
+    handle = re.search(r">2b</h3>.*?at=(\w+)", listed, re.DOTALL)[1]
+    assert f"read “{right}”" in ask("next", at=handle).json["unit"]["controls"] and score() == 1
+    token = ask("save", handle=handle, choice="-").json["undo"]
+    assert score() == -0.2
+    ask("undo", token=token)
+    assert score() == 1 and ("2b", "marked") not in paper.waiting()
+    seen = re.search(r'name="seen" value="(.*?)"', ask("next", at=handle).json["unit"]["controls"])[1]
+    ask("save", handle=handle, choice="-", seen=seen)
+    paper.collect(scans.fed(page, np.random.default_rng(0)))
+    assert score() == -0.2
+    paper.collect(paper.page("s001", seed=2))  # the same answers in another hand
+    assert score() is None and ("2b", "marked") in paper.waiting()
 
 
 def test_two_markers_do_not_overwrite_each_other_and_a_reading_can_be_undone(paper):

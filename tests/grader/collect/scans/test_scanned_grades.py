@@ -247,6 +247,8 @@ def test_other_containers_and_refusals(paper, monkeypatch):
     refused("cut.pdf", "cut.pdf: is damaged")
     refused("empty.pdf", "empty.pdf: ")
     refused("text.jpg", "text.jpg: is no scan")
+    (folder / "notes.txt").write_text("no scan")
+    refused("notes.txt", "notes.txt: is no scan")
     refused("cat.png", "no page in it has a code of 'hw'")
     refused("mixed.zip", "b.heic: is no scan")
     for module, limit, cause in (
