@@ -1,6 +1,6 @@
 """A second simulator of handwriting, feeders and phones, which shares no drawing code with `tests/support/scans.py`.
 
-It is for measuring. If a seed leads to a change in the reader, as seeds 1 to 11 did, measure on another.
+It is for measuring. If a seed leads to a change in the reader, as seeds 1 to 12 did, measure on another.
 
 Strokes are splines that are stamped with varying pressure on grainy paper. The feeder wobbles, and has dust, streaks
 and show-through. The phone is a pinhole camera with a distorting lens, above a bent, creased and shadowed sheet.

@@ -258,7 +258,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=[*parts], help=", ".join(parts))
-    parser.add_argument("--seed", type=int, default=12, help="1 to 9 were used to find faults in the reader")
+    parser.add_argument("--seed", type=int, default=13, help="1 to 12 were used to find faults in the reader")
     parser.add_argument("--pages", type=int, default=STUDENTS, help=f"to time, up to {STUDENTS}")
     arguments = parser.parse_args()
     cv2.setNumThreads(0)

@@ -17,11 +17,11 @@ _PENCIL, _FIRM, _LIGHT = 0.55, 0.45, 0.28
 _WEAKEST = 0.5  # as a share of the student's usual darkness
 _STEP = 1.4  # Among one hand's marks, the next stronger is never this many times as strong.
 _SMALLEST, _LARGEST = 1 / 3, 2  # of one hand's marks, as shares of its usual area
-_CHANCE_SPILL = 3.0  # square millimetres
+_CHANCE_AREA, _CHANCE_SPILL = 1.0, 3.0  # square millimetres
 # Lengths are in millimetres, and angles in degrees.
 _SHORTEST_MARK = 2.2
 # How far a line reaches, from the ring.
-_INSIDE, _ON_THE_RING, _OUTSIDE, _WELL_OUTSIDE, _OUT_OF_THE_BOX = -0.8, 0.1, 0.5, 1.2, 3.2
+_INSIDE, _ON_THE_RING, _OUTSIDE, _WELL_OUTSIDE, _OUT_OF_THE_BOX = -0.8, 0.1, 0.5, 1.2, 4.0
 _OFFSETS = np.arange(-1.6, 1.7, 0.2)  # of a line from the bubble's centre
 _ANY, _LEVEL, _STEEP, _UPRIGHT = range(-90, 90, 3), range(-12, 13, 3), range(66, 115, 3), range(75, 106, 3)
 _DIAGONALS = range(30, 61, 3), range(-60, -29, 3)
@@ -62,7 +62,8 @@ def unlike_the_rest(marks: dict[str, Mark]) -> Iterator[str]:
         others = [each for other, each in marks.items() if other != key]
         area = median(each.area for each in others) if others else mark.area
         spill = median(each.spill for each in others) if others else 0
-        if not _SMALLEST * area < mark.area < _LARGEST * area or mark.spill > _LARGEST * spill + _CHANCE_SPILL:
+        is_larger = mark.area > _LARGEST * area + _CHANCE_AREA or mark.spill > _LARGEST * spill + _CHANCE_SPILL
+        if is_larger or mark.area < _SMALLEST * area:
             yield key
 
 
@@ -89,7 +90,7 @@ def is_struck(ink: Array, centre: tuple[float, float], radius: float, outline: f
         tips = cross(_OUTSIDE)
         is_crossed = tips > stroke and max(line(_LEVEL, _OUTSIDE), line(_STEEP, _OUTSIDE)) < tips / 2
         return is_crossed or line(_ANY, _WELL_OUTSIDE, _ANYWHERE) > stroke
-    if line(_STEEP, _OUT_OF_THE_BOX, _ANYWHERE) > stroke:  # a fold, or a printer's streak
+    if line(_UPRIGHT, _OUT_OF_THE_BOX, _ANYWHERE) > stroke:  # a fold, or a printer's streak
         return True
     # The only marks with a level stroke are a plus sign and a loose fill, and both have an upright one too.
     if line(_LEVEL, _WELL_OUTSIDE, _ANYWHERE) > stroke:
