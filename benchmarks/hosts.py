@@ -23,7 +23,7 @@ ROWS = {
     "submissions that run at once are apart": r"guard_holds.*others",
     "nothing is left for the next": r"leaves_nothing|outlives",
     "a refusal is told": r"refusal_is_known|refusal_reaches",
-    "limits cover all processes": r"limits_cover|forks_share",
+    "limits cover all processes": r"limits_cover|forks_share|workers_share",
     "runaways and hostile values get the expected scores": r"test_runaway",
     "model solutions and right answers get the expected scores": r"model_goes_first",
     "ordinary code runs": r"ordinary_work",

@@ -111,8 +111,10 @@ class Watch:
         One is what the forks have gained since they began. It misses pages that they rewrite, so the other is the part
         of the machine's memory that no other process can account for.
         """
-        shared = {pid: self._family.inherited(pid) for pid in processes if pid != self.leader}
-        gained = sum(max(each.resident - shared.get(pid, 0), 0) for pid, each in processes.items())
+        gained = sum(
+            each.resident if pid == self.leader else max(_anonymous_memory(pid) - self._family.inherited(pid), 0)
+            for pid, each in processes.items()
+        )
         sizes = {line.split()[0]: int(line.split()[1]) * 1024 for line in read_proc("meminfo").splitlines()}
         others = (status(name) for name in os.listdir("/proc") if name.isdigit() and int(name) not in processes)
         rest = sizes.get(b"AnonPages:", 0) - sizes.get(b"Shmem:", 0) - sum(each.resident for each in others if each)
@@ -160,6 +162,13 @@ def _proportional_memory(processes: dict[int, Status]) -> int:
         elif found := status(pid):  # It is read again, because a process that has just ended holds nothing.
             total += found.resident
     return total
+
+
+def _anonymous_memory(pid: int) -> int:
+    """The bytes that are no library's files, which every worker maps and all of them share."""
+    with suppress(OSError), open(f"/proc/{pid}/smaps", "rb") as file:
+        return 1024 * sum(int(line.split()[1]) for line in file if line.startswith(b"Anonymous:"))
+    return 0
 
 
 def _written(pid: int) -> int:

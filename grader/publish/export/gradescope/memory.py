@@ -1,5 +1,6 @@
 """Lowers students' memory limits to what the container has, so that a greedy function costs only its own item."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +11,7 @@ import msgspec
 from gabarito.grader.course.settings import Limits
 from gabarito.grader.judge.job import Plan
 
-DEFAULT_MB = 768  # Gradescope's
+DEFAULT_MB, _LARGEST_MB = 768, 6144  # of Gradescope's containers
 _OURS_MB = 288  # the judge and both warm interpreters, with pandas, SciPy, scikit-learn and matplotlib loaded
 _LEAST_MB = 128
 _CGROUP_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
@@ -22,7 +23,9 @@ def container_megabytes(limit_files: Iterable[Path] = _CGROUP_LIMITS) -> int:
         with suppress(OSError, ValueError):
             if (limit := int(path.read_text())) < _UNLIMITED:
                 return limit // 2**20
-    return DEFAULT_MB
+    # gVisor shows its limit as the machine's memory. More than any container has is the host's.
+    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**20
+    return machine if machine <= _LARGEST_MB else DEFAULT_MB
 
 
 def fitted(plan: Plan, megabytes: int) -> Plan:

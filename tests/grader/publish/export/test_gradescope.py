@@ -151,7 +151,11 @@ def test_students_cannot_read_the_zip_and_the_greediest_fit_the_default_memory(c
         assert 300 < peak() < 768 or not Path("/proc/self/smaps_rollup").exists()  # gVisor cannot tell.
 
 
-def test_a_larger_container_is_noticed(tmp_path):
+def test_a_larger_container_is_noticed(tmp_path, monkeypatch):
+    machine = {"SC_PAGE_SIZE": 2**20, "SC_PHYS_PAGES": 2048}
+    monkeypatch.setattr("os.sysconf", machine.get)
+    assert container_megabytes([]) == 2048
+    machine["SC_PHYS_PAGES"] = 32_000
     limits = {"second": "max\n", "first": f"{2**63 - 4096}\n", "large": f"{3 << 30}\n"}
     for name, text in limits.items():
         (tmp_path / name).write_text(text)
