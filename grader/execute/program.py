@@ -27,7 +27,7 @@ from gabarito.grader.execute.refusals import Refusal
 from gabarito.grader.execute.sandbox import Sandbox
 
 Oracle = Callable[[list[Any]], bytes]  # gives the answer pickled, or nothing to decline
-_USES_WORKERS = re.compile(r"\b(?:n_jobs|joblib|Parallel)\b")
+_USES_WORKERS = re.compile(r"\b(?:n_jobs|joblib|Parallel|multiprocessing|ProcessPoolExecutor)\b")
 _MOST_DEFINITIONS = 3  # that are tried for one task
 _WHOLE_REPLIES = {"predict": wire.Predicted, "show": wire.CellRan}  # The outcome of any other way is plain data.
 
@@ -50,6 +50,7 @@ class Calls:
     missing: set[str] = field(default_factory=set)
     refusals: list[Refusal] = field(default_factory=list)
     names: set[str] | None = None  # all that the function can use, if that is known
+    asked: bool = False  # whether it called a prerequisite that the judge answered for
 
 
 class Program:
@@ -147,7 +148,7 @@ class Program:
         helped = {name: oracle[0] for name, oracle in (oracles or {}).items()}
         pickled = [_pickled(case) for case in cases]
         request = wire.CallTask(version.task, version.cell, pickled, watched, helped, way)
-        # Starting joblib's workers takes seconds, which say nothing about the function.
+        # Starting workers can take seconds, which say nothing about the function.
         slack = 4 if oracles or watched or self._uses_workers else 1
         allowance = Limits(cpu_seconds=limits.cpu_seconds * slack, wall_seconds=limits.wall_seconds)
         calls = Calls(stopped="crash")
@@ -278,6 +279,7 @@ def _gather(
         elif isinstance(reply, wire.Ask) and reply.task in oracles:
             if time.thread_time() > deadline:
                 raise Stopped("cpu")
+            calls.asked = True
             process.send(wire.Answer(oracles[reply.task][1](reply.arguments)))
         else:
             raise Stopped("crash")

@@ -13,7 +13,7 @@ from types import ModuleType
 
 # Each comes after those that it imports, and the last one that is loaded has the `main` to run.
 _MODULES = ["wire", "outputs", "interpreter", "disguise", "plain_cells", "lighter", "shell"]
-_MODULES += ["cells", "salvage", "statements", "purity", "calls", "ways", "runner"]
+_MODULES += ["cells", "salvage", "statements", "purity", "calls", "stand_ins", "ways", "runner"]
 _CONFINING_MODULES = ["rehearsal", "scratch", "family", "landlock", "system_calls", "confine", "server"]
 
 

@@ -1,24 +1,18 @@
 """Calls a student's function on cases, and reports plain data."""
 
-import inspect
-import pickle
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from gabarito.exercises.standalone.values import TooLarge, plain
+from gabarito.exercises.standalone.values import TooLarge
 from gabarito.grader.execute.inside.interpreter import seed_randomness
 from gabarito.grader.execute.inside.outputs import outputs, restore_streams
 from gabarito.grader.execute.inside.shell import describe, missing_module
-from gabarito.grader.execute.inside.wire import Ask, Failed, OutOfMemory, Reply, Shortcut
-
-_loads = pickle.loads  # bound now, as a student may replace it
-_SMALL_ARRAY = 1000
+from gabarito.grader.execute.inside.wire import Failed, OutOfMemory, Reply, Shortcut
 
 
 def call_on_cases(
@@ -72,31 +66,3 @@ def _importing(frame: FrameType | None) -> bool:
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
         frame = frame.f_back
     return frame is not None
-
-
-def asking_the_judge(task: str, own: Any, parameters: list[str], ask: Callable[[Ask], bytes]) -> Callable[..., Any]:
-    """Stands in for a prerequisite. Where the judge declines, as it does outside the domain, the student's own runs."""
-    if own is not None:
-        with suppress(TypeError, ValueError):
-            parameters = list(inspect.signature(own).parameters)
-
-    known: dict[tuple[Any, ...], bytes] = {}  # a search for a split asks about the same few counts again and again
-
-    def stand_in(*arguments: Any, **named: Any) -> Any:
-        by_name = [named[name] for name in parameters[len(arguments) :] if name in named] if named else []
-        ordered = [each if _is_small_array(each) else plain(each) for each in (*arguments, *by_name)]
-        key = tuple(map(_content, ordered))
-        if (answer := known.get(key)) is None:
-            answer = known[key] = ask(Ask(task, plain(ordered)))
-        return _loads(answer) if answer else own(*arguments, **named)
-
-    return stand_in
-
-
-def _is_small_array(value: Any) -> bool:
-    return type(value) is np.ndarray and value.dtype.kind in "biuf" and value.size <= _SMALL_ARRAY
-
-
-def _content(value: Any) -> Any:
-    """Of such an array or of plain data. Making plain data of every array would take longer than most prerequisites."""
-    return (value.dtype, value.shape, value.tobytes()) if type(value) is np.ndarray else repr(value)

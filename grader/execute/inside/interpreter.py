@@ -2,11 +2,13 @@
 
 import builtins
 import getpass
+import io
 import os
 import random
 import sys
 import warnings
 from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.machinery import PathFinder
 from typing import Any
 
@@ -23,7 +25,8 @@ def patch_interpreter() -> None:
         raise StdinNotImplementedError("input() cannot be answered during grading")
 
     def show_warning(message: Any, category: type[Warning], *_: Any, **__: Any) -> None:
-        outputs.write("warning", f"{category.__name__}: {message}\n")
+        is_captured = isinstance(sys.stderr, io.StringIO)  # as by `%%capture`
+        (sys.stderr.write if is_captured else partial(outputs.write, "warning"))(f"{category.__name__}: {message}\n")
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
         plain_seed(self, _entropy.getrandbits(64) if a is None else a, version)
@@ -43,12 +46,12 @@ def patch_interpreter() -> None:
             setattr(module, name, replacement)
 
 
-def limit_joblib_to_the_cores() -> None:
+def limit_joblib(workers: int) -> None:
     """Each of joblib's workers imports scikit-learn anew, so `n_jobs=8` would use up a task's CPU time by itself."""
     if joblib := sys.modules.get("joblib"):
         backend = joblib.parallel.LokyBackend
         asked_for = backend.effective_n_jobs
-        backend.effective_n_jobs = lambda self, n_jobs: min(asked_for(self, n_jobs), os.cpu_count() or 1)
+        backend.effective_n_jobs = lambda self, n_jobs: min(asked_for(self, n_jobs), workers)
 
 
 def seed_randomness() -> None:

@@ -21,12 +21,12 @@ _CHANGING_NAMES |= {"set_printoptions", "setbufsize", "as_strided"}
 
 
 def names_used_if_pure(function: Any, notebook: dict[str, Any]) -> set[str] | None:
-    """Every name in the function and in those that it can reach, or None if they can reach anything that can change.
+    """Every name in and of the functions that this one can reach, or None if they can reach anything that can change.
 
     Each name is looked up in every namespace within reach, whether the code uses it as a global or as an attribute.
     """
     names: set[str] = set()
-    namespaces, pending, seen = [notebook], [function], set()
+    namespaces, pending, seen, reached = [notebook], [function], set(), set()
     while pending:
         if id(value := pending.pop()) in seen:
             continue
@@ -39,6 +39,7 @@ def names_used_if_pure(function: Any, notebook: dict[str, Any]) -> set[str] | No
                 return None
             pending += [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
             new_namespace = value.__builtins__
+            reached.add(value.__name__)
         elif kind is ModuleType and value.__name__ in _MODULES:
             new_namespace = vars(value)
         elif kind is tuple or kind is frozenset:
@@ -50,7 +51,8 @@ def names_used_if_pure(function: Any, notebook: dict[str, Any]) -> set[str] | No
         if new_namespace and not any(new_namespace is each for each in namespaces):
             namespaces.append(new_namespace)
             pending += [new_namespace[name] for name in names if name in new_namespace]
-    return names
+    aliases = (name for name, value in notebook.items() if type(value) is FunctionType and id(value) in seen)
+    return {*names, *reached, *aliases}
 
 
 def _with_nested(code: CodeType) -> Iterator[CodeType]:

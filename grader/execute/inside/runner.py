@@ -10,11 +10,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from gabarito.grader.execute.inside.calls import asking_the_judge, call_on_cases
+from gabarito.grader.execute.inside.calls import call_on_cases
 from gabarito.grader.execute.inside.cells import Cells
 from gabarito.grader.execute.inside.interpreter import allow_only, seed_randomness
 from gabarito.grader.execute.inside.purity import names_used_if_pure
 from gabarito.grader.execute.inside.shell import Shell, create_shell
+from gabarito.grader.execute.inside.stand_ins import StandIns
 from gabarito.grader.execute.inside.statements import Statements
 from gabarito.grader.execute.inside.ways import attempt
 from gabarito.grader.execute.inside.wire import (
@@ -49,18 +50,26 @@ class Channel:
 
     @property
     def inherited(self) -> bool:
-        """Whether this process is a fork that the student's code made, which must not talk to the judge."""
+        """Whether this process is a fork that the student's code made, which must not reply to the judge."""
         return _getpid() != self._owner
 
     def send(self, reply: Reply) -> None:
         if self.inherited:
             _exit(0)
-        data = memoryview(framed(reply))
-        while data:
-            data = data[_write(self._outgoing, data) :]
+        self._write(reply)
+
+    def ask(self, question: Ask) -> bytes:
+        """Any thread or fork may, one at a time."""
+        self._write(question)
+        return bytes(self.receive().pickled)
 
     def receive(self) -> Any:
         return decode_request(self._exactly(LENGTH.unpack(self._exactly(LENGTH.size))[0]))
+
+    def _write(self, reply: Reply) -> None:
+        data = memoryview(framed(reply))
+        while data:
+            data = data[_write(self._outgoing, data) :]
 
     def _exactly(self, size: int) -> bytearray:
         data = bytearray()
@@ -108,21 +117,17 @@ class Runner:
         if not self._channel.inherited:
             self._send(ImportRefused(module))
 
-    def _ask(self, question: Ask) -> bytes:
-        if self._channel.inherited:
-            return b""
-        self._send(question)
-        return bytes(self._channel.receive().pickled)
-
     def _inspect(self, request: Inspect) -> Inspected:
         if threading.active_count() > 1:  # What a thread does in the meantime cannot be told.
             return Inspected(None)
         return Inspected(names_used_if_pure(self._statements.restore(request.task, request.cell), self._shell.user_ns))
 
     def _call(self, request: CallTask) -> None:
-        function, names = self._statements.restore(request.task, request.cell), self._shell.user_ns
-        for name, parameters in request.helped.items():
-            names[name] = asking_the_judge(name, names.get(name), parameters, self._ask)
+        function = self._statements.restore(request.task, request.cell)
+        if request.helped:
+            stand_ins = StandIns(self._shell.user_ns, self._channel.ask)
+            for task, parameters in request.helped.items():
+                stand_ins.replace(task, parameters, self._statements.definitions(task))
         called = partial(attempt, request, function)
         call_on_cases(called, [_loads(case) for case in request.cases], request.shortcuts, self._send)
 

@@ -4,6 +4,7 @@ import ast
 import builtins
 import inspect
 import linecache
+import os
 import re
 import signal
 import sys
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from gabarito.grader.execute.inside.interpreter import limit_joblib_to_the_cores
+from gabarito.grader.execute.inside.interpreter import limit_joblib
 from gabarito.grader.execute.inside.outputs import outputs, restore_streams
 from gabarito.grader.execute.inside.salvage import parse_cell
 from gabarito.grader.execute.inside.shell import Shell, describe, missing_module
@@ -30,7 +31,7 @@ class Statements:
         self._definitions: dict[str, dict[int, Any]] = {task: {} for task in tasks}  # by task, and then by cell
         self._written: set[str] = set()  # tasks with a definition of the student's own, and not just an import
         shell.user_ns.update(np=np, gabarito_check=lambda *_: None, gabarito_show=lambda *_: None)
-        limit_joblib_to_the_cores()
+        limit_joblib(os.cpu_count() or 1)
         for name in ("timeit", "matplotlib"):
             shell.magics_manager.magics["line"][name] = lambda line: None
 
@@ -75,6 +76,9 @@ class Statements:
         function: Callable[..., Any] = self._definitions[task].get(cell) or names.get(task)
         names[task] = function
         return function
+
+    def definitions(self, task: str) -> list[Any]:
+        return [*self._definitions.get(task, {}).values()]
 
     def _run(self, statement: ast.stmt, filename: str) -> None:
         outputs.restart()

@@ -48,7 +48,7 @@ class FunctionJudge:
         )
 
     def judge(self, versions: list[Version], wrong_needs: list[Task]) -> ItemResult:
-        question, program = self._question, self._program
+        question, program, needs = self._question, self._program, [need.id for need in wrong_needs]
         trials = self._trials(versions, self._opening_or_whole if wrong_needs else self._trial)
         best, obstacles = max(trials, key=lambda trial: trial.assessment.share), []
         helped = self._helped(trials, wrong_needs) if best.assessment.share < 1 else None
@@ -57,9 +57,13 @@ class FunctionJudge:
         if best.assessment.share < 1:
             errors = [each.message for each in best.calls.outcomes if isinstance(each, Raised)]
             obstacles = question.obstacles(program, best.calls, errors)
-        result = (
-            helped if helped and helped.score > question.result(best.assessment.share).score else self._result(best)
-        )
+        if helped and helped.score > question.result(best.assessment.share).score:
+            result = helped
+            result.notices = [notice("helped", question.language, item=question.use, needs=needs)]
+        else:
+            result = self._result(best)
+            if helped:
+                result.notices.append(notice("helped_in_vain", question.language, item=question.use, needs=needs))
         result.answer = program.source_of(best.version)
         result.notices += obstacles if result.verdict != "correct" else []
         return result
@@ -77,8 +81,8 @@ class FunctionJudge:
         return [self._task.expected(case.arguments) for case in self._cases]
 
     def _helped(self, trials: list[Trial], wrong_needs: list[Task]) -> ItemResult | None:
-        """The result with right prerequisites, if the function can reach a wrong one."""
-        question, needs = self._question, [need.id for need in wrong_needs]
+        """The result with right prerequisites, if the function calls a wrong one."""
+        needs = [need.id for need in wrong_needs]
         versions = [
             each.version for each in trials if each.calls.names is None or not each.calls.names.isdisjoint(needs)
         ]
@@ -86,10 +90,10 @@ class FunctionJudge:
             return None
         oracles = {need.id: (need.parameters, partial(answer_for_student, need)) for need in wrong_needs}
         helped = self._trials(versions, partial(self._trial, oracles=oracles))
+        if not any(trial.calls.asked for trial in helped):
+            return None
         # Return only the score: the student's code could leak reference answers through its output.
-        result = question.result(max(trial.assessment.share for trial in helped))
-        result.notices = [notice("helped", question.language, item=question.use, needs=needs)]
-        return result
+        return self._question.result(max(trial.assessment.share for trial in helped))
 
     @staticmethod
     def _trials(versions: list[Version], trial_of: Callable[[Version], Trial]) -> list[Trial]:

@@ -64,7 +64,8 @@ def _reasons(standing: Standing, language: str) -> Iterator[tuple[str, str]]:
         yield "low", f"{points(standing.so_far)} / {points(standing.max_score)}"
     if late := standing.breakdown.line("late"):
         yield "late", f"{points(standing.breakdown.rulings.lateness.seconds / 3600)} h: −{points(-late.shown)}"
-    others = [notice.text for notice in notices if notice.id not in ("other_student", "annulled", "helped", "renamed")]
+    usual = ("other_student", "annulled", "helped", "helped_in_vain", "renamed")
+    others = [notice.text for notice in notices if notice.id not in usual]
     if others and standing.status not in ("fault", "unreadable"):
         yield "notices", " ".join(others)
     reasons = [f"{item.result.id}: {item.override_reason}" for item in standing.items if item.override_reason]

@@ -115,6 +115,21 @@ def test_memory_that_forks_share_counts_once_until_they_rewrite_it(work, stopped
     assert [each.stopped for each in ran] == [None, stopped]
 
 
+def test_libraries_that_workers_share_count_once():
+    command = "[sys.executable, '-c', 'import numpy, time; time.sleep(1)']"
+    cell = (
+        f"import subprocess, sys\nassert not any([each.wait() for each in [*map(subprocess.Popen, [{command}] * 4)]])"
+    )
+    (ran,) = run_cells([cell], Limits(cpu_seconds=30, wall_seconds=10, memory_mb=150))
+    assert not (ran.stopped or ran.reply.error)
+
+
+def test_a_captured_warning_is_not_among_the_outputs():
+    warn = "import warnings; warnings.warn('{}')"
+    ran = run_cells([warn.format("one"), "%%capture held\n" + warn.format("two"), "assert 'two' in held.stderr"])
+    assert [[output.kind for output in each.reply.outputs] for each in ran] == [["warning"], [], []]
+
+
 def test_a_refusal_is_known_even_when_the_code_hides_it(tmp_path):
     (tmp_path / "outside").write_text("")
     attempts = {

@@ -79,6 +79,54 @@ def test_one_mistake_costs_once(results, name):
     assert (gain.verdict, gain.task, [notice.id for notice in gain.notices]) == ("correct", None, ["helped"])
 
 
+GAIN = """
+def information_gain(a, b{more}):
+    left, right, both = {entropies}
+    return both - (a.sum() * left + b.sum() * right) / (a + b).sum()"""
+EACH, SIDES = "(h(c) for c in (a, b, a + b))", "(a, b, a + b)"
+# What comes before the function, its further parameters, and how it gets the three entropies.
+ROUTES = {
+    "default argument": ("", ", h=entropy", EACH),
+    "alias": ("h = entropy", "", EACH),
+    "table": ("H = {'entropy': entropy}", "", f"map(H['entropy'], {SIDES})"),
+    "closure": ("h = (lambda f: lambda c: f(c))(entropy)", "", EACH),
+    "decorated": ("import functools\nh = entropy = functools.wraps(entropy)(functools.partial(entropy))", "", EACH),
+    "warm cache": (
+        "import functools\nknown = functools.cache(lambda *c: entropy(c))\nh = lambda c: known(*c)\n"
+        "[known(i, j) for i in range(30) for j in range(30) if i + j]",
+        "",
+        EACH,
+    ),
+    "parameter of its own": (
+        "def entropy(c, base=np.e):\n    return -1",
+        "",
+        f"(entropy(c, base=np.e) for c in {SIDES})",
+    ),
+    "threads": ("from concurrent.futures import ThreadPoolExecutor as P", "", f"P(3).map(entropy, {SIDES})"),
+    "processes": (
+        "import multiprocessing\ndef each(*sides):\n"
+        "    with multiprocessing.Pool(2) as pool:\n        return pool.map(entropy, sides)",
+        "",
+        f"each{SIDES}",
+    ),
+    "joblib": ("from joblib import Parallel, delayed", "", f"Parallel(2)(delayed(entropy)(c) for c in {SIDES})"),
+}
+
+
+def test_one_mistake_costs_once_however_the_prerequisite_is_reached(tmp_path):
+    scenarios = {
+        name: together(
+            with_answer("entropy", "def entropy(counts):\n    return -1"),
+            with_answer("information_gain", before + GAIN.format(more=more, entropies=entropies)),
+        )
+        for name, (before, more, entropies) in ROUTES.items()
+    }
+    assignment = '[[item]]\nuse = "entropy"\n[[item]]\nuse = "information_gain"'
+    results = grade_scenarios(tmp_path, scenarios, assignment, files={"course.toml": 'libraries = ["numpy", "joblib"]'})
+    verdicts = {name: [item.verdict for item in result.items] for name, result in results.items()}
+    assert verdicts == {name: ["wrong", "correct"] for name in ROUTES}
+
+
 def test_a_tasks_own_mistake_is_named_though_its_prerequisite_is_wrong_too(results):
     gain = item_of(results["bits and a gain in bits of its own"], "information_gain")
     assert (gain.score, gain.mistake) == (0, "gain_in_bits")
@@ -86,7 +134,7 @@ def test_a_tasks_own_mistake_is_named_though_its_prerequisite_is_wrong_too(resul
 
 def test_nothing_from_the_helped_run_is_kept(results):
     gain = item_of(results["bits and a wrong gain"], "information_gain")
-    assert (gain.score, gain.notices) == (0, [])
+    assert (gain.score, [notice.id for notice in gain.notices]) == (0, ["helped_in_vain"])
 
 
 def test_a_helped_run_cannot_pass_answers_on_through_a_file(tmp_path):
