@@ -214,7 +214,5 @@ def _read_bubbles(box: _Box, touched: list[int], place: Place, printed: Print) -
     if is_dot(is_mark) or is_struck(box.ink / dark, printed.centres[index], printed.radius, box.outline, is_filled):
         return Found("stray")
     # Blur leaves an even fill as it is, and lightens a stroke as it does the printed outline.
-    on_paper = light + (dark - light) / box.outline
-    return Mark(
-        place.bubbles[index].answer, on_paper, dark, _area(is_mark), _area(is_mark & (1 - printed.insides[index]))
-    )
+    areas = (_area(is_mark & part) for part in (printed.insides[index], 1 - printed.insides[index]))
+    return Mark(place.bubbles[index].answer, light + (dark - light) / box.outline, dark, *areas)

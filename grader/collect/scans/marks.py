@@ -34,8 +34,8 @@ class Mark(NamedTuple):
     answer: str
     on_paper: float
     in_picture: float
-    area: float  # in square millimetres
-    spill: float  # the part of that which is outside the ring
+    area: float  # inside the ring, in square millimetres
+    spill: float  # and outside it
 
     @property
     def strength(self) -> float:
