@@ -1,8 +1,9 @@
 """Tells the instructor where an assignment's scans stand."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from gabarito.grader.collect.scans.pile import Found
 from gabarito.grader.collect.scans.sorting import MISSING, UNKNOWN, Sorted
 from gabarito.templates.causes import cause
 
@@ -32,7 +33,16 @@ def describe_students(scans: Sorted) -> list[str]:
         cause("scanning.students", count=len(scans.of_student)),
         *listed("held" if scans.unplaced else "absent", (id for id in course.roster if id not in handed_in)),
         *listed("blank", (id for id, own in scans.of_student.items() if own[0].is_blank and not own[0].queries)),
+        *listed("empty_frames", _empty_frames(scans)),
     ]
+
+
+def _empty_frames(scans: Sorted) -> Iterator[str]:
+    """No marker sees these, and the answer may be on a page of questions."""
+    for student, (exam, *_) in scans.of_student.items():
+        for number, place in () if exam.is_blank else exam.places():
+            if not place.field and exam.found(number, place) == Found("blank"):
+                yield f"{student} ({place.label})"
 
 
 def listed(phrase: str, names: Iterable[str], **values: str) -> list[str]:

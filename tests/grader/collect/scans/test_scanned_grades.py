@@ -41,7 +41,7 @@ def test_scans_end_in_the_judge_and_a_doubt_holds_only_its_item(paper):
         scans.blank_page(paper.course.handout_folder("hw", "s001") / "hw.pdf", 0),
         np.full((900, 600), 250, np.uint8),
     )
-    assert "1 of questions, 1 empty" in told
+    assert "1 of questions, 1 empty" in told and "Empty frames, which score 0: s002 (3)." in told
     assert paper.waiting() == [("1a", "written"), ("1c", "written"), ("2b", "several")]
     assert paper.scores() == {"s001": [None, None, None], "s002": [1, -0.2, 0]}
     assert paper.exported() == ["", "0.8"]
@@ -202,7 +202,7 @@ def test_a_page_of_another_exam_is_named_in_the_course_language_and_holds_nobody
 
 def test_whatever_can_wait_has_its_words():
     of_pages = (sorting.UNKNOWN, sorting.MISSING, sorting.SPARE, sorting.SECOND_EXAM, sorting.DIFFERS)
-    for why in {*get_args(State), *of_pages} - {"blank", "marked"}:
+    for why in {*get_args(State), *of_pages}:
         assert f"waiting_{why}" in phrases_of("scanning") and f"why_{why}" in phrases_of("scans")
 
 
