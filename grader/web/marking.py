@@ -174,6 +174,14 @@ def file(name: str) -> ResponseReturnValue:
     return download(f"{handle[:6]}-{number}{PurePosixPath(own_name).suffix}", content)
 
 
+@blueprint.get("/assignments/<name>/owner")
+@open_to("instructor")
+def owner(name: str) -> ResponseReturnValue:
+    """The marking page itself never says whose an answer is."""
+    answer = _question(name).answers().get(request.args.get("at", "")) or abort(404)
+    return redirect(url_for(".student", name=name, student=answer.student))
+
+
 @blueprint.get("/assignments/<name>/students/<student>")
 @open_to("instructor")
 def student(name: str, student: str) -> ResponseReturnValue:

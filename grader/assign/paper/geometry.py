@@ -62,9 +62,9 @@ class Page(Struct, frozen=True):
     def around(self, place: Place) -> Rect:
         """Where a student goes on writing when a box is full, as far as the page's margins."""
         left, top, right, bottom = place.rect.edges
-        right = min(right + 40, max(x for x, _ in self.anchors))
+        right = min(right + 40, max(x for x, _ in self.anchors) + 4)
         bottom = min(bottom + 12, max(code.y for code in self.codes) - 2)
-        return Rect(left - 9, top - 3.5, right - left + 9, bottom - top + 3.5)
+        return Rect(left - 14, top - 5, right - left + 14, bottom - top + 5)
 
 
 def box_key(item: str, field: str) -> str:

@@ -8,6 +8,7 @@ from PIL import Image
 from gabarito.grader.assign.paper.geometry import Page, Place, Rect
 from gabarito.grader.assign.paper.printed import PrintedExam, issued_digest
 from gabarito.grader.assign.sheet import Sheets
+from gabarito.grader.collect.scans.pile import CLEAR
 from gabarito.grader.collect.scans.sorting import MISSING, NOTHING, UNKNOWN, Query, Sorted
 from gabarito.grader.collect.typed_cells import DASHES, is_readable, one_line
 from gabarito.grader.course.course import Course
@@ -134,7 +135,7 @@ class Asking:
 
 def _shown(page: Page, place: Place, why: str) -> Rect:
     """A box with its label, and with its surroundings if it was not found exactly or the answer may be there."""
-    if why in ("outside", "blank"):
+    if why in ("outside", *CLEAR):
         return page.around(place).grown(_AROUND_A_BOX)
     around = place.rect.grown(_AROUND_A_BOX * (4 if why == "unseen" else 1))
     return around._replace(x=around.x - 5, width=around.width + 5)

@@ -16,7 +16,7 @@ from gabarito.grader.assign.paper.geometry import Page, Place
 from gabarito.grader.collect.scans.locating import SCALE, Array, resized
 from gabarito.grader.collect.scans.marks import Mark, is_dot, is_struck, too_weak, unlike_the_rest
 from gabarito.grader.collect.scans.masks import Print, prints
-from gabarito.grader.collect.scans.pile import Found
+from gabarito.grader.collect.scans.pile import CLEAR, Found
 from gabarito.grader.collect.scans.smudges import Untouched, smudged
 
 # Areas are in square millimetres.
@@ -63,8 +63,7 @@ def read_boxes(flat: Array, page: Page, is_two_tone: bool) -> dict[str, Found]:
             if isinstance(read := _read_bubbles(box, touched, place, printed), Mark):
                 marks[place.key], read = read, Found("marked", read.answer)
             found[place.key] = read
-        # Beside a marked bubble, writing can only be a note.
-        if box and place.field and found[place.key].state in ("blank", "written") and _has_writing(darkness, printed):
+        if place.field and found[place.key].state in (*CLEAR, "written") and _has_writing(darkness, printed):
             found[place.key] = Found("outside")
     if is_two_tone:  # Scanning in black and white drops light pencil, and can make an erasure as black as a mark.
         found |= {key: Found("two_tone", each.answer) for key, each in found.items() if each.is_clear}
@@ -186,7 +185,7 @@ def _in_place(ink: Array, printed: Print) -> tuple[slice, slice]:
 def _has_writing(darkness: _Darkness, printed: Print) -> bool:
     """On the bare paper around the box."""
     window, bare = printed.surroundings
-    return _area(bare & (darkness.strokes[window] > _LEAST_MARK * darkness.black)) > _PLENTY
+    return _area(bare & (darkness.strokes[window] > _LEAST_MARK * darkness.black)) > _STRAY
 
 
 def _touched(box: _Box, printed: Print) -> list[int]:

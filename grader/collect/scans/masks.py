@@ -11,6 +11,7 @@ from gabarito.grader.collect.scans.locating import SCALE, Array
 # Lengths are in millimetres.
 _MARGIN = 2.0  # around a box, where writing still belongs to it
 _LINE_CLEARANCE = 0.85  # from the middle of a printed line
+_OUT_OF_PLACE = 1.4  # the most that print is shifted and blurred in a flattened page
 _OVERSHOOT = 6.5  # how far from its bubble's centre a tick or a cross may run
 _MIDDLE = 0.5  # of a bubble's radius; every kind of mark crosses it, and the ring's blur hardly reaches it
 
@@ -92,8 +93,10 @@ def _bare_paper(page: Page) -> Array:
     """What belongs to no box, and has nothing printed on it."""
     bare = np.ones([round(side * SCALE) for side in page.size[::-1]], np.uint8)
     anchors = (Rect(x, y, 0, 0).grown(page.anchor_size / 2) for x, y in page.anchors)
-    for rect in (*(place.rect for place in page.places), *page.lettering, *anchors):
-        bare[pixels(rect.grown(_MARGIN))] = 0
+    for rect in (*(place.rect for place in page.places), *anchors):
+        bare[pixels(rect.grown(_OUT_OF_PLACE))] = 0
+    for rect in (*page.lettering, *(place.rect.grown(_MARGIN) for place in page.places if not place.field)):
+        bare[pixels(rect.grown(0.5))] = 0
     return bare
 
 

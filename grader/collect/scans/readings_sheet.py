@@ -106,7 +106,7 @@ def collect_readings(course: Course, assignment: Assignment, path: Path) -> list
             by, every = f"{login_name()} ({path.name}, {edition})", scans.readings.every(query.subject)
             own = sorted((each for each in every if each.by == by), key=lambda each: len(each.replaces))
             # Only a cell that has changed, since it was last collected or else exported, gives a reading.
-            if {each.text for each in own[-1:] or every if own or each.id in seen} != {text}:
+            if {each.text for each in own[-1:] or every if own or each.id in seen} - {None} != {text}:
                 given.append((query, text, by, [*filter(None, seen), *(each.id for each in own)]))
         if problems:
             raise InputError("\n".join([*problems[:_MOST_PROBLEMS], "Nothing was collected."]))

@@ -111,7 +111,7 @@ class QuestionPile(Pile):
         handles = twins(now, unchanged if handle in unchanged else [])
         first, digest = markings[handle], self._orderer.reading(now[handle])[0]
         about = {"together": len(handles), "is_blank": digest.startswith(BLANK), "handle": handle, "question": self.key}
-        work, beside = work_and_beside(self._offered, first, **about)
+        work, beside = work_and_beside(self._offered, first, is_instructor=who.role == "instructor", **about)
         rubric, shown = self.rubric(first.snapshot.mark_files.rubrics), {each: markings[each] for each in handles}
         own_notes = [note for each in handles for note in notes.get(each, [])]
         return Unit(handles, work, beside, Markup(controls(shown, rubric, own_notes, self._comments(now), who)))

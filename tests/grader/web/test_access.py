@@ -39,6 +39,7 @@ ALLOWED = {
     "POST /marking/assignments/<name>/undo": STAFF,
     "POST /marking/assignments/<name>/line": STAFF,
     "GET /marking/assignments/<name>/file": set(),  # It has only the files of work that could not be read.
+    "GET /marking/assignments/<name>/owner": INSTRUCTOR,
     "GET /marking/assignments/<name>/students/<student>": INSTRUCTOR,
     "GET /marking/appeals": INSTRUCTOR,
     "GET /marking/markers": INSTRUCTOR,
@@ -70,6 +71,11 @@ def ask(visitor, route, id, notebook=b""):
     if path.startswith("/marking"):
         visitor.site.judge()
         path += "?question=essay_error_rate&item=essay_error_rate"
+        if "/owner" in path:
+            dealt = visitor.site.visitor("instructor").get(
+                "/marking/assignments/hw/students/s001?item=essay_error_rate"
+            )
+            path += "&" + re.search(r"at=\w+", dealt.location)[0]
     if method == "GET":
         return visitor.get(path)
     data = {":owner": visitor.who or "", "student": "s003", "token": visitor.site.token("s003")}

@@ -111,6 +111,19 @@ def test_an_answer_that_is_written_outside_its_box_waits(paper, scanner, act):
     assert [found[paper.places[label].key].state for label in ("1a", "1c")] == ["written", "outside"]
 
 
+@pytest.mark.parametrize("scanner", [scans.fed, scans.photographed])
+@pytest.mark.parametrize("act", ["blank", "mark"])
+def test_a_letter_between_two_rows_holds_the_bubbles_beside_it(paper, scanner, act):
+    page, place = paper.page("s001", acts={"2d": act}), paper.places["2d"]
+    at = round(SCALE * (place.rect.x + 20)), round(SCALE * (place.rect.y - 1.2))
+    cv2.putText(page, "F", at, cv2.FONT_HERSHEY_SIMPLEX, 1, 70, 3)
+    found = read(paper, scanner(page, np.random.default_rng(0)))
+    assert [found[paper.places[label].key].state for label in ("2a", "2d")] == [
+        "marked",
+        "stray" if act == "blank" else "outside",
+    ]
+
+
 def test_marks_that_are_a_step_lighter_than_the_rest_wait(paper):
     assert states_of(paper, [(0.9, FILL)] * 2 + [(0.55, FILL)] * 3) == ["marked"] * 2 + ["faint"] * 3
     assert states_of(paper, [(0.55, FILL)] * 3) == ["marked"] * 3

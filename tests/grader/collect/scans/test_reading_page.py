@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from gabarito import grader
+from gabarito.grader.collect.scans.readings import Readings
+from gabarito.grader.collect.scans.sorting import Sorted
 from support import scans
 from support.browser import PHONE, chromium, overflows
 from support.courses import questions_of
@@ -39,7 +41,9 @@ def test_a_marker_reads_with_one_key_and_marks_the_essay_from_its_crop(paper):
         page.wait_for_selector("#work img")
         page.keyboard.press("1" if block.key()["b"] == "T" else "2")
         page.wait_for_selector("#end", state="visible")
-        page.goto(marking.replace("mark?question=", "students/s001"))
+        page.goto(marking + ESSAY)
+        page.goto(page.wait_for_selector("#work a:has-text('scanned boxes')").evaluate("link => link.href"))
+        assert page.url.endswith("/students/s001")
         assert axe.run(page).violations_count == 0
         page.click(".pile:has-text('-987') a")
         assert "-987" in page.inner_text("#standing")
@@ -73,6 +77,18 @@ def test_a_clear_bubble_can_be_corrected_and_a_differing_rescan_asks_again(paper
     assert score() == -0.2
     paper.collect(paper.page("s001", seed=2))  # the same answers in another hand
     assert score() is None and ("2b", "marked") in paper.waiting()
+
+
+def test_an_untouched_sheet_undoes_no_correction_of_a_box_that_had_a_reading_taken_back(paper):
+    paper.collect(paper.page("s001"))
+    box = next(each for each in Sorted(paper.course, paper.hw).queries() if each.why == "written")
+    readings = Readings(paper.course, "hw")
+    readings.add(box.subject, None, "marker", [])
+    readings.add(box.subject, "1", "marker", [])
+    grader.export(paper.course, paper.hw, "readings").save(old := paper.folder / "old.xlsx")
+    paper.read({box.place.label: "2"})
+    grader.collect_answer_sheet(paper.course, paper.hw, old)
+    assert Readings(paper.course, "hw").text(box.subject) == "2"
 
 
 def test_two_markers_do_not_overwrite_each_other_and_a_reading_can_be_undone(paper):
