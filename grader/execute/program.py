@@ -1,12 +1,12 @@
 """The code of a generated notebook, loaded in a process, with its runaway statements left out."""
 
+import copy
 import copyreg
 import hashlib
 import io
 import pickle
 import re
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,11 +22,11 @@ from gabarito.grader.course.result import Notice
 from gabarito.grader.course.settings import Limits
 from gabarito.grader.execute.inside import wire
 from gabarito.grader.execute.load_budget import LoadBudget, OverBudget, StatementPlace
+from gabarito.grader.execute.oracles import Oracles
 from gabarito.grader.execute.process import Process, Reason, Stopped, Workspace
 from gabarito.grader.execute.refusals import Refusal
 from gabarito.grader.execute.sandbox import Sandbox
 
-Oracle = Callable[[list[Any]], bytes]  # gives the answer pickled, or nothing to decline
 _USES_WORKERS = re.compile(r"\b(?:n_jobs|joblib|Parallel|multiprocessing|ProcessPoolExecutor)\b")
 _MOST_DEFINITIONS = 3  # that are tried for one task
 _WHOLE_REPLIES = {"predict": wire.Predicted, "show": wire.CellRan}  # The outcome of any other way is plain data.
@@ -50,7 +50,6 @@ class Calls:
     missing: set[str] = field(default_factory=set)
     refusals: list[Refusal] = field(default_factory=list)
     names: set[str] | None = None  # all that the function can use, if that is known
-    asked: bool = False  # whether it called a prerequisite that the judge answered for
 
 
 class Program:
@@ -74,6 +73,17 @@ class Program:
         self._loaded = 0
         self._reports: dict[int, wire.CellLoaded] = {}
         self._budget = LoadBudget(limits)
+        self._while_loading: Oracles | None = None
+        self.returned_types: dict[str, str] = {}  # by task, the name of the first
+
+    def loaded_with(self, oracles: Oracles) -> "Program":
+        """The same code, for one call, in which aliases and caches also get the judge's answers as the cells run."""
+        self._budget.refund()
+        self.close()
+        other = copy.copy(self)
+        other._budget, other._reports, other._refusals = copy.deepcopy(self._budget), {}, []
+        other._while_loading = oracles
+        return other
 
     def loaded(self) -> "Program":
         """Runs the cells that have not been run yet."""
@@ -136,7 +146,7 @@ class Program:
         *,
         shortcuts: Sequence[str] = (),
         way: wire.Way = "function",
-        oracles: Mapping[str, tuple[list[str], Oracle]] | None = None,
+        oracles: Oracles | None = None,
         meanwhile: Callable[[], object] = lambda: None,
     ) -> Calls:
         """Calls the function so that it cannot disturb the next task: in a copy of the notebook, unless it is pure.
@@ -145,7 +155,7 @@ class Program:
         """
         # Watching every call is slow, and needless when the code never names such a library.
         watched = [name for name in shortcuts if name.partition(".")[0] in self._code]
-        helped = {name: oracle[0] for name, oracle in (oracles or {}).items()}
+        helped = oracles.needs if oracles else []
         pickled = [_pickled(case) for case in cases]
         request = wire.CallTask(version.task, version.cell, pickled, watched, helped, way)
         # Starting workers can take seconds, which say nothing about the function.
@@ -164,7 +174,7 @@ class Program:
                     child.limit_memory(limits.memory_mb, self._ceiling if is_pure else limits.memory_mb)
                     child.send(request)
                     meanwhile()
-                    _gather(child, calls, request, oracles or {}, allowance.cpu_seconds)
+                    self._gather(child, calls, request, oracles)
                     intact = is_pure or child is not process
             except Stopped as stop:
                 calls.stopped = stop.reason
@@ -182,6 +192,27 @@ class Program:
         if self._process:
             self._process.close()
         self._process, self._loaded = None, 0
+
+    def _gather(self, process: Process, calls: Calls, request: wire.CallTask, oracles: Oracles | None) -> None:
+        while len(calls.outcomes) < len(request.cases):
+            reply = _next_reply(process, oracles)
+            if isinstance(reply, _WHOLE_REPLIES.get(request.way, ())):
+                calls.outcomes.append(reply)
+            elif isinstance(reply, wire.Returned) and request.way not in _WHOLE_REPLIES:
+                if not oracles:  # Even a type's name could carry what they said.
+                    self.returned_types.setdefault(request.task, reply.type_name[:20])
+                try:
+                    calls.outcomes.append(plain(reply.value))
+                except TooLarge:
+                    raise Stopped("memory") from None
+            elif isinstance(reply, wire.Failed):
+                calls.outcomes.append(Raised(reply.message[:500]))
+                calls.missing.add(reply.missing)
+            elif isinstance(reply, wire.Shortcut) and reply.library in request.shortcuts:
+                calls.shortcut = reply.library
+                return
+            else:
+                raise Stopped("crash")
 
     def _names_if_pure(self, process: Process, version: Version) -> set[str] | None:
         if not self.runs_all_cells(version):  # Even a pure call reseeds the generators, which later cells may use.
@@ -210,7 +241,8 @@ class Program:
         self._budget.restart()
         self._process = process = self._sandbox.start(self._code, self._workspace)
         process.limit_memory(self._limits.memory_mb, self._ceiling)
-        process.send(wire.ExpectTasks(self._tasks, importable_modules(*self._sandbox.libraries)))
+        helped = self._while_loading.needs if self._while_loading else []
+        process.send(wire.ExpectTasks(self._tasks, importable_modules(*self._sandbox.libraries), helped))
         return process
 
     def _load_next(self, process: Process) -> None:
@@ -222,7 +254,7 @@ class Program:
                 wire.LoadCell(self.cells[number], number, [*budget.left_out[number]], budget.declarations_only)
             )
             while True:
-                reply = process.receive()
+                reply = _next_reply(process, self._while_loading)
                 if not isinstance(reply, wire.Starting | wire.CellLoaded):
                     raise Stopped("crash")
                 budget.finished(running, process.spent())
@@ -253,33 +285,7 @@ def _reduced_array(array: Any) -> Any:
     return array.__reduce_ex__(5)
 
 
-def _gather(
-    process: Process,
-    calls: Calls,
-    request: wire.CallTask,
-    oracles: Mapping[str, tuple[list[str], Oracle]],
-    seconds: float,
-) -> None:
-    deadline = time.thread_time() + 4 * seconds  # for our own work in answering
-    while len(calls.outcomes) < len(request.cases):
-        reply = process.receive()
-        if isinstance(reply, _WHOLE_REPLIES.get(request.way, ())):
-            calls.outcomes.append(reply)
-        elif isinstance(reply, wire.Returned) and request.way not in _WHOLE_REPLIES:
-            try:
-                calls.outcomes.append(plain(reply.value))
-            except TooLarge:
-                raise Stopped("memory") from None
-        elif isinstance(reply, wire.Failed):
-            calls.outcomes.append(Raised(reply.message[:500]))
-            calls.missing.add(reply.missing)
-        elif isinstance(reply, wire.Shortcut) and reply.library in request.shortcuts:
-            calls.shortcut = reply.library
-            return
-        elif isinstance(reply, wire.Ask) and reply.task in oracles:
-            if time.thread_time() > deadline:
-                raise Stopped("cpu")
-            calls.asked = True
-            process.send(wire.Answer(oracles[reply.task][1](reply.arguments)))
-        else:
-            raise Stopped("crash")
+def _next_reply(process: Process, oracles: Oracles | None) -> wire.Reply:
+    while isinstance(reply := process.receive(), wire.Ask) and oracles:
+        oracles.answer(process, reply)
+    return reply

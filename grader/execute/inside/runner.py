@@ -6,7 +6,7 @@ import pickle
 import socket
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
@@ -31,6 +31,7 @@ from gabarito.grader.execute.inside.wire import (
     Inspected,
     LimitMemory,
     LoadCell,
+    Prerequisite,
     Reply,
     RunCell,
     decode_request,
@@ -81,6 +82,7 @@ class Channel:
 class Runner:
     _statements: Statements
     _channel: Channel
+    _stand_ins: StandIns | None = None
 
     def __init__(self, shell: Shell, limit_memory: Callable[[int, int], None]) -> None:
         self._shell, self._cells, self._limit_memory = shell, Cells(shell), limit_memory
@@ -98,9 +100,10 @@ class Runner:
                     self._limit_memory(size, ceiling)
                 case RunCell():
                     self._send(self._cells.run(request))
-                case ExpectTasks(tasks, importable):
+                case ExpectTasks(tasks, importable, helped):
                     allow_only(importable, self._shell.user_ns, self._refuse_import)
-                    self._statements = Statements(self._shell, tasks, self._send)
+                    self._statements = Statements(self._shell, tasks, self._send, self._step_in)
+                    self._step_in(helped)
                 case LoadCell():
                     self._send(self._statements.load(request))
                 case Inspect():
@@ -117,6 +120,12 @@ class Runner:
         if not self._channel.inherited:
             self._send(ImportRefused(module))
 
+    def _step_in(self, helped: Sequence[Prerequisite] = ()) -> None:
+        if helped and not self._stand_ins:
+            self._stand_ins = StandIns(self._shell.user_ns, [*helped], self._channel.ask)
+        if self._stand_ins:
+            self._stand_ins.step_in()
+
     def _inspect(self, request: Inspect) -> Inspected:
         if threading.active_count() > 1:  # What a thread does in the meantime cannot be told.
             return Inspected(None)
@@ -124,10 +133,7 @@ class Runner:
 
     def _call(self, request: CallTask) -> None:
         function = self._statements.restore(request.task, request.cell)
-        if request.helped:
-            stand_ins = StandIns(self._shell.user_ns, self._channel.ask)
-            for task, parameters in request.helped.items():
-                stand_ins.replace(task, parameters, self._statements.definitions(task))
+        self._step_in(request.helped)
         called = partial(attempt, request, function)
         call_on_cases(called, [_loads(case) for case in request.cases], request.shortcuts, self._send)
 

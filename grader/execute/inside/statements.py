@@ -9,6 +9,7 @@ import re
 import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,10 @@ _COMMENTS_ABOVE_MAGIC = re.compile(r"\A(?:[ \t]*(?:#.*)?\n)+(?=%%)")
 
 
 class Statements:
-    def __init__(self, shell: Shell, tasks: list[str], send: Callable[[Reply], None]) -> None:
-        self._shell = shell
-        self._send = send
+    def __init__(
+        self, shell: Shell, tasks: list[str], send: Callable[[Reply], None], after_each: Callable[[], None]
+    ) -> None:
+        self._shell, self._send, self._after_each = shell, send, after_each
         self._definitions: dict[str, dict[int, Any]] = {task: {} for task in tasks}  # by task, and then by cell
         self._written: set[str] = set()  # tasks with a definition of the student's own, and not just an import
         shell.user_ns.update(np=np, gabarito_check=lambda *_: None, gabarito_show=lambda *_: None)
@@ -45,10 +47,13 @@ class Statements:
         linecache.cache[filename] = (len(source), None, lines, filename)  # for `inspect` and tracebacks
         parsed, errors = parse_cell(source, self._shell.transform_cell)
         reply.errors = {task: error for task, error in errors.items() if task in self._definitions}
+        for task in reply.errors:  # Other tasks' definitions may mention it.
+            names.setdefault(task, partial(_undefined, task))
         for index, statement in enumerate(self._shell.transform_ast(ast.Module(parsed, [])).body):
             defines = statement.name if isinstance(statement, ast.FunctionDef | ast.ClassDef) else None
             stub = defines in self._definitions and _is_stub(statement)
-            if stub or index in cell.left_out or (cell.declarations_only and not _is_declaration(statement)):
+            is_left_out = index in cell.left_out or (cell.declarations_only and not _is_declaration(statement))
+            if is_left_out or (stub and defines in names):  # A stub only ever fills a gap.
                 continue
             self._send(Starting(index, safe_text("".join(lines[statement.lineno - 1 : statement.lineno]).strip(), 60)))
             reply.disturbs |= _disturbs(statement, names)
@@ -59,12 +64,13 @@ class Statements:
                 return OutOfMemory()
             except BaseException as error:
                 reply.missing += [module] if (module := missing_module(error)) else []
-                if defines in self._definitions:
+                if defines in self._definitions and not stub:
                     reply.errors[str(defines)] = describe(error)
             sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000))
             if hasattr(signal, "alarm"):
                 signal.alarm(0)
-            reply.defined += self._note_definitions(statement, before, cell.number)
+            reply.defined += [] if stub else self._note_definitions(statement, before, cell.number)
+            self._after_each()
         return reply
 
     def restore(self, task: str, cell: int) -> Callable[..., Any]:
@@ -76,9 +82,6 @@ class Statements:
         function: Callable[..., Any] = self._definitions[task].get(cell) or names.get(task)
         names[task] = function
         return function
-
-    def definitions(self, task: str) -> list[Any]:
-        return [*self._definitions.get(task, {}).values()]
 
     def _run(self, statement: ast.stmt, filename: str) -> None:
         outputs.restart()
@@ -104,6 +107,10 @@ class Statements:
             self._definitions[task][cell] = value
             defined.append(task)
         return defined
+
+
+def _undefined(task: str, *_: Any, **__: Any) -> None:
+    raise NameError(f"name '{task}' is not defined")
 
 
 def _from_library(value: Any) -> bool:

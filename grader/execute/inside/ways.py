@@ -13,7 +13,7 @@ from gabarito.exercises.standalone.running import run_and_show, run_calls
 from gabarito.exercises.standalone.values import plain, portable
 from gabarito.grader.execute.inside.outputs import outputs
 from gabarito.grader.execute.inside.shell import describe, missing_module, traceback_text
-from gabarito.grader.execute.inside.wire import CallTask, CellRan, Predicted, Reply, Returned
+from gabarito.grader.execute.inside.wire import CallTask, CellRan, Predicted, Reply, Returned, safe_text
 
 
 def attempt(request: CallTask, definition: Any, *case: Any) -> Reply:
@@ -30,7 +30,7 @@ def attempt(request: CallTask, definition: Any, *case: Any) -> Reply:
             return Predicted(column if column is not None and len(column) == len(tables[-1]) else None)
         case "show":
             return _shown(definition, case)
-    return Returned(portable(plain(value)))
+    return Returned(portable(plain(value)), safe_text(type(value).__name__, 20))
 
 
 def _shown(function: Callable[..., Any], arguments: tuple[Any, ...]) -> CellRan:

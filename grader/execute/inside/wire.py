@@ -37,11 +37,20 @@ class RunCell(Request):
     compiled: bytes = b""  # what `compile_plain` gives, marshalled, for a cell that is the same for everybody
 
 
+class Prerequisite(msgspec.Struct, array_like=True):
+    """One that the judge answers for."""
+
+    task: str
+    parameters: list[str]
+    returns: str  # the name of the type that the student's own gave, if it gave any
+
+
 class ExpectTasks(Request):
     """Comes before the cells of a generated notebook."""
 
     tasks: list[str]
     importable: list[str]
+    helped: list[Prerequisite]  # while the cells load
 
 
 class LoadCell(Request):
@@ -71,7 +80,7 @@ class CallTask(Request):
     cell: int  # whose definition of the function is called
     cases: list[bytes]  # pickled one by one, so that cases which share an array do not share it in the call
     shortcuts: list[str]
-    helped: dict[str, list[str]]  # the prerequisites that the judge answers for, with their parameters
+    helped: list[Prerequisite]
     way: Way
 
 
@@ -119,6 +128,7 @@ class Forked(Reply):
 
 class Returned(Reply):
     value: Any
+    type_name: str = ""  # before the value was made plain
 
 
 class Predicted(Reply):

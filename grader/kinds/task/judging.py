@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -9,13 +10,15 @@ from typing import Any, NamedTuple
 from gabarito.exercises.standalone.values import portable
 from gabarito.exercises.tasks import Assessment, Case, Raised, Task
 from gabarito.grader.course.result import ItemResult, TaskResult, notice
-from gabarito.grader.execute.inside.wire import Way
+from gabarito.grader.execute.inside.wire import Prerequisite, Way
+from gabarito.grader.execute.oracles import Oracles
 from gabarito.grader.execute.program import Calls, Program, Version
 from gabarito.grader.kinds.code import VERDICT_WHEN_STOPPED, CodeQuestion
 from gabarito.grader.kinds.task.failure import input_digest
 from gabarito.grader.kinds.task.prerequisites import answer_for_student
 
 _OPENING_CASES = 6
+_ANSWERING = 16  # how many times a task's CPU time the judge spends on answering its calls, at most
 
 
 @dataclass
@@ -88,12 +91,26 @@ class FunctionJudge:
         ]
         if not (needs and versions):
             return None
-        oracles = {need.id: (need.parameters, partial(answer_for_student, need)) for need in wrong_needs}
-        helped = self._trials(versions, partial(self._trial, oracles=oracles))
-        if not any(trial.calls.asked for trial in helped):
+        types = self._program.returned_types
+        oracles = Oracles(
+            [Prerequisite(need.id, need.parameters, types.get(need.id, "")) for need in wrong_needs],
+            {need.id: partial(answer_for_student, need) for need in wrong_needs},
+            _ANSWERING * self._question.limits.cpu_seconds,
+        )
+        helped = self._trials(versions, partial(self._helped_trial, oracles))
+        if not oracles.have_answered:
             return None
         # Return only the score: the student's code could leak reference answers through its output.
         return self._question.result(max(trial.assessment.share for trial in helped))
+
+    def _helped_trial(self, oracles: Oracles, version: Version) -> Trial:
+        """Taking over the names is quick and usually enough. Otherwise the notebook is loaded with them taken over."""
+        trial = self._trial(version, oracles=oracles)
+        if trial.assessment.share == 1 or (trial.calls.stopped and oracles.have_answered):
+            return trial
+        with closing(self._program.loaded_with(oracles)) as program:
+            again = self._trial(version, oracles=oracles, program=program)
+        return max(trial, again, key=lambda each: each.assessment.share)
 
     @staticmethod
     def _trials(versions: list[Version], trial_of: Callable[[Version], Trial]) -> list[Trial]:
@@ -120,9 +137,9 @@ class FunctionJudge:
             version, calls, self._task.score(self._cases, [] if calls.shortcut else calls.outcomes, self._keys)
         )
 
-    def _call(self, version: Version, which: Sequence[int], **options: Any) -> Calls:
+    def _call(self, version: Version, which: Sequence[int], program: Program | None = None, **options: Any) -> Calls:
         question, arguments = self._question, [self._cases[index].arguments for index in which]
-        return self._program.call(
+        return (program or self._program).call(
             version, arguments, question.limits, shortcuts=self._shortcuts, way=self.way, **options
         )
 

@@ -92,8 +92,8 @@ ROUTES = {
     "closure": ("h = (lambda f: lambda c: f(c))(entropy)", "", EACH),
     "decorated": ("import functools\nh = entropy = functools.wraps(entropy)(functools.partial(entropy))", "", EACH),
     "warm cache": (
-        "import functools\nknown = functools.cache(lambda *c: entropy(c))\nh = lambda c: known(*c)\n"
-        "[known(i, j) for i in range(30) for j in range(30) if i + j]",
+        "known = {(i, j): entropy([i, j]) for i in range(12) for j in range(1, 12)}\n"
+        "h = lambda c: known[tuple(c)] if tuple(c) in known else entropy(c)",
         "",
         EACH,
     ),
@@ -102,6 +102,7 @@ ROUTES = {
         "",
         f"(entropy(c, base=np.e) for c in {SIDES})",
     ),
+    "epsilon": ("def entropy(c, eps=0):\n    return eps - 1", "", f"(entropy(c, 1e-12) for c in {SIDES})"),
     "threads": ("from concurrent.futures import ThreadPoolExecutor as P", "", f"P(3).map(entropy, {SIDES})"),
     "processes": (
         "import multiprocessing\ndef each(*sides):\n"
@@ -113,18 +114,30 @@ ROUTES = {
 }
 
 
+BROKEN = {
+    "blank": "def entropy(counts):\n    raise NotImplementedError",
+    "passing": "def entropy(counts):\n    pass",
+    "unparsable": "def entropy(counts):\n    return -(",
+}
+
+
 def test_one_mistake_costs_once_however_the_prerequisite_is_reached(tmp_path):
-    scenarios = {
-        name: together(
-            with_answer("entropy", "def entropy(counts):\n    return -1"),
-            with_answer("information_gain", before + GAIN.format(more=more, entropies=entropies)),
-        )
-        for name, (before, more, entropies) in ROUTES.items()
-    }
+    def scenario(entropy, before, more, entropies):
+        gain = before + GAIN.format(more=more, entropies=entropies)
+        return together(with_answer("entropy", entropy), with_answer("information_gain", gain))
+
+    scenarios = {name: scenario("def entropy(counts):\n    return -1", *route) for name, route in ROUTES.items()}
+    scenarios |= {name: scenario(source, *ROUTES["default argument"]) for name, source in BROKEN.items()}
+    scenarios["NumPy's methods"] = scenario(
+        "entropy = lambda counts: np.float64(-1)", "h = lambda c: entropy(c).item()", "", EACH
+    )
+    in_bits = scenario("def entropy(c, base=3):\n    return -1 / base", "h = lambda c: entropy(c, base=2)", "", EACH)
     assignment = '[[item]]\nuse = "entropy"\n[[item]]\nuse = "information_gain"'
-    results = grade_scenarios(tmp_path, scenarios, assignment, files={"course.toml": 'libraries = ["numpy", "joblib"]'})
-    verdicts = {name: [item.verdict for item in result.items] for name, result in results.items()}
-    assert verdicts == {name: ["wrong", "correct"] for name in ROUTES}
+    results = grade_scenarios(
+        tmp_path, scenarios | {"in bits": in_bits}, assignment, files={"course.toml": 'libraries = ["numpy", "joblib"]'}
+    )
+    scores = {name: [item.score for item in result.items] for name, result in results.items()}
+    assert scores == {name: [0, 1] for name in scenarios} | {"in bits": [0, 0]}
 
 
 def test_a_tasks_own_mistake_is_named_though_its_prerequisite_is_wrong_too(results):
