@@ -78,7 +78,6 @@ class Program:
 
     def loaded_with(self, oracles: Oracles) -> "Program":
         """The same code, for one call, in which aliases and caches also get the judge's answers as the cells run."""
-        self._budget.refund()
         self.close()
         other = copy.copy(self)
         other._budget, other._reports, other._refusals = copy.deepcopy(self._budget), {}, []

@@ -136,15 +136,12 @@ def disguised(rng: Rng, table: list[list[int]]) -> Arguments:
     return X.astype(float), rng.permutation(rows[:, 2].max() + 1)[rows[:, 2]]
 
 
-def some_split_gains(X: Any, y: Any) -> bool:
-    """For labels 0 and 1: whether the rows that share some value have another mix of labels than the table."""
-    surplus = y * len(y) - y.sum()
-    return any(surplus[column == value].sum() for column in X.T for value in column)
-
-
 def labelled_tables(rng: Rng) -> Groups:
     def with_repeats(size: int) -> Arguments:
-        return until(lambda: (repeated_table(rng, size), labels(rng, size)), lambda case: some_split_gains(*case))
+        return until(
+            lambda: (repeated_table(rng, size), labels(rng, size)),
+            lambda case: reference.candidate_splits(*case, within=0)[0].gain > SLACK,
+        )
 
     return {
         "two_classes": [(distinct_table(rng, size), labels(rng, size)) for size in sizes(12, 4, 16)],

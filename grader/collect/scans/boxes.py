@@ -69,8 +69,8 @@ def read_boxes(flat: Array, page: Page, is_two_tone: bool) -> dict[str, Found]:
         found |= {key: Found("two_tone", each.answer) for key, each in found.items() if each.is_clear}
     elif untouched:
         found |= {key: _IF_SMUDGED.get(found[key].state, found[key]) for key in smudged(flat, untouched)}
-    odd, weak = ({*each(marks)} for each in (unlike_the_rest, too_weak))
-    return found | dict.fromkeys(odd, Found("stray")) | dict.fromkeys(weak, Found("faint"))
+    found |= dict.fromkeys(unlike_the_rest(marks), Found("stray"))
+    return found | dict.fromkeys(too_weak(marks), Found("faint"))
 
 
 def alike(one: Array, other: Array, page: Page) -> list[str]:
@@ -212,6 +212,6 @@ def _read_bubbles(box: _Box, touched: list[int], place: Place, printed: Print) -
     is_mark = beside & printed.near[index] & (box.ink > dark / 2)
     if is_dot(is_mark) or is_struck(box.ink / dark, printed.centres[index], printed.radius, box.outline, is_filled):
         return Found("stray")
-    # Blur leaves an even fill as it is, and lightens a stroke as it does the printed outline.
     areas = (_area(is_mark & part) for part in (printed.insides[index], 1 - printed.insides[index]))
+    # Blur leaves an even fill as it is, and lightens a stroke as it does the printed outline.
     return Mark(place.bubbles[index].answer, light + (dark - light) / box.outline, dark, *areas)

@@ -63,7 +63,7 @@ def _print(page: Page, place: Place) -> Print:
     to_line = np.min([abs(outside(place.rect)), *(abs(each - page.bubble_radius) for each in centres)], axis=0)
     # The long lines of a frame are not as straight in a photograph, so they get more room.
     to_print = to_line - (0 if place.field else _LINE_CLEARANCE)
-    for rect in (*page.lettering, *(Rect(x, y, 0, 0).grown(page.anchor_size / 2) for x, y in page.anchors)):
+    for rect in (*page.lettering, *_anchor_squares(page)):
         if _is_near(rect, place.rect):
             to_print = np.minimum(to_print, outside(rect) + (0.2 if place.field else -0.3))
     clear, blur = to_print > _LINE_CLEARANCE, np.clip(1.4 - to_print, 0, 1) * np.float32(0.6)
@@ -92,12 +92,15 @@ def _surroundings(page: Page, place: Place) -> tuple[tuple[slice, slice], Array]
 def _bare_paper(page: Page) -> Array:
     """What belongs to no box, and has nothing printed on it."""
     bare = np.ones([round(side * SCALE) for side in page.size[::-1]], np.uint8)
-    anchors = (Rect(x, y, 0, 0).grown(page.anchor_size / 2) for x, y in page.anchors)
-    for rect in (*(place.rect for place in page.places), *anchors):
+    for rect in (*(place.rect for place in page.places), *_anchor_squares(page)):
         bare[pixels(rect.grown(_OUT_OF_PLACE))] = 0
     for rect in (*page.lettering, *(place.rect.grown(_MARGIN) for place in page.places if not place.field)):
         bare[pixels(rect.grown(0.5))] = 0
     return bare
+
+
+def _anchor_squares(page: Page) -> list[Rect]:
+    return [Rect(x, y, 0, 0).grown(page.anchor_size / 2) for x, y in page.anchors]
 
 
 def _is_near(one: Rect, other: Rect) -> bool:

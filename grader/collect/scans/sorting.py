@@ -40,6 +40,10 @@ class Query:
     def is_clear(self) -> bool:
         return self.why in CLEAR
 
+    def counts_as_found(self, readings: Readings) -> bool:
+        """Whether it is a clear box that nobody has corrected."""
+        return self.is_clear and not readings.has_any(self.subject)
+
     @property
     def answer(self) -> str:
         """What the program read, if the box is clear."""
@@ -73,7 +77,7 @@ class ScannedExam:
         query = self.query(number, place)
         if not query.pages:
             return query
-        if query.is_clear and not self.readings.has_any(query.subject):
+        if query.counts_as_found(self.readings):
             return query.pages[0].boxes[place.key]
         return query if place.field else Found("written")  # A frame goes to a marker in any case.
 
@@ -146,8 +150,7 @@ class Sorted:
 
     def text(self, box: Query) -> str | None:
         """What a box says, to a person or else to the program. None while it waits."""
-        is_for_a_person = not box.is_clear or self.readings.has_any(box.subject)
-        return self.readings.text(box.subject) if is_for_a_person else box.answer
+        return box.answer if box.counts_as_found(self.readings) else self.readings.text(box.subject)
 
     def student_of(self, exam: ScannedExam) -> str:
         """Empty if it is nobody's, so far."""

@@ -8,7 +8,6 @@ import random
 import sys
 import warnings
 from collections.abc import Callable, Iterable
-from functools import partial
 from importlib.machinery import PathFinder
 from typing import Any
 
@@ -25,8 +24,11 @@ def patch_interpreter() -> None:
         raise StdinNotImplementedError("input() cannot be answered during grading")
 
     def show_warning(message: Any, category: type[Warning], *_: Any, **__: Any) -> None:
-        is_captured = isinstance(sys.stderr, io.StringIO)  # as by `%%capture`
-        (sys.stderr.write if is_captured else partial(outputs.write, "warning"))(f"{category.__name__}: {message}\n")
+        text = f"{category.__name__}: {message}\n"
+        if isinstance(sys.stderr, io.StringIO):  # as under `%%capture`
+            sys.stderr.write(text)
+        else:
+            outputs.write("warning", text)
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
         plain_seed(self, _entropy.getrandbits(64) if a is None else a, version)
